@@ -1,0 +1,36 @@
+// swift-tools-version: 6.2
+import PackageDescription
+
+let package = Package(
+    name: "notefolder",
+    products: [
+        .library(name: "TextMerge", targets: ["TextMerge"])
+    ],
+    traits: [
+        .trait(
+            name: "PlainInotify",
+            description: "Read file events with system calls, leaving out the GPL-2-only libinotifytools.")
+    ],
+    targets: [
+        .systemLibrary(name: "CInotifyTools"),
+        .systemLibrary(name: "COpenSSL"),
+        .systemLibrary(name: "CSQLite"),
+        .systemLibrary(name: "CSodium"),
+        .systemLibrary(name: "CZstd"),
+        .target(name: "CLinux"),
+
+        .target(name: "Basics", dependencies: ["CSodium", "CZstd"]),
+        .testTarget(name: "BasicsTests", dependencies: ["Basics"]),
+
+        .target(name: "Posix", dependencies: ["Basics", "CLinux"]),
+
+        .target(name: "TextMerge", dependencies: ["Basics"]),
+
+        .target(name: "SyncCore", dependencies: ["Basics", "TextMerge"]),
+
+        .target(name: "PeerLink", dependencies: ["Basics", "COpenSSL", "CSodium", "Posix", "SyncCore"]),
+
+        .target(name: "FolderIO", dependencies: ["Basics", "Posix", "SyncCore"]),
+    ],
+    swiftLanguageModes: [.v6]
+)

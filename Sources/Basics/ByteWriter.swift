@@ -1,0 +1,66 @@
+/// Builds the binary encodings that `ByteReader` takes apart.
+package struct ByteWriter {
+    package private(set) var bytes: Bytes = []
+
+    package init() {}
+
+    package mutating func byte(_ value: UInt8) {
+        bytes.append(value)
+    }
+
+    package mutating func flag(_ value: Bool) {
+        bytes.append(value ? 1 : 0)
+    }
+
+    /// LEB128.
+    package mutating func unsigned(_ value: UInt64) {
+        var rest = value
+        while rest >= 0x80 {
+            bytes.append(UInt8(truncatingIfNeeded: rest) | 0x80)
+            rest >>= 7
+        }
+        bytes.append(UInt8(rest))
+    }
+
+    /// A length, index or count, which is never negative.
+    package mutating func count(_ value: Int) {
+        unsigned(UInt64(value))
+    }
+
+    /// Zigzag, then LEB128.
+    package mutating func signed(_ value: Int64) {
+        unsigned(UInt64(bitPattern: value << 1 ^ value >> 63))
+    }
+
+    /// Eight bytes, most significant first.
+    package mutating func fixed(_ value: UInt64) {
+        withUnsafeBytes(of: value.bigEndian) { bytes.append(contentsOf: $0) }
+    }
+
+    package mutating func id(_ value: ID) {
+        fixed(value.high)
+        fixed(value.low)
+    }
+
+    /// The bytes alone, with no length.
+    package mutating func raw(_ value: some Sequence<UInt8>) {
+        bytes.append(contentsOf: value)
+    }
+
+    /// A length, then the bytes.
+    package mutating func blob(_ value: some Collection<UInt8>) {
+        count(value.count)
+        raw(value)
+    }
+
+    /// A count, then each element.
+    package mutating func list<Element>(_ values: [Element], _ write: (inout ByteWriter, Element) -> Void) {
+        count(values.count)
+        for value in values { write(&self, value) }
+    }
+
+    package mutating func optional<Value>(_ value: Value?, _ write: (inout ByteWriter, Value) -> Void) {
+        flag(value != nil)
+        if let value { write(&self, value) }
+    }
+}

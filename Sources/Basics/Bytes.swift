@@ -1,0 +1,56 @@
+/// Raw bytes: the type of all note content, names and messages.
+package typealias Bytes = [UInt8]
+
+extension [UInt8] {
+    /// The UTF-8 of `text`.
+    package init(_ text: String) {
+        self.init(text.utf8)
+    }
+
+    /// Parses pairs of hexadecimal digits in either case.
+    package init?(hex: some Collection<UInt8>) {
+        guard hex.count.isMultiple(of: 2) else { return nil }
+        let values = hex.compactMap(\.hexDigitValue)
+        guard values.count == hex.count else { return nil }
+        self = stride(from: 0, to: values.count, by: 2).map { values[$0] << 4 | values[$0 + 1] }
+    }
+}
+
+extension Collection<UInt8> {
+    /// Two lower-case hexadecimal digits for each byte.
+    package var hex: String {
+        var digits = Bytes()
+        digits.reserveCapacity(count * 2)
+        for byte in self {
+            digits.append(hexDigit(byte >> 4))
+            digits.append(hexDigit(byte & 15))
+        }
+        return String(decoding: digits, as: UTF8.self)
+    }
+
+    /// The bytes with `A` to `Z` lowered, and all others as they are.
+    package var asciiLowercased: Bytes {
+        map { $0 >= 0x41 && $0 <= 0x5A ? $0 + 0x20 : $0 }
+    }
+}
+
+extension BidirectionalCollection<UInt8> {
+    package func ends(with suffix: some BidirectionalCollection<UInt8>) -> Bool {
+        reversed().starts(with: suffix.reversed())
+    }
+}
+
+extension UInt8 {
+    package var hexDigitValue: UInt8? {
+        switch self {
+        case 0x30...0x39: self - 0x30
+        case 0x41...0x46: self - 0x37
+        case 0x61...0x66: self - 0x57
+        default: nil
+        }
+    }
+}
+
+private func hexDigit(_ value: UInt8) -> UInt8 {
+    value < 10 ? 0x30 + value : 0x57 + value
+}

@@ -1,0 +1,61 @@
+/// A file path as bytes, absolute or relative to a notes folder. The empty path is the folder itself.
+/// Paths sort bytewise.
+package struct Path: Hashable, Comparable, Sendable, ExpressibleByStringLiteral, CustomStringConvertible {
+    package static let root: Path = Path(Bytes())
+    package static let separator: UInt8 = 0x2F
+
+    package let bytes: Bytes
+
+    package init(_ bytes: Bytes) {
+        self.bytes = bytes
+    }
+
+    package init(stringLiteral text: String) {
+        bytes = Bytes(text)
+    }
+
+    package var isRoot: Bool { bytes.isEmpty }
+
+    package var isAbsolute: Bool { bytes.first == Path.separator }
+
+    package var components: [Bytes] { bytes.split(separator: Path.separator).map { Bytes($0) } }
+
+    /// The last component.
+    package var name: Bytes {
+        bytes.lastIndex(of: Path.separator).map { Bytes(bytes[($0 + 1)...]) } ?? bytes
+    }
+
+    /// The path without its last component. The parent of `/` is `/`, and of `root` is `root`.
+    package var parent: Path {
+        bytes.lastIndex(of: Path.separator).map { Path(Bytes(bytes[..<max($0, 1)])) } ?? .root
+    }
+
+    /// Safe to show to a person; see `printable`.
+    package var description: String { bytes.printable }
+
+    package func appending(_ tail: Bytes) -> Path {
+        if isRoot || tail.isEmpty || bytes == [Path.separator] { return Path(bytes + tail) }
+        return Path(bytes + [Path.separator] + tail)
+    }
+
+    package func appending(_ tail: Path) -> Path {
+        appending(tail.bytes)
+    }
+
+    /// Whether `other` is this path or lies beneath it.
+    package func contains(_ other: Path) -> Bool {
+        guard other.bytes.starts(with: bytes) else { return false }
+        return isRoot || bytes == [Path.separator] || other.bytes.count == bytes.count
+            || other.bytes[bytes.count] == Path.separator
+    }
+
+    /// What follows `ancestor`, or nil if `ancestor` does not contain this path.
+    package func relative(to ancestor: Path) -> Path? {
+        guard ancestor.contains(self) else { return nil }
+        return Path(Bytes(bytes[ancestor.bytes.count...].drop { $0 == Path.separator }))
+    }
+
+    package static func < (left: Path, right: Path) -> Bool {
+        left.bytes.lexicographicallyPrecedes(right.bytes)
+    }
+}

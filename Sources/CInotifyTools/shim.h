@@ -1,0 +1,3 @@
+#include <stdio.h>
+#include <sys/inotify.h>
+#include <inotifytools/inotifytools.h>

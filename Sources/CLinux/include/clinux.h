@@ -1,0 +1,2 @@
+// Linux calls and constants that Glibc does not bring into Swift.
+#pragma once

@@ -1,0 +1,36 @@
+import Basics
+
+/// Names a change. It is a hash of the change, so it never has two meanings.
+public struct ChangeID: Hashable, Comparable, Sendable, CustomStringConvertible {
+    package let raw: ID
+
+    package init(_ raw: ID) {
+        self.raw = raw
+    }
+
+    /// Parses what `description` gives.
+    public init?(_ description: String) {
+        guard let raw = ID(hex: description.utf8) else { return nil }
+        self.raw = raw
+    }
+
+    /// 32 hexadecimal digits.
+    public var description: String { raw.description }
+
+    public static func < (left: ChangeID, right: ChangeID) -> Bool {
+        left.raw < right.raw
+    }
+}
+
+/// A point in a history: some changes and all that they descend from.
+public struct Version: Hashable, Sendable {
+    /// The version before any change.
+    public static let empty: Version = Version([])
+
+    /// In ascending order, without repeats.
+    public let heads: [ChangeID]
+
+    public init(_ heads: [ChangeID]) {
+        self.heads = heads.count < 2 ? heads : Set(heads).sorted()
+    }
+}
