@@ -1,0 +1,36 @@
+import Basics
+import Posix
+
+/// A command's blocking connection to the `ControlServer` of a running folder.
+package final class ControlClient {
+    private let socket: Socket
+    private var stream: ControlStream = ControlStream()
+
+    /// Nil if nothing listens at `path`.
+    package init?(path: Path) throws {
+        guard let socket = try Socket.connected(to: path) else { return nil }
+        guard socket.peerIsThisUser else {
+            throw Failure("Another user is watching this folder. Run the command as that user.")
+        }
+        self.socket = socket
+    }
+
+    package func send(_ message: Bytes) throws {
+        try ControlStream.framed(message).withUnsafeBytes { bytes in
+            var sent = 0
+            while sent < bytes.count { sent += try socket.send(.init(rebasing: bytes[sent...])) }
+        }
+    }
+
+    /// The next message, or nil once the server has closed the connection.
+    /// - Throws: A `Failure` if the server is silent for `timeoutMillis`.
+    package func receive(timeoutMillis: Int64? = nil) throws -> Bytes? {
+        while true {
+            if let message = try stream.next(atMost: ControlStream.messageBytes) { return message }
+            guard try socket.waitUntilReadable(timeoutMillis: timeoutMillis) else {
+                throw Failure("The running `notefolder watch` does not answer. Restart it and try again.")
+            }
+            guard (try? stream.read(from: socket)) == true else { return nil }
+        }
+    }
+}
