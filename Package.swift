@@ -27,10 +27,12 @@ let package = Package(
         .target(name: "TextMerge", dependencies: ["Basics"]),
 
         .target(name: "SyncCore", dependencies: ["Basics", "TextMerge"]),
+        .testTarget(name: "SyncCoreTests", dependencies: ["SyncCore"]),
 
         .target(name: "PeerLink", dependencies: ["Basics", "COpenSSL", "CSodium", "Posix", "SyncCore"]),
 
-        .target(name: "FolderIO", dependencies: ["Basics", "Posix", "SyncCore"]),
+        .target(name: "FolderIO", dependencies: ["Basics", "CInotifyTools", "Posix", "SyncCore"]),
+        .testTarget(name: "FolderIOTests", dependencies: ["FolderIO"]),
     ],
     swiftLanguageModes: [.v6]
 )

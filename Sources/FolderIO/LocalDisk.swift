@@ -1,0 +1,103 @@
+import Basics
+import Glibc
+import Posix
+import SyncCore
+
+/// A notes folder on a real file system.
+package final class LocalDisk: Disk {
+    let root: Root
+    /// Nil when the system has no inotify instance to spare.
+    let watcher: Watcher?
+    /// `.notefolder`, held open so that its inode number cannot pass to another directory.
+    private let marker: File
+    private var unwatched: Set<Path> = []
+
+    /// Opens a folder, given by its absolute path, that has a `.notefolder`.
+    package convenience init(folder: Path) throws {
+        try self.init(root: Root(path: folder), source: try? openEventSource())
+    }
+
+    init(root: Root, source: (any EventSource)?) throws {
+        self.root = root
+        marker = try root.open(".notefolder", flags: Directory.pathOnly | O_DIRECTORY)
+        watcher = source.map { Watcher(root: root, source: $0) }
+    }
+
+    /// Becomes readable when there are events to take.
+    package var eventDescriptor: Int32? { watcher?.descriptor }
+
+    package func status(of path: Path) throws -> FileStatus? {
+        if path.isRoot { return FileStatus(try root.file.info()) }
+        do {
+            let (directory, name) = try root.entry(path)
+            return FileStatus(try directory.info(of: name))
+        } catch let error as SystemError where [ENOENT, ENOTDIR, ELOOP].contains(error.code) {
+            return nil
+        }
+    }
+
+    package func list(_ directory: Path, watching: Bool) throws -> [DirectoryEntry] {
+        if watching {
+            watcher?.drain()
+            unwatched.remove(directory)
+        }
+        let file = try root.open(directory, flags: O_RDONLY | O_DIRECTORY)
+        if watching, (try? watcher?.watch(file, as: directory)) == nil { unwatched.insert(directory) }
+        let holder = Directory(file: file)
+        return try file.names().compactMap { name in
+            do {
+                return DirectoryEntry(name: name, status: FileStatus(try holder.info(of: Path(name))))
+            } catch let error as SystemError where error.code == ENOENT {
+                return nil
+            }
+        }
+    }
+
+    package func sync(_ path: Path) throws {
+        let file = try root.open(path, flags: O_RDONLY | O_NONBLOCK | O_NOCTTY)
+        do {
+            try file.sync()
+        } catch let error as SystemError where error.code == EINVAL {
+            // Some file systems have no way to sync a directory.
+            guard try file.info().isDirectory else { throw error }
+        }
+    }
+
+    package func syncAll() throws {
+        try root.file.syncFileSystem()
+    }
+
+    package func space() throws -> DiskSpace {
+        let (free, total) = try root.file.space()
+        return DiskSpace(freeBytes: free, totalBytes: total)
+    }
+
+    package var isInPlace: Bool {
+        [(root.path, root.file), (root.path.appending(marker.path), marker)].allSatisfy { path, file in
+            (try? Directory.current.info(of: path, followingLink: true).isSameFile(as: file.info())) == true
+        }
+    }
+
+    package func takeEvents() -> [DiskEvent] {
+        watcher?.take() ?? []
+    }
+
+    package var hasBufferedEvents: Bool { watcher?.hasBufferedEvents ?? false }
+
+    package var lacksWatches: Bool {
+        // A directory that has gone will not be listed again.
+        while let path = unwatched.first, (try? status(of: path))?.kind != .directory {
+            unwatched.remove(path)
+        }
+        return !unwatched.isEmpty
+    }
+}
+
+extension FileStatus {
+    init(_ info: FileInfo) {
+        self.init(
+            kind: info.isFile ? .file : info.isDirectory ? .directory : info.isLink ? .link : .other,
+            size: info.size, inode: info.inode, mode: info.mode, modifiedNanos: info.modifiedNanos,
+            changedNanos: info.changedNanos, accessedNanos: info.accessedNanos, bornNanos: info.bornNanos)
+    }
+}

@@ -1,0 +1,126 @@
+import Basics
+import Glibc
+import Posix
+import SyncCore
+
+/// Turns the inotify events of a tree of directories into `DiskEvent`s.
+final class Watcher {
+    /// More events than this between two calls of `take` count as an overflow.
+    private static let bufferLimit = 1 << 16
+    private static let mask: Int32 =
+        IN_ACCESS | IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE | IN_MOVED_FROM | IN_MOVED_TO | IN_CREATE
+        | IN_DELETE
+        | IN_DELETE_SELF | IN_MOVE_SELF | IN_EXCL_UNLINK
+    private static let fileKinds: [(bit: Int32, kind: DiskEvent.Kind)] = [
+        (IN_ACCESS, .read), (IN_CREATE, .created), (IN_MODIFY, .modified), (IN_ATTRIB, .attributesChanged),
+        (IN_CLOSE_WRITE, .closedAfterWriting), (IN_DELETE, .removed), (IN_MOVED_FROM, .movedAway),
+        (IN_MOVED_TO, .movedHere),
+    ]
+
+    private let source: any EventSource
+    private let root: Root
+    private var table = WatchTable()
+    private var events: [DiskEvent] = []
+    private var sourceHasMore = false
+    private var tableIsInDoubt = false
+    /// The files of the latest few `closedAfterWriting` events.
+    private var justClosed: [Path] = []
+
+    init(root: Root, source: any EventSource) {
+        self.root = root
+        self.source = source
+    }
+
+    var descriptor: Int32 { source.inotify.number }
+
+    var hasBufferedEvents: Bool { sourceHasMore || !events.isEmpty }
+
+    /// Call `drain` before opening `directory`, so that older renames are not applied to it.
+    func watch(_ directory: File, as path: Path) throws {
+        table.assign(try addWatch(directory, path), to: path)
+    }
+
+    func take() -> [DiskEvent] {
+        drain()
+        if tableIsInDoubt { checkTable() }
+        for watch in table.takeAbandoned() { source.inotify.unwatch(watch) }
+        defer { events = [] }
+        return events
+    }
+
+    /// Moves events from the kernel's queue to this one.
+    func drain() {
+        sourceHasMore = !source.drain(limit: Watcher.bufferLimit / 2) { handle($0) }
+        if events.count > Watcher.bufferLimit { events = [DiskEvent(.overflow, .root)] }
+    }
+
+    /// Runs a read of our own, and hides the event that it causes. The kernel folds equal neighbours into one
+    /// event, so another program's read in the same instant may be hidden with it.
+    func hidingRead(of path: Path, _ read: () throws -> Bytes) rethrows -> Bytes {
+        drain()
+        let start = events.count
+        let bytes = try read()
+        guard !bytes.isEmpty else { return bytes }
+        drain()
+        if let own = events.dropFirst(start).firstIndex(of: DiskEvent(.read, path)) { events.remove(at: own) }
+        return bytes
+    }
+
+    /// Whether a writer has just closed this file. Each closing is told once.
+    func takeClosing(of path: Path) -> Bool {
+        defer { justClosed.removeAll { $0 == path } }
+        return justClosed.contains(path)
+    }
+
+    private func addWatch(_ directory: File, _ path: Path) throws -> Int32 {
+        defer { withExtendedLifetime(directory) {} }
+        do {
+            // Naming the descriptor rules out a link swapped in meanwhile, and a path too long for the call.
+            return try source.inotify.watch(
+                directory: .descriptor(directory.descriptor.number), for: Watcher.mask)
+        } catch let error as SystemError where error.code == ENOENT {
+            return try source.inotify.watch(
+                directory: root.path.appending(path), for: Watcher.mask | IN_DONT_FOLLOW)
+        }
+    }
+
+    /// Renames may have been among lost events. A directory that is not where the table says loses its path,
+    /// until a listing finds it.
+    private func checkTable() {
+        tableIsInDoubt = false
+        for (watch, path) in table.entries {
+            let directory = try? root.open(path, flags: Directory.pathOnly | O_DIRECTORY)
+            if let found = directory.flatMap({ try? addWatch($0, path) }) {
+                table.assign(found, to: path)
+            } else if table.path(of: watch) == path {
+                table.abandon(watch)
+            }
+        }
+    }
+
+    private func handle(_ event: Inotify.Event) {
+        if event.has(IN_Q_OVERFLOW) {
+            tableIsInDoubt = true
+            return events.append(DiskEvent(.overflow, .root))
+        }
+        if event.has(IN_IGNORED) { return table.forget(event.watch) }
+        guard let directory = table.path(of: event.watch) else { return }
+        if event.name.isEmpty {
+            // The parent's watch tells of all that happens to a directory, but for these.
+            let concernsRoot = directory.isRoot && event.has(IN_MOVE_SELF | IN_DELETE_SELF | IN_ATTRIB)
+            if concernsRoot || event.has(IN_UNMOUNT) {
+                events.append(DiskEvent(.directoryChanged, directory))
+            }
+        } else if event.has(IN_ISDIR) {
+            guard !event.has(IN_ACCESS | IN_MODIFY) else { return }
+            let path = directory.appending(event.name)
+            if event.has(IN_MOVED_FROM) { table.moveAway(path, cookie: event.cookie) }
+            if event.has(IN_MOVED_TO) { table.moveHere(path, cookie: event.cookie) }
+            events.append(DiskEvent(.directoryChanged, path))
+        } else {
+            let path = directory.appending(event.name)
+            for (bit, kind) in Watcher.fileKinds where event.has(bit) { events.append(DiskEvent(kind, path)) }
+            if event.has(IN_CLOSE_WRITE) { justClosed = justClosed.suffix(3) + [path] }
+        }
+    }
+}

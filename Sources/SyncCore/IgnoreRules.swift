@@ -1,0 +1,52 @@
+import Basics
+
+/// The patterns of `.notefolderignore`, which has the syntax of gitignore.
+package struct IgnoreRules: Equatable, Sendable {
+    private let rules: [Rule]
+
+    /// A line that is no valid pattern matches nothing, as in git.
+    package init(parsing bytes: Bytes) {
+        let text = bytes.dropFirst(bytes.starts(with: [0xEF, 0xBB, 0xBF]) ? 3 : 0)
+        rules = text.split(separator: UInt8(ascii: "\n")).compactMap(Rule.init)
+    }
+
+    /// Whether `path`, or a directory above it, is ignored. Of the patterns that match, the last decides.
+    /// - Complexity: For each component, at most the size of the patterns times the length of the path.
+    package func ignores(_ path: Path, isDirectory: Bool) -> Bool {
+        guard !rules.isEmpty else { return false }
+        let names = path.bytes.split(separator: Path.separator)
+        return names.indices.contains { last in
+            let isDirectory = isDirectory || last < names.count - 1
+            return rules.last { $0.matches(names[...last], isDirectory: isDirectory) }?.isException == false
+        }
+    }
+}
+
+private struct Rule: Equatable {
+    let isException: Bool
+    let needsDirectory: Bool
+    /// A pattern without a slash is tried on the last name alone.
+    let isAnchored: Bool
+    let glob: Glob
+
+    init?(_ line: ArraySlice<UInt8>) {
+        var text = line.last == UInt8(ascii: "\r") ? line.dropLast() : line
+        guard text.first != UInt8(ascii: "#") else { return nil }
+        let trimmed = text.dropLast(text.reversed().prefix { $0 == UInt8(ascii: " ") }.count)
+        let backslashes = trimmed.reversed().prefix { $0 == UInt8(ascii: "\\") }.count
+        text = text.prefix(trimmed.count + backslashes % 2)
+
+        isException = text.first == UInt8(ascii: "!")
+        if isException { text.removeFirst() }
+        needsDirectory = text.last == Path.separator
+        if needsDirectory { text.removeLast() }
+        isAnchored = text.contains(Path.separator)
+        if text.first == Path.separator { text.removeFirst() }
+        guard !text.isEmpty, let glob = Glob(parsing: text) else { return nil }
+        self.glob = glob
+    }
+
+    func matches(_ names: ArraySlice<ArraySlice<UInt8>>, isDirectory: Bool) -> Bool {
+        (isDirectory || !needsDirectory) && glob.matches(isAnchored ? names : names.suffix(1))
+    }
+}
