@@ -4,7 +4,8 @@ import PackageDescription
 let package = Package(
     name: "notefolder",
     products: [
-        .library(name: "TextMerge", targets: ["TextMerge"])
+        .library(name: "TextMerge", targets: ["TextMerge"]),
+        .library(name: "NoteFolderKit", targets: ["NoteFolderKit"]),
     ],
     traits: [
         .trait(
@@ -33,6 +34,11 @@ let package = Package(
 
         .target(name: "FolderIO", dependencies: ["Basics", "CInotifyTools", "Posix", "SyncCore"]),
         .testTarget(name: "FolderIOTests", dependencies: ["FolderIO"]),
+
+        .target(
+            name: "NoteFolderKit",
+            dependencies: ["Basics", "FolderIO", "PeerLink", "Posix", "SyncCore", "TextMerge"]),
+        .testTarget(name: "NoteFolderKitTests", dependencies: ["NoteFolderKit"]),
     ],
     swiftLanguageModes: [.v6]
 )

@@ -66,12 +66,12 @@ int clinux_start_writeback(int file, int64_t offset, int64_t count) {
 
 int clinux_sync_file_system(int file) { return syncfs(file); }
 
-int clinux_lock(int file) {
-    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+int clinux_lock(int file, int byte) {
+    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
     return fcntl(file, F_OFD_SETLK, &lock);
 }
 
-int clinux_is_locked(int file) {
-    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+int clinux_is_locked(int file, int byte) {
+    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
     return fcntl(file, F_OFD_GETLK, &lock) != 0 ? -1 : lock.l_type != F_UNLCK;
 }

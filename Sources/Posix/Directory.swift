@@ -91,7 +91,7 @@ package struct Directory: Sendable {
                 throw SystemError(call: "resolve", subject: path.bytes, code: errno)
             }
             defer { free(resolved) }
-            return Path(Bytes(UnsafeRawBufferPointer(start: resolved, count: strlen(resolved))))
+            return Path(Bytes(cString: resolved))
         }
     }
 

@@ -77,9 +77,9 @@ package struct File: Sendable {
     }
 
     /// Takes an advisory lock that lasts until this file is closed. False if it is held elsewhere.
-    package func tryLock() throws -> Bool {
+    package func tryLock(byte: Int32) throws -> Bool {
         do {
-            try call("lock") { clinux_lock($0) }
+            try call("lock") { clinux_lock($0, byte) }
             return true
         } catch {
             guard error.code == EAGAIN || error.code == EACCES else { throw error }
@@ -87,8 +87,8 @@ package struct File: Sendable {
         }
     }
 
-    package func isLockedElsewhere() throws -> Bool {
-        try call("lock") { clinux_is_locked($0) } == 1
+    package func isLockedElsewhere(byte: Int32) throws -> Bool {
+        try call("lock") { clinux_is_locked($0, byte) } == 1
     }
 
     /// The space that an ordinary user may still fill, and the size of the file system.

@@ -30,8 +30,8 @@ int clinux_take_read_lease(int file);
 int clinux_start_writeback(int file, int64_t offset, int64_t count);
 int clinux_sync_file_system(int file);
 
-/// Locks the whole file for as long as this open file lasts, without waiting.
-int clinux_lock(int file);
+/// Locks one byte for as long as this open file lasts, without waiting.
+int clinux_lock(int file, int byte);
 
-/// 1 if another open file holds the lock, else 0. It takes no lock itself.
-int clinux_is_locked(int file);
+/// 1 if another open file holds the lock on that byte, else 0. It takes no lock itself.
+int clinux_is_locked(int file, int byte);

@@ -1,0 +1,58 @@
+import Basics
+import CLinux
+import Glibc
+
+/// A program that this one started. Whoever starts one asks for its ending, or it stays a zombie.
+package struct Child {
+    package enum Ending: Equatable, Sendable {
+        case exited(status: Int32)
+        case killed(signal: Int32)
+    }
+
+    package enum Output: Sendable {
+        /// Standard output and standard error are ours.
+        case shared
+        /// Both go to our standard error, which keeps our standard output for our own use.
+        case errors
+        case discarded
+    }
+
+    private let id: pid_t
+
+    /// The first argument is the program, found through `PATH`. No shell sees any of them.
+    package init(_ arguments: [Bytes], in directory: Path? = nil, output: Output) throws {
+        guard let program = arguments.first, !arguments.contains(where: { $0.contains(0) }) else {
+            throw SystemError(call: "run", subject: arguments.first ?? [], code: EINVAL)
+        }
+        let copies = try arguments.map { try Path($0).withCString { strdup($0) } }
+        let place = try directory?.withCString { strdup($0) }
+        defer { for copy in copies + [place] { free(copy) } }
+        let streams: (output: Int32, errors: Int32) =
+            switch output {
+            case .shared: (STDOUT_FILENO, STDERR_FILENO)
+            case .errors: (STDERR_FILENO, STDERR_FILENO)
+            case .discarded: (-1, -1)
+            }
+        let vector = copies + [nil]
+        id = try systemCall("run", program) { clinux_spawn(vector, place, streams.output, streams.errors) }
+    }
+
+    /// Nil while the program runs. Its ending is told once.
+    package func poll() -> Ending? {
+        ending(options: WNOHANG)
+    }
+
+    package func wait() -> Ending {
+        while true { if let ending = ending(options: 0) { return ending } }
+    }
+
+    private func ending(options: Int32) -> Ending? {
+        var status: Int32 = 0
+        // A program that ignores SIGCHLD never learns how its children ended.
+        guard let ended = try? systemCall("wait", [], { waitpid(id, &status, options) }) else {
+            return .exited(status: 0)
+        }
+        guard ended != 0 else { return nil }
+        return status & 0x7F == 0 ? .exited(status: status >> 8 & 0xFF) : .killed(signal: status & 0x7F)
+    }
+}

@@ -1,0 +1,51 @@
+import Basics
+import CLinux
+import Glibc
+
+/// What the system knows about the running program.
+package enum ThisProcess {
+    /// Nil also when the variable is empty.
+    package static func variable(_ name: String) -> Bytes? {
+        getenv(name).map { Bytes(cString: $0) }.flatMap { $0.isEmpty ? nil : $0 }
+    }
+
+    /// The directory that a variable names. One that is not absolute counts as unset, as XDG asks.
+    package static func directory(in variable: String) -> Path? {
+        self.variable(variable).map { Path($0) }.flatMap { $0.isAbsolute ? $0 : nil }
+    }
+
+    package static var homeDirectory: Path? {
+        directory(in: "HOME") ?? getpwuid(geteuid())?.pointee.pw_dir.map { Path(Bytes(cString: $0)) }
+    }
+
+    package static func currentDirectory() throws -> Path {
+        try Directory.resolve(".")
+    }
+
+    package static func executable() throws -> Path {
+        try Directory.current.target(ofLink: "/proc/self/exe")
+    }
+
+    package static var user: UInt32 { geteuid() }
+
+    package static var hostName: Bytes {
+        var names = utsname()
+        uname(&names)
+        return withUnsafeBytes(of: names.nodename) { Bytes($0.prefix { $0 != 0 }) }
+    }
+
+    package static func sleep(millis: Int) {
+        usleep(UInt32(clamping: millis * 1000))
+    }
+
+    /// Hands memory that has been freed back to the system.
+    package static func trimMemory() {
+        malloc_trim(0)
+    }
+}
+
+extension [UInt8] {
+    init(cString text: UnsafePointer<CChar>) {
+        self.init(UnsafeRawBufferPointer(start: text, count: strlen(text)))
+    }
+}
