@@ -11,34 +11,30 @@ struct SettingKey: Sendable {
     let write: @Sendable (Settings) -> JSON
 
     static let all: [SettingKey] = [
-        SettingKey("name", \.name, MachineName.rule, spell: { $0.map(JSON.string) ?? .null }) {
-            $0.bytes.flatMap { MachineName.isValid($0) ? .some($0) : nil }
+        optional("name", \.name, MachineName.rule, spell: JSON.string) {
+            $0.bytes.flatMap { MachineName.isValid($0) ? $0 : nil }
         },
-        SettingKey("port", \.port, "a number from 1 to 65535", spell: { $0.map { JSON(Int($0)) } ?? .null }) {
-            $0.integer.flatMap(UInt16.init(exactly:)).flatMap { $0 > 0 ? .some($0) : nil }
-        },
+        optional(
+            "port", \.port, "a number from 1 to 65535", spell: { JSON(Int($0)) },
+            parse: { $0.integer.flatMap { $0 > 0 ? UInt16(exactly: $0) : nil } }),
         flag("discovery", \.discovery),
         flag("visible", \.visible),
         flag("notifications", \.notifications),
-        list("hook", \.hook, #"a program and its arguments, such as ["git", "add"]"#, spell: { $0 }) {
+        list("hook", \.hook, #"a program and its arguments, such as ["make", "-s"]"#, spell: \.self) {
             $0.contains(0) ? nil : $0
         },
-        list(
-            "attachmentExtensions", \.attachmentExtensions, #"file endings, such as ["png", "pdf"]"#,
-            spell: { $0 }
-        ) {
+        list("attachmentExtensions", \.attachmentExtensions, #"endings, such as ["png"]"#, spell: \.self) {
             let ending = $0.drop { $0 == UInt8(ascii: ".") }.asciiLowercased
             return ending.isEmpty || ending.contains { "./*".utf8.contains($0) } ? nil : ending
         },
-        list("excluded", \.excluded, #"paths within the folder, such as ["work/old"]"#, spell: { $0.bytes }) {
+        list("excluded", \.excluded, #"paths within the folder, such as ["work/old"]"#, spell: \.bytes) {
             let names = Path($0).components.filter { $0 != Bytes(".") }
             guard !Path($0).isAbsolute, !names.isEmpty, !names.contains(Bytes("..")) else { return nil }
             return Path(Bytes(names.joined(separator: [Path.separator])))
         },
-        SettingKey(
-            "attachmentBudgetBytes", \.attachmentBudgetBytes, "a whole number of bytes, or null for no limit",
-            spell: { $0.map { JSON($0) } ?? .null },
-            parse: { $0.integer.flatMap { $0 >= 0 ? .some($0) : nil } }),
+        optional(
+            "attachmentBudgetBytes", \.attachmentBudgetBytes, "a whole number of bytes", spell: JSON.integer
+        ) { $0.integer.flatMap { $0 >= 0 ? $0 : nil } },
     ]
 
     private init<Value>(
@@ -63,14 +59,24 @@ struct SettingKey: Sendable {
         SettingKey(name, field, "true or false", spell: { JSON($0) }, parse: { $0.bool })
     }
 
+    private static func optional<Value>(
+        _ name: String, _ field: WritableKeyPath<Settings, Value?> & Sendable, _ expected: String,
+        spell: @escaping @Sendable (Value) -> JSON, parse: @escaping @Sendable (JSON) -> Value?
+    ) -> SettingKey {
+        SettingKey(
+            name, field, "\(expected), or null", spell: { $0.map(spell) ?? .null },
+            parse: { parse($0).map(Optional.some) })
+    }
+
     private static func list<Item>(
         _ name: String, _ field: WritableKeyPath<Settings, [Item]> & Sendable, _ items: String,
         spell: @escaping @Sendable (Item) -> Bytes, parse: @escaping @Sendable (Bytes) -> Item?
     ) -> SettingKey {
-        SettingKey(name, field, "a list of \(items)", spell: { .array($0.map { .string(spell($0)) }) }) {
-            json in
-            let parsed = json.array?.compactMap { $0.bytes.flatMap(parse) }
-            return parsed?.count == json.array?.count ? parsed : nil
-        }
+        SettingKey(
+            name, field, "a list of \(items)", spell: { .array($0.map { .string(spell($0)) }) },
+            parse: { json in
+                let parsed = json.array?.compactMap { $0.bytes.flatMap(parse) }
+                return parsed?.count == json.array?.count ? parsed : nil
+            })
     }
 }
