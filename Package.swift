@@ -26,6 +26,7 @@ let package = Package(
         .target(name: "Posix", dependencies: ["Basics", "CLinux"]),
 
         .target(name: "TextMerge", dependencies: ["Basics"]),
+        .testTarget(name: "TextMergeTests", dependencies: ["Basics", "TextMerge"]),
 
         .target(name: "SyncCore", dependencies: ["Basics", "TextMerge"]),
         .testTarget(name: "SyncCoreTests", dependencies: ["SyncCore"]),

@@ -4,6 +4,11 @@ package struct ByteWriter {
 
     package init() {}
 
+    /// Makes room for `count` bytes in all.
+    package mutating func reserve(_ count: Int) {
+        bytes.reserveCapacity(count)
+    }
+
     package mutating func byte(_ value: UInt8) {
         bytes.append(value)
     }

@@ -31,6 +31,13 @@ public struct Version: Hashable, Sendable {
     public let heads: [ChangeID]
 
     public init(_ heads: [ChangeID]) {
-        self.heads = heads.count < 2 ? heads : Set(heads).sorted()
+        self.heads = heads.isAscending ? heads : Set(heads).sorted()
+    }
+}
+
+extension [ChangeID] {
+    /// Whether each id is greater than the one before it.
+    var isAscending: Bool {
+        indices.dropFirst().allSatisfy { self[$0 - 1] < self[$0] }
     }
 }

@@ -1,0 +1,73 @@
+import Basics
+
+/// One step in a document's history: a save, or a repair that makes a tidied merge real.
+///
+/// A change with no parents is a root. Its id depends on its content alone, so a file that two machines
+/// import is one change.
+public struct Change: Sendable {
+    public internal(set) var id: ChangeID
+    /// The version that the change was made on.
+    public let parents: Version
+    /// Empty for a repair.
+    public var author: [UInt8] { stamp.author }
+    /// Milliseconds since 1970 by the author's clock. It never decides anything about text.
+    public var timeMillis: Int64 { stamp.timeMillis }
+    public var message: [UInt8] { stamp.message }
+    /// Whether this is a merge's tidying, which has no author and is the same on every machine.
+    public let isRepair: Bool
+
+    /// For a root, the version that it began as, in a history that its author had lost.
+    let copyOf: Version
+    let format: TextFormat
+    let patch: Patch
+    /// For a repair, the places where it kept both versions.
+    let marks: [ConflictMark]
+    let stamp: Stamp
+
+    var isRoot: Bool { parents.heads.isEmpty }
+}
+
+extension Change {
+    /// Makes a change and derives its id.
+    init(
+        parents: Version, isRepair: Bool = false, copyOf: Version = .empty, format: TextFormat, patch: Patch,
+        marks: [ConflictMark] = [], stamp: Stamp
+    ) {
+        self.init(
+            id: ChangeID(.zero), parents: parents, isRepair: isRepair, copyOf: copyOf, format: format,
+            patch: patch,
+            marks: marks, stamp: stamp)
+        id = ChangeID(ID(hashing: encoded(withStamp: !isRoot)))
+    }
+
+    /// A save of given edits to UTF-8 text, for replaying recorded histories.
+    package init(parents: Version, patch: Patch, author: Bytes) {
+        self.init(
+            parents: parents, format: TextFormat(), patch: patch, stamp: Stamp(author: author, timeMillis: 0))
+    }
+}
+
+/// Who made a change, when and why. Stamps order by time, then author, then message.
+struct Stamp: Comparable {
+    static let maximumAuthorBytes: Int = 1024
+    static let maximumMessageBytes: Int = 65_536
+
+    var author: Bytes = []
+    var timeMillis: Int64
+    var message: Bytes = []
+
+    static func < (left: Stamp, right: Stamp) -> Bool {
+        if left.timeMillis != right.timeMillis { return left.timeMillis < right.timeMillis }
+        if left.author != right.author { return left.author.lexicographicallyPrecedes(right.author) }
+        return left.message.lexicographicallyPrecedes(right.message)
+    }
+}
+
+/// Why a document refused a request. It is unchanged.
+public struct DocumentError: Error, Equatable, CustomStringConvertible {
+    public let description: String
+
+    init(_ description: String) {
+        self.description = description
+    }
+}

@@ -1,0 +1,104 @@
+import Basics
+
+extension Document {
+    private static let signature: Bytes = Bytes("TMRG")
+    private static let formatVersion: UInt8 = 1
+    private static let maximumUnpackedBytes: Int = 1 << 30
+
+    /// The whole history in compact form. It holds no copy of the current content.
+    public func saved() -> [UInt8] {
+        let history = history
+        var (outline, edits) = (ByteWriter(), ByteWriter())
+        var authors: [Bytes: Int] = [:]
+        var time: Int64 = 0
+        outline.count(history.entries.count)
+        for node in history.entries.indices {
+            let change = history.change(node)
+            outline.byte(change.kind.rawValue)
+            outline.byte(change.format.byte)
+            outline.list(history.graph.parents(of: node).sorted(by: >)) { $0.count(node - $1) }
+            if change.isRoot { change.copyOf.write(to: &outline) }
+            if change.isRepair { outline.list(change.marks) { $1.write(to: &$0) } }
+            outline.count(authors[change.author] ?? authors.count)
+            if authors[change.author] == nil {
+                outline.blob(change.author)
+                authors[change.author] = authors.count
+            }
+            outline.signed(change.timeMillis &- time)
+            time = change.timeMillis
+            outline.blob(change.message)
+            change.patch.writeEdits(to: &edits)
+        }
+        var file = ByteWriter()
+        file.raw(Self.signature)
+        file.byte(Self.formatVersion)
+        version.write(to: &file)
+        let compressor = Compressor()
+        for column in [outline.bytes, edits.bytes, history.inserted] {
+            file.blob(compressor.compress(column, level: 3))
+        }
+        return file.bytes
+    }
+
+    /// Reads what `saved()` gave. Every change is checked, and damage is refused.
+    public init(loading bytes: [UInt8]) throws {
+        self.init()
+        var file = ByteReader(bytes)
+        guard (try? file.raw(Self.signature.count)) == Self.signature else {
+            throw MalformedData("this is not a saved document")
+        }
+        guard try file.byte() == Self.formatVersion else {
+            throw MalformedData("the document was saved in a newer format: update the program to read it")
+        }
+        let heads = try Version(from: &file)
+        let compressor = Compressor()
+        func column() throws -> ByteReader {
+            ByteReader(try compressor.decompress(file.blob(), atMost: Self.maximumUnpackedBytes))
+        }
+        var columns = Columns(outline: try column(), edits: try column(), text: try column())
+        var ids: [ChangeID] = []
+        for _ in 0..<(try columns.outline.count(atMost: columns.outline.remaining)) {
+            let change = try columns.nextChange(after: ids)
+            guard try apply(change) else { throw MalformedData("the document holds a change twice") }
+            ids.append(change.id)
+        }
+        for reader in [file, columns.outline, columns.edits, columns.text] { try reader.finish() }
+        guard version == heads else {
+            throw MalformedData("the document is damaged: its changes do not match their ids")
+        }
+    }
+}
+
+private struct Columns {
+    var outline: ByteReader
+    var edits: ByteReader
+    var text: ByteReader
+    var authors: [Bytes] = []
+    var time: Int64 = 0
+
+    mutating func nextChange(after ids: [ChangeID]) throws -> Change {
+        let kind = try Change.Kind(byte: outline.byte())
+        let format = try TextFormat(byte: outline.byte())
+        var parents: [ChangeID] = []
+        for _ in 0..<(try outline.count(atMost: ids.count)) {
+            let distance = try outline.count(atMost: ids.count)
+            guard distance > 0 else { throw MalformedData("a change is its own parent") }
+            parents.append(ids[ids.count - distance])
+        }
+        parents.sort()
+        let version = Version(parents)
+        let copyOf = kind == .root ? try Version(from: &outline) : .empty
+        let marks = kind == .repair ? try outline.list(ConflictMark.init) : []
+        let author = try outline.count(atMost: authors.count)
+        if author == authors.count { authors.append(try outline.blob(atMost: Stamp.maximumAuthorBytes)) }
+        time &+= try outline.signed()
+        let stamp = Stamp(
+            author: authors[author], timeMillis: time,
+            message: try outline.blob(atMost: Stamp.maximumMessageBytes))
+        try kind.check(parentCount: version.heads.count, stamp: stamp)
+        let (list, insertedBytes) = try Patch.readEdits(from: &edits)
+        return Change(
+            parents: version, isRepair: kind == .repair, copyOf: copyOf, format: format,
+            patch: Patch(edits: list, inserted: try text.raw(insertedBytes)), marks: marks, stamp: stamp)
+    }
+}

@@ -1,0 +1,25 @@
+import Basics
+
+extension Document {
+    /// The current content with one change taken back. Later edits stay, also where they touch the same words.
+    ///
+    /// The document is not altered: save the result to make it so.
+    public func content(undoing id: ChangeID) throws -> [UInt8] {
+        let history = history
+        let node = try history.nodes(of: Version([id]))[0]
+        let parents = history.graph.reduced(Array(history.graph.parents(of: node)))
+        let table = LineTable()
+        let lines = [[node], history.graph.heads, parents].map {
+            table.lines(of: replica.tidied(at: $0).text)
+        }
+        let undone = LineMerge.merge(base: lines[0], lines[1], lines[2], table: table, leftPrevails: true)
+
+        let after = history.entries[node].clock.format
+        let before = history.clock(at: parents)?.format ?? after
+        var format = history.clock(at: history.graph.heads)?.format ?? after
+        if format.encoding == after.encoding { format.encoding = before.encoding }
+        if format.usesCRLF == after.usesCRLF { format.usesCRLF = before.usesCRLF }
+        if format.hasFinalNewline == after.hasFinalNewline { format.hasFinalNewline = before.hasFinalNewline }
+        return format.file(of: table.text(of: undone))
+    }
+}

@@ -1,0 +1,106 @@
+import Basics
+
+/// The history of one text file, from which any of its versions can be read.
+///
+/// Documents that hold the same changes have the same content, in whatever order the changes came. Content is a
+/// file's exact bytes, in any encoding. A document is a value, but reading it fills caches that its copies share,
+/// so it is not `Sendable`: pass changes or `saved()` between threads.
+public struct Document {
+    private(set) var replica: Replica = Replica()
+
+    /// A document with no changes and no content.
+    public init() {}
+
+    var history: History { replica.history }
+
+    /// The changes that no other descends from.
+    public var version: Version { history.version(of: history.graph.heads) }
+
+    /// The merge of all changes.
+    public var content: [UInt8] { replica.content(at: history.graph.heads) }
+
+    /// The content as of any version. Throws if one of its heads is unknown.
+    public func content(at version: Version) throws -> [UInt8] {
+        replica.content(at: try heads(of: version))
+    }
+
+    /// Records that someone who had `base`, or else the current version, saved `content`.
+    ///
+    /// - Returns: The changes to pass on, already applied: a repair if `base` is a merge that needed tidying, and
+    ///   then the save, even if it alters nothing. The content at the save is exactly `content`.
+    @discardableResult
+    public mutating func change(
+        to content: [UInt8], on base: Version? = nil, author: [UInt8], timeMillis: Int64,
+        message: [UInt8] = []
+    ) throws -> [Change] {
+        let heads = try base.map(heads) ?? history.graph.heads
+        return try ownReplica().save(
+            content, on: heads, stamp: Stamp(author: author, timeMillis: timeMillis, message: message))
+    }
+
+    /// Adds a root for a file that began as `copyOf`. Once that version is known, it is the base for merging the root.
+    package mutating func addRoot(_ content: Bytes, copyOf: Version, author: Bytes, timeMillis: Int64) throws
+        -> Change
+    {
+        try ownReplica().save(
+            content, on: [], copyOf: copyOf, stamp: Stamp(author: author, timeMillis: timeMillis))[0]
+    }
+
+    /// Adds a change from elsewhere. Throws, altering nothing, if a parent is unknown or an edit does not fit.
+    ///
+    /// - Returns: False if the change was known. A known root still takes the earlier of the two authors and times.
+    @discardableResult
+    public mutating func apply(_ change: Change) throws -> Bool {
+        try ownReplica().apply(change)
+    }
+
+    public func contains(_ id: ChangeID) -> Bool {
+        history.node(id) != nil
+    }
+
+    public func change(_ id: ChangeID) -> Change? {
+        history.node(id).map(history.change)
+    }
+
+    /// The changes that `version` lacks, parents first. Heads that are unknown here are ignored.
+    public func changes(since version: Version) -> [Change] {
+        changes(in: self.version, notIn: version)
+    }
+
+    package func changes(in version: Version, notIn other: Version) -> [Change] {
+        let history = history
+        var nodes: [Node] = []
+        history.graph.difference(version.heads.compactMap(history.node), other.heads.compactMap(history.node))
+        {
+            if $1 { nodes.append($0) }
+        }
+        return nodes.reversed().map(history.change)
+    }
+
+    /// An independent copy, which is what assignment gives too.
+    public func fork() -> Document { self }
+
+    /// Adds all the changes of `other`.
+    public mutating func merge(_ other: Document) throws {
+        let theirs = other.history
+        for node in theirs.entries.indices
+        where theirs.entries[node].kind == .root || !contains(theirs.entries[node].id) {
+            try apply(theirs.change(node))
+        }
+    }
+
+    /// Roughly how much memory the document takes.
+    package var footprintBytes: Int { replica.footprintBytes }
+
+    /// The text of the current version before any tidying and encoding.
+    package var rawText: Bytes { replica.rawText(at: history.graph.heads) }
+
+    private func heads(of version: Version) throws -> [Node] {
+        history.graph.reduced(try history.nodes(of: version))
+    }
+
+    private mutating func ownReplica() -> Replica {
+        if !isKnownUniquelyReferenced(&replica) { replica = replica.copy() }
+        return replica
+    }
+}

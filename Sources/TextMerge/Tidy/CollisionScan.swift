@@ -1,0 +1,84 @@
+import Basics
+
+/// Tells whether the raw merge of some heads needs tidying, from the weave alone and without any diff.
+///
+/// The weave falls into *segments* wherever every head is at the start of a line. The raw merge stands if each
+/// segment reads as some head left it, because that head knew of every edit in it, and no line was added twice.
+struct CollisionScan {
+    private let all: UInt64
+    /// The heads that are in the middle of a line.
+    private var midLine: UInt64 = 0
+    /// The heads that know every edit in the open segment, and what the raw merge shows of it.
+    private var knownBy: UInt64
+    private var segment: Bytes = []
+    /// For each line that only some heads know, by fingerprint: the heads that know every copy of it.
+    private var added: [UInt64: UInt64] = [:]
+    /// Since the last segment that all know: who knows of lines with words, and who of each line without.
+    private var wordyBy: UInt64 = 0
+    private var blanks: [UInt64] = []
+    private var collides: Bool = false
+
+    static func findsCollision(among holders: Holders, in weave: Weave, history: History) -> Bool {
+        var scan = CollisionScan(all: holders.all, knownBy: holders.all)
+        weave.forEachStrand(seenBy: holders) { strand in
+            // What all know to be deleted may or may not be in a weave, so it must not count.
+            if strand.shownBy == 0, strand.knownBy == holders.all { return true }
+            let (text, range) = weave.locate(strand.bytes, in: history)
+            scan.take(strand, text, range)
+            return !scan.collides
+        }
+        scan.closeSegment()
+        scan.closeStretch()
+        return scan.collides
+    }
+
+    private mutating func take(_ strand: Strand, _ text: Bytes, _ range: Range<Int>) {
+        var start = range.lowerBound
+        while start < range.upperBound {
+            var end = text.first(newline, in: start..<range.upperBound).map { $0 + 1 } ?? range.upperBound
+            if midLine == 0, knownBy == all, strand.knownBy == all,
+                let last = text.last(newline, in: start..<range.upperBound)
+            {
+                end = last + 1
+            } else if strand.survives {
+                segment.append(start..<end, of: text)
+            }
+            knownBy &= strand.knownBy
+            let endsLine = text[end - 1] == newline
+            midLine = endsLine ? midLine & ~strand.shownBy : midLine | strand.shownBy
+            if endsLine, midLine == 0 { closeSegment() }
+            start = end
+        }
+    }
+
+    private mutating func closeSegment() {
+        if knownBy == all {
+            closeStretch()
+        } else if knownBy == 0 {
+            collides = true
+        } else {
+            for line in segment.lineRanges(in: segment.indices) {
+                guard segment.hasWords(in: line) else {
+                    if blanks.last != knownBy { blanks.append(knownBy) }
+                    continue
+                }
+                wordyBy |= knownBy
+                let fingerprint = segment.fingerprint(line)
+                let sharedBy = added[fingerprint, default: all] & knownBy
+                added[fingerprint] = sharedBy
+                if sharedBy == 0 { collides = true }
+            }
+        }
+        knownBy = all
+        segment.removeAll(keepingCapacity: true)
+    }
+
+    /// Blank lines from several heads are one edit made twice, unless each came with words.
+    private mutating func closeStretch() {
+        if !blanks.isEmpty {
+            if blanks.reduce(all, &) == 0, blanks.contains(where: { $0 & wordyBy == 0 }) { collides = true }
+            blanks = []
+        }
+        wordyBy = 0
+    }
+}
