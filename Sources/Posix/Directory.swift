@@ -61,6 +61,10 @@ package struct Directory: Sendable {
         withExtendedLifetime(file) {}
     }
 
+    package func makeLink(_ path: Path, to target: Path) throws {
+        try target.withCString { target in _ = try call("symlink", path) { symlinkat(target, $0, $1) } }
+    }
+
     package func remove(_ path: Path) throws {
         try call("remove", path) { unlinkat($0, $1, 0) }
     }

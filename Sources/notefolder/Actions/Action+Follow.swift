@@ -1,0 +1,47 @@
+import Basics
+import Glibc
+import Posix
+
+extension Action {
+    /// `status --follow`. It draws on the ordinary screen and changes no mode of the terminal, so that there
+    /// is nothing to put back, however it ends.
+    func followStatus() throws {
+        for number in [SIGINT, SIGTERM] { signal(number) { _ in _exit(0) } }
+        let place = try locate()
+        let request = try request(in: place)
+        let redraws = console.isInteractive && !wantsJSON
+        var (lastReply, lastFrame) = (try place.perform(request), Bytes())
+        if redraws {
+            try console.write(Bytes(repeating: 0x0A, count: Terminal.output.size?.rows ?? 24))
+        } else {
+            try report(lastReply, as: console.views.status(lastReply))
+        }
+        while !Terminal.output.isAbandoned {
+            let reply = Result { try place.perform(request) }
+            if redraws {
+                let frame = frame(of: reply)
+                if frame != lastFrame { try console.write(frame) }
+                lastFrame = frame
+            } else if let reply = try? reply.get(), reply != lastReply {
+                try report(reply, as: [""] + console.views.status(reply))
+                lastReply = reply
+            }
+            usleep(300_000)
+        }
+    }
+
+    /// A failure is shown and outlasted, since `watch` may only be restarting.
+    private func frame(of reply: Result<JSON, any Error>) -> Bytes {
+        let size = Terminal.output.size ?? (80, 24)
+        let lines: [Line] =
+            switch reply {
+            case .success(let status): console.views.status(status)
+            case .failure(let error): Line.paragraph("\(error)", columns: size.columns)
+            }
+        // The last row stays empty for the cursor. Each row is placed by number, so none can scroll the screen.
+        let rows = Line.fitting(lines, columns: size.columns, rows: size.rows - 1) + [""]
+        let inColor = console.usesColor
+        let drawn = rows.enumerated().map { "\u{1B}[\($0 + 1);1H\u{1B}[K" + $1.rendered(inColor: inColor) }
+        return Bytes(drawn.joined() + "\u{1B}[J\u{1B}[\(size.rows);1H")
+    }
+}

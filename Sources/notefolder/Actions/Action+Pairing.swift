@@ -1,0 +1,43 @@
+import Basics
+
+extension Action {
+    /// `pair`, `share`, `invite` and `accept`.
+    func pair(_ command: Command) throws {
+        let isJoining = command.name == .pair && invocation.operand(0) != nil
+        if invocation.has(.address) && !isJoining {
+            throw UsageError("--address goes with the CODE that the other machine shows.", in: command)
+        }
+        if command.name == .invite && invocation.has(.readOnly) && invocation.operand(1) == nil {
+            throw UsageError(
+                "--read-only needs a NOTE: a whole folder is always shared for editing.", in: command)
+        }
+        let place = try locate()
+        var request = try request(in: place)
+        if command.name == .accept && request["code"] == .null {
+            request["code"] = JSON(try askForCode(in: place, for: command))
+        }
+        if isJoining && !wantsJSON { console.progress("Pairing…") }
+        let reply = try place.perform(request) { offer in
+            try? report(offer, as: console.views.offer(offer, inviting: request["name"].bytes))
+        }
+        let nextStep: Line =
+            "To start syncing, run: notefolder watch \(Wording.shellWord(place.folder.bytes))"
+        try report(
+            reply,
+            as: console.views.reply(reply, to: request) + (reply["watching"] == false ? [nextStep] : []))
+    }
+
+    private func askForCode(in place: Place, for command: Command) throws -> String {
+        let invitations = try place.perform(["command": "status"])["invitations"].items
+        guard !invitations.isEmpty else {
+            throw Failure(
+                "No invitation is waiting. With `notefolder watch` running here, have the other machine run "
+                    + "`notefolder invite`.")
+        }
+        let senders = Wording.list(invitations.map { $0["name"].shown })
+        guard let code = try console.ask("The code shown on \(senders):"), !code.isEmpty else {
+            throw UsageError("`accept` needs the CODE that is shown on \(senders).", in: command)
+        }
+        return code
+    }
+}

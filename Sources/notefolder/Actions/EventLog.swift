@@ -1,0 +1,56 @@
+import Basics
+import NoteFolderKit
+import Posix
+
+/// Prints a line for each event of `watch`. Syncing never waits long for the reader: lines that cannot be
+/// written are counted and left out.
+struct EventLog {
+    private let console: Console
+    private let asJSON: Bool
+    /// The journal adds the time itself, and takes a priority from the start of each line.
+    private let isJournal =
+        ThisProcess.variable("JOURNAL_STREAM").map { $0.printable == Terminal.output.identity } ?? false
+    private var missed = 0
+    private var lastProgressMillis: Int64?
+
+    init(console: Console, asJSON: Bool) {
+        (self.console, self.asJSON) = (console, asJSON)
+    }
+
+    mutating func add(_ event: FolderEvent) {
+        if event.kind == .progress {
+            if console.isInteractive && !asJSON { return console.progress(Line(event.message, .faint)) }
+            let now = Now.current().uptimeMillis
+            if let lastProgressMillis, now - lastProgressMillis < 5000 { return }
+            lastProgressMillis = now
+        }
+        var bytes = line(event.kind, event.message, path: event.path)
+        if missed > 0 {
+            bytes =
+                line(.notice, "\(Wording.count(missed, "line")) went unprinted, as nothing read them.")
+                + bytes
+        }
+        do {
+            try console.write(bytes, timeoutMillis: missed > 0 ? 0 : 500)
+            missed = 0
+        } catch {
+            missed += 1
+        }
+    }
+
+    private func line(_ kind: FolderEvent.Kind, _ message: String, path: Bytes? = nil) -> Bytes {
+        let clock = console.views.clock
+        if asJSON {
+            let object: JSON = [
+                "time": .time(clock.nowMillis), "kind": JSON(kind.rawValue),
+                "path": path.map { .string($0) } ?? .null,
+                "message": JSON(message),
+            ]
+            return object.encoded() + [0x0A]
+        }
+        let needsAttention = [.problem, .conflict, .overruled, .deletionsHeld].contains(kind)
+        let lead: Line = isJournal ? (needsAttention ? "<4>" : "<6>") : Line(clock.timeOfDay, .faint) + " "
+        let ink: Ink = kind == .problem ? .red : needsAttention ? .yellow : .plain
+        return console.bytes(of: [lead + Line(message, ink)])
+    }
+}

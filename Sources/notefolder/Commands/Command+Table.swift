@@ -1,0 +1,195 @@
+extension Command {
+    static let all: [Command] = groups.flatMap(\.commands)
+
+    static let groups: [(title: String, commands: [Command])] = [
+        ("Syncing", syncing), ("Machines", machines), ("Notes", notes), ("History", history),
+        ("Guests and space", sharing), ("Set-up", setUp),
+    ]
+
+    static func named(_ word: String) -> Command? {
+        all.first { $0.name.rawValue == word }
+    }
+
+    private static let syncing: [Command] = [
+        Command(
+            .watch, [Operand("DIR", .directory).optional], options: [.name] + Option.network,
+            summary: "Sync a folder until stopped",
+            details: "Sets the folder up if it is new, then records every save and exchanges changes with "
+                + "paired machines, printing a line for each event. Ctrl-C stops it cleanly.",
+            example: "watch ~/Notes"),
+        Command(
+            .pair, [Operand("CODE", .code).optional], options: [.address, .name] + Option.network,
+            summary: "Show a code for another machine, or join with one",
+            details: "Without CODE, prints a code that is good for one try within ten minutes, and waits. "
+                + "With CODE, joins the machine that showed it, and from then on both hold the notes of "
+                + "both. A folder given with --folder is created if need be.",
+            example: "pair 4172-amber-otter-lamp --folder ~/Notes"),
+        Command(
+            .status, options: [.follow, .why], summary: "Show peers, progress and what needs attention",
+            details: "Changes nothing, and works whether or not watch is running.", example: "status --follow"
+        ),
+        Command(
+            .sync, options: [.timeout] + Option.network, summary: "Wait until every reachable peer is level",
+            details: "Exchanges changes once if watch is not running. Fails if no peer can be reached.",
+            example: "sync --timeout 30"),
+        Command(
+            .pause, summary: "Stop exchanging changes",
+            details: "Saves are still recorded, and travel after resume.", example: "pause"),
+        Command(
+            .resume, summary: "Exchange changes again",
+            details: "Ends a pause, and merges what changed meanwhile.", example: "resume"),
+    ]
+
+    private static let machines: [Command] = [
+        Command(
+            .nearby, options: Option.network, summary: "List machines on the local network",
+            details: "Shows machines that run notefolder and have not hidden themselves.", example: "nearby"),
+        Command(
+            .visible, [.choice("on", "off")], summary: "Show this machine to strangers, or hide it",
+            details: "Paired machines still find a hidden one.", example: "visible off"),
+        Command(
+            .invite, [Operand("NAME", .nearbyMachine), Operand.note.optional],
+            options: [.readOnly] + Option.network,
+            summary: "Invite a nearby machine to the folder or one note",
+            details: "Shows a code, which the other person gives to accept within 60 seconds.",
+            example: "invite desktop"),
+        Command(
+            .accept, [Operand("CODE", .code).optional], summary: "Accept an invitation",
+            details: "CODE is on the screen of the machine that invites. On a terminal, it is asked for if "
+                + "left out.",
+            example: "accept 4172-amber-otter-lamp"),
+        Command(
+            .decline, summary: "Turn an invitation down", details: "The machine that invited is told.",
+            example: "decline"),
+        Command(
+            .peers,
+            [
+                Operand.choice("address"), Operand("NAME", .peer),
+                Operand("HOST:PORT", .address, key: "address"),
+            ].map(\.optional),
+            summary: "List paired machines, or say where one is",
+            details: "An address is needed only where discovery does not reach, as over a VPN. HOST may be a "
+                + "name. Where two machines have one name, give the start of an id as NAME.",
+            example: "peers address server notes.example.org:22417"
+        ).takingOperandsTogether(),
+        Command(
+            .unpair, [Operand("NAME", .peer)], summary: "Remove a machine",
+            details: "Every member shuts it out from the moment it hears. The machine keeps its files, and "
+                + "can be paired again.",
+            example: "unpair old-laptop"),
+    ]
+
+    private static let notes: [Command] = [
+        Command(
+            .list, summary: "List notes",
+            details: "Your own notes come first, then those that others shared, then attachments.",
+            example: "list"),
+        Command(
+            .new, [Operand("TITLE")], summary: "Start a note",
+            details: "Makes a note named after TITLE, in the current directory if that is inside the folder, "
+                + "and prints its path.",
+            example: "new \"Trip to Lisbon\""),
+        Command(
+            .title, [.note, Operand("TITLE").optional], summary: "Show or set a note's title",
+            details: "A title is independent of the file's name and text, and starts out as the name.",
+            example: "title trip.txt \"Lisbon in May\""),
+        Command(
+            .conflicts, summary: "List places where both versions were kept",
+            details: "A place stays on the list until somebody edits it.", example: "conflicts"),
+        Command(
+            .trash, summary: "List deleted notes", details: "Bring one back with restore.", example: "trash"),
+        Command(
+            .purge, [Operand("NOTE", .noteOrDeleted)], options: [.yes],
+            summary: "Erase a note and its history on every machine",
+            details: "This cannot be undone. It asks first on a terminal, and needs --yes anywhere else.",
+            example: "purge passwords.txt"),
+        Command(
+            .deletions, [.choice("apply", "undo")], summary: "Settle a held mass deletion",
+            details: "When most of the folder goes at once, the deletions are held. Use apply to pass them "
+                + "on, or undo to bring the notes back.",
+            example: "deletions undo"),
+    ]
+
+    private static let history: [Command] = [
+        Command(
+            .log, [Operand("NOTE", .noteOrDeleted).optional], options: [.limit],
+            summary: "List versions, newest first",
+            details: "There is one version for each save, on any machine. Without NOTE, lists the whole "
+                + "folder's.",
+            example: "log trip.txt --limit 10"),
+        Command(
+            .show, [Operand("NOTE", .noteOrDeleted)], options: [.at], summary: "Print a version of a note",
+            details: "Prints the exact bytes. Without --at, prints the newest version.",
+            example: "show trip.txt --at 2h"),
+        Command(
+            .diff, [Operand("NOTE", .noteOrDeleted)], options: [.at, .words], summary: "Show what changed",
+            details: "Shows the latest change, or with --at all that changed since that version. On a "
+                + "terminal it compares words; when piped it prints a unified diff for patch -p1.",
+            example: "diff trip.txt --at yesterday"),
+        Command(
+            .blame, [.note], summary: "Show who last changed each line",
+            details: "Gives each line's version, machine and time.", example: "blame trip.txt"),
+        Command(
+            .restore, [Operand("NOTE", .noteOrDeleted)], options: [.at],
+            summary: "Bring back a deleted note or old text",
+            details: "The old text becomes a new version, on every machine, so a restore can be undone too.",
+            example: "restore trip.txt --at 2026-12-01"),
+        Command(
+            .undo, [.note], options: [.at], summary: "Take back one change and keep later ones",
+            details: "Takes back the latest change, or with --at the one that made that version.",
+            example: "undo trip.txt --at 3fa9c1d2"),
+    ]
+
+    private static let sharing: [Command] = [
+        Command(
+            .share, [.note], options: [.readOnly] + Option.network,
+            summary: "Give one note to another person",
+            details: "Prints a code and waits, as pair does. The guest gets the note under Shared/, and "
+                + "learns nothing of other notes or of text deleted earlier.",
+            example: "share trip.txt --read-only"),
+        Command(
+            .members, [.note], summary: "List who has a note",
+            details: "Shows each machine, and whether it may change the note.", example: "members trip.txt"),
+        Command(
+            .unshare, [.note, Operand("NAME", .peer)], summary: "Stop sharing a note with a guest",
+            details: "The guest keeps a plain copy.", example: "unshare trip.txt tablet"),
+        Command(
+            .storage, options: [.trim], summary: "Show the space used, by kind",
+            details: "Trimming never drops a note, nor the last copy of an attachment.",
+            example: "storage --trim"),
+        Command(
+            .fetch, [Operand("PATH", .attachment)], options: Option.network,
+            summary: "Get an attachment that is not held here",
+            details: "Waits until it has arrived, and fails if no reachable machine has it.",
+            example: "fetch scans/lease.pdf"),
+    ]
+
+    private static let setUp: [Command] = [
+        Command(
+            .doctor, summary: "Check the set-up, and say how to mend it",
+            details: "Checks inotify's limits, the file system, the key, the port, multicast, free space, "
+                + "the database, each peer and other synchronizers. Exits with 1 if a check fails.",
+            example: "doctor"),
+        Command(
+            .service, [.choice("install", "uninstall")], options: [.name] + Option.network,
+            summary: "Run watch in the background from every login",
+            details: "Manages a systemd user unit for the folder. The options are passed on to watch.",
+            example: "service install --folder ~/Notes"),
+        Command(
+            .editor, [.choice("vim", "nvim", "emacs")], summary: "Print optional settings for an editor",
+            details: "They reload notes as changes arrive, save as you type, and tell notefolder which "
+                + "version the buffer holds. Files outside notes folders are left alone.",
+            example: "editor vim >> ~/.vimrc"),
+        Command(
+            .completions, [.choice("bash", "zsh", "fish")], summary: "Print completions for a shell",
+            details: "They complete commands, options, notes, versions and machines. Installing notefolder "
+                + "puts them in place.",
+            example: "completions fish > ~/.config/fish/completions/notefolder.fish"),
+        Command(
+            .manual, summary: "Print the man page", details: "The page is in roff, for man to format.",
+            example: "manual | man -l -"),
+        Command(
+            .help, [Operand("COMMAND", .command).optional], summary: "List the commands, or explain one",
+            details: "The same as --help.", example: "help pair"),
+    ]
+}

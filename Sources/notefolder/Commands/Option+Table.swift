@@ -1,0 +1,38 @@
+extension Option {
+    static let folder: Option = Option(
+        "--folder", Operand("DIR", .directory),
+        "The notes folder. By default the one you are in, or else your only one")
+    static let json: Option = Option("--json", nil, "Print JSON instead of text for people")
+    static let help: Option = Option("--help", short: "-h", nil, "Explain the command")
+    static let version: Option = Option("--version", nil, "Print the version")
+
+    /// Every command takes these.
+    static let common: [Option] = [folder, json, help]
+
+    static let name: Option = Option(
+        "--name", Operand("NAME", .machineName),
+        "What other machines call this one. By default the host's name")
+    static let listen: Option = Option(
+        "--listen", Operand("HOST:PORT", .address), "Accept connections only at this address")
+    static let noDiscovery: Option = Option(
+        "--no-discovery", nil, "Neither announce this machine nor look for others by multicast")
+
+    /// For commands that reach other machines by themselves while no `watch` runs.
+    static let network: [Option] = [listen, noDiscovery]
+
+    static let address: Option = Option(
+        "--address", Operand("HOST:PORT", .address), "Where the machine that showed the code is")
+    static let follow: Option = Option("--follow", short: "-f", nil, "Keep the view up to date until Ctrl-C")
+    static let why: Option = Option("--why", nil, "List the files that are not synced, with reasons")
+    static let timeout: Option = Option(
+        "--timeout", Operand("SECONDS", .seconds), "Fail if the machines are not level by then")
+    static let limit: Option = Option(
+        "--limit", short: "-n", Operand("N", .count), "Show only the newest N versions")
+    static let at: Option = Option(
+        "--at", Operand("V", .version), "A version's id, the start of one, or a time such as 2h or 2026-12-01"
+    )
+    static let words: Option = Option("--words", nil, "Compare by words even when the output is piped")
+    static let yes: Option = Option("--yes", short: "-y", nil, "Do not ask first")
+    static let readOnly: Option = Option("--read-only", nil, "Let the guest read the note but not change it")
+    static let trim: Option = Option("--trim", nil, "Drop attachments that can be fetched again")
+}

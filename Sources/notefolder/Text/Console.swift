@@ -1,0 +1,58 @@
+import Basics
+import Posix
+
+/// Standard output, standard error and the person's answers.
+final class Console {
+    /// A terminal that understands cursor movement.
+    let isInteractive: Bool = Terminal.output.isTerminal && ThisProcess.variable("TERM") != Bytes("dumb")
+    private var showsProgress = false
+
+    var usesColor: Bool { isInteractive && ThisProcess.variable("NO_COLOR") == nil }
+
+    var columns: Int { Terminal.output.size?.columns ?? 80 }
+
+    var views: Views {
+        let clock = LocalClock(nowMillis: Now.current().wallMillis, offsetSeconds: Terminal.zoneOffsetSeconds)
+        return Views(clock: clock, drawsBars: isInteractive)
+    }
+
+    func print(_ lines: [Line]) throws {
+        try write(bytes(of: lines))
+    }
+
+    func print(json: JSON) throws {
+        try write(json.encoded() + [0x0A])
+    }
+
+    func bytes(of lines: [Line]) -> Bytes {
+        let inColor = usesColor
+        return Bytes(lines.map { $0.rendered(inColor: inColor) + "\n" }.joined())
+    }
+
+    /// Exact bytes, in place of any progress line. See `Terminal.write` for the timeout.
+    func write(_ bytes: Bytes, timeoutMillis: Int32? = nil) throws(SystemError) {
+        let erase = showsProgress ? Bytes("\r\u{1B}[K") : []
+        showsProgress = false
+        try Terminal.output.write(erase + bytes, timeoutMillis: timeoutMillis)
+    }
+
+    /// Shows a line, on a terminal only, until the next output replaces it.
+    func progress(_ line: Line) {
+        guard isInteractive else { return }
+        try? write(Bytes(line.clipped(to: columns - 1).rendered(inColor: usesColor)), timeoutMillis: 0)
+        showsProgress = true
+    }
+
+    func complain(_ message: String) {
+        try? write([])
+        let lines = message.utf8.split(separator: 0x0A).map { $0.printable + "\n" }
+        try? Terminal.errors.write(Bytes("notefolder: " + lines.joined()))
+    }
+
+    /// The person's answer, or nil if standard input is no terminal.
+    func ask(_ question: Line) throws -> String? {
+        guard Terminal.input.isTerminal else { return nil }
+        try Terminal.errors.write(Bytes(question.rendered(inColor: false) + " "))
+        return (readLine() ?? "").split(separator: " ").joined(separator: " ")
+    }
+}

@@ -1,0 +1,124 @@
+import Basics
+import Posix
+
+/// How a piece of text looks in colour. The raw value is its SGR code.
+enum Ink: String, Sendable {
+    case plain = ""
+    case bold = "1"
+    case faint = "2"
+    case red = "31"
+    case green = "32"
+    case yellow = "33"
+    case cyan = "36"
+    case removed = "31;9"
+    case added = "32;4"
+}
+
+/// One line of output. All text enters through `printable`, so a line never holds a control code, whoever
+/// wrote its parts.
+struct Line: Sendable {
+    private var spans: [(text: String, ink: Ink)] = []
+
+    init(_ bytes: some Collection<UInt8>, _ ink: Ink = .plain) {
+        if !bytes.isEmpty { spans = [(bytes.printable, ink)] }
+    }
+
+    init(_ text: String, _ ink: Ink = .plain) {
+        self.init(text.utf8, ink)
+    }
+
+    /// A note's own text, in which tabs are ordinary.
+    init(prose bytes: some Collection<UInt8>, _ ink: Ink = .plain) {
+        self.init(
+            Bytes(
+                bytes.split(separator: 9, omittingEmptySubsequences: false).joined(separator: Bytes("    "))),
+            ink)
+    }
+
+    static func + (left: Line, right: Line) -> Line {
+        var sum = left
+        sum += right
+        return sum
+    }
+
+    static func += (left: inout Line, right: Line) {
+        left.spans += right.spans
+    }
+
+    var isEmpty: Bool { spans.isEmpty }
+
+    /// In a terminal's columns.
+    var width: Int {
+        spans.reduce(0) { sum, span in span.text.unicodeScalars.reduce(sum) { $0 + Terminal.width(of: $1) } }
+    }
+
+    /// Cut to fit, with an ellipsis in place of what is missing.
+    func clipped(to columns: Int) -> Line {
+        guard width > columns else { return self }
+        var (result, room): (Line, Int) = ("", columns - 1)
+        for span in spans where room >= 0 {
+            let kept = span.text.unicodeScalars.prefix { scalar in
+                room -= Terminal.width(of: scalar)
+                return room >= 0
+            }
+            result += Line(String(kept), span.ink)
+        }
+        return columns > 0 ? result + "…" : result
+    }
+
+    func rendered(inColor: Bool) -> String {
+        spans.map { inColor && $0.ink != .plain ? "\u{1B}[\($0.ink.rawValue)m\($0.text)\u{1B}[0m" : $0.text }
+            .joined()
+    }
+
+    static func spaces(_ count: Int) -> Line {
+        Line(String(repeating: " ", count: max(count, 0)))
+    }
+
+    /// Lines up cells in columns. One very wide cell pushes only its own row aside.
+    static func table(_ rows: [[Line]], indent: Int = 0) -> [Line] {
+        let rows = rows.map { row in row.dropLast(row.reversed().prefix(while: \.isEmpty).count) }
+        var widths = [Int](repeating: 0, count: rows.map(\.count).max() ?? 0)
+        for row in rows {
+            for (column, cell) in row.enumerated() where cell.width <= 48 {
+                widths[column] = max(widths[column], cell.width)
+            }
+        }
+        return rows.map { row in
+            var line = spaces(indent)
+            for (column, cell) in row.dropLast().enumerated() where widths[column] > 0 || !cell.isEmpty {
+                line += cell + spaces(max(widths[column] - cell.width, 0) + 2)
+            }
+            return line + (row.last ?? "")
+        }
+    }
+
+    /// As much as fits a screen. Blank lines go first, and the last row says what else is missing.
+    static func fitting(_ lines: [Line], columns: Int, rows: Int) -> [Line] {
+        var kept = lines.count > rows ? lines.filter { !$0.isEmpty } : lines
+        if kept.count > rows {
+            let more = Line("… \(Wording.count(kept.count - rows + 1, "more line"))", .faint)
+            kept = rows > 1 ? kept.prefix(rows - 1) + [more] : Array(kept.prefix(max(rows, 0)))
+        }
+        return kept.map { $0.clipped(to: columns) }
+    }
+
+    /// Breaks our own prose at spaces.
+    static func paragraph(_ text: String, columns: Int, indent: Int = 0) -> [Line] {
+        var rows: [String] = []
+        for word in text.split(separator: " ") {
+            if let last = rows.last, indent + last.count + 1 + word.count <= columns {
+                rows[rows.count - 1] += " " + word
+            } else {
+                rows.append(String(word))
+            }
+        }
+        return rows.map { spaces(indent) + Line($0) }
+    }
+}
+
+extension Line: ExpressibleByStringInterpolation {
+    init(stringLiteral text: String) {
+        self.init(text.utf8)
+    }
+}

@@ -1,0 +1,106 @@
+import Basics
+
+/// Reads and writes times in the person's zone.
+struct LocalClock {
+    let nowMillis: Int64
+    /// Seconds east of UTC at a moment.
+    let offsetSeconds: (Int64) -> Int
+
+    /// An RFC 3339 time from a reply, such as `2026-12-01 09:30:05`.
+    func shown(_ time: JSON) -> String {
+        guard let moment = moment(time.shown) else { return time.shown }
+        return String(local(moment).rfc3339.dropLast().map { $0 == "T" ? " " : $0 })
+    }
+
+    /// Such as `09:30:05`.
+    var timeOfDay: String { String(local(nowMillis).rfc3339.dropLast().suffix(8)) }
+
+    /// Such as `5 min ago`; the date and time once that is more than a day.
+    func age(_ time: JSON) -> String {
+        guard let moment = moment(time.shown) else { return time.shown }
+        let seconds = nowMillis / 1000 - moment / 1000
+        switch seconds {
+        case -5..<5: return "just now"
+        case 5..<60: return "\(seconds) s ago"
+        case 60..<3600: return "\(seconds / 60) min ago"
+        case 3600..<86400: return "\(seconds / 3600) h ago"
+        default: return shown(time)
+        }
+    }
+
+    /// The moment that a person means, or nil if the text is no time.
+    ///
+    /// A date or a time of day means its last millisecond, so that it includes the versions that `log`
+    /// shows under it.
+    func moment(_ text: String) -> Int64? {
+        switch text {
+        case "now", "today": nowMillis
+        case "yesterday": moment(String(local(nowMillis - 86_400_000).rfc3339.prefix(10)))
+        default: ago(text) ?? dated(text) ?? dated(local(nowMillis).rfc3339.prefix(11) + text)
+        }
+    }
+
+    private func local(_ millis: Int64) -> CalendarTime {
+        CalendarTime(wallMillis: millis + Int64(offsetSeconds(millis)) * 1000)
+    }
+
+    private static let units: [(names: [String], seconds: Int64)] = [
+        (["s", "sec", "second"], 1), (["m", "min", "minute"], 60), (["h", "hour"], 3600),
+        (["d", "day"], 86400), (["w", "week"], 604_800),
+    ]
+
+    /// Such as `2h`, `1h30m` or `3 days ago`.
+    private func ago(_ text: String) -> Int64? {
+        var rest = Substring(text.filter { $0 != " " })
+        if rest.hasSuffix("ago") { rest.removeLast(3) }
+        var seconds: Int64 = 0
+        repeat {
+            let digits = rest.prefix(while: \.isNumber)
+            let name = String(rest[digits.endIndex...].prefix(while: \.isLetter))
+            let unit = LocalClock.units.first { unit in
+                unit.names.contains { $0 == name || ($0.count > 1 && $0 + "s" == name) }
+            }
+            guard let unit, digits.count <= 9, let number = Int64(digits) else { return nil }
+            seconds = min(seconds + number * unit.seconds, nowMillis / 1000)
+            rest = rest.dropFirst(digits.count + name.count)
+        } while !rest.isEmpty
+        return nowMillis - seconds * 1000
+    }
+
+    /// A date, then perhaps a time of day, then perhaps `Z` or an offset.
+    private func dated(_ text: some StringProtocol) -> Int64? {
+        var rest = Bytes(text.utf8)[...]
+        func number(after marks: String = "", digits: Int = 2, in range: ClosedRange<Int>) -> Int? {
+            guard marks.isEmpty || rest.first.map(marks.utf8.contains) == true else { return nil }
+            let field = rest.dropFirst(marks.isEmpty ? 0 : 1).prefix(digits)
+            guard field.count == digits, field.allSatisfy(\.isDigit) else { return nil }
+            let value = field.reduce(0) { $0 * 10 + Int($1 - 0x30) }
+            guard range.contains(value) else { return nil }
+            rest = rest[field.endIndex...]
+            return value
+        }
+        guard let year = number(digits: 4, in: 1970...9999), let month = number(after: "-", in: 1...12),
+            let day = number(after: "-", in: 1...31)
+        else { return nil }
+        let date = CalendarTime(year: year, month: month, day: day)
+        guard CalendarTime(wallMillis: date.wallMillis) == date else { return nil }
+        var secondOfDay = 86399
+        if let hour = number(after: "Tt ", in: 0...23) {
+            guard let minute = number(after: ":", in: 0...59) else { return nil }
+            secondOfDay = hour * 3600 + minute * 60 + (number(after: ":", in: 0...59) ?? 59)
+            if rest.first == UInt8(ascii: ".") { rest = rest.dropFirst().drop(while: \.isDigit) }
+        }
+        let asIfUTC = date.wallMillis + Int64(secondOfDay) * 1000 + 999
+        if rest.isEmpty {
+            // The offset depends on the moment, so a first guess picks the side of a change of clocks.
+            let guess = asIfUTC - Int64(offsetSeconds(asIfUTC)) * 1000
+            return asIfUTC - Int64(offsetSeconds(guess)) * 1000
+        }
+        if rest.asciiLowercased == Bytes("z") { return asIfUTC }
+        let sign = rest.first == UInt8(ascii: "-") ? -1 : 1
+        guard let hours = number(after: "+-", in: 0...23), let minutes = number(after: ":", in: 0...59),
+            rest.isEmpty
+        else { return nil }
+        return asIfUTC - Int64(sign * (hours * 60 + minutes)) * 60_000
+    }
+}

@@ -1,0 +1,72 @@
+import Basics
+
+extension Views {
+    /// What matters most comes first, since a live view cuts off what does not fit.
+    func status(_ reply: JSON) -> [Line] {
+        var held = [Wording.count(reply["notes"].number, "note")]
+        if reply["attachments"].number > 0 {
+            held.append(Wording.count(reply["attachments"].number, "attachment"))
+        }
+        let name = reply["name"].shown.isEmpty ? "" : " on \(reply["name"].shown)"
+        var lines = [Line(reply["folder"], .bold) + "\(name): \(Wording.list(held))", activity(reply)]
+        lines += section("Needs attention", .yellow, attention(reply).map { [$0] })
+        lines += section("Peers", .bold, peerRows(reply["peers"].items))
+        if reply["peers"].items.isEmpty { lines += ["", "No machine is paired yet. Run `notefolder pair`."] }
+        lines += section("Transfers", .bold, reply["transfers"].items.map(transfer))
+        lines += unsynced(reply["unsynced"])
+        let recent = reply["recent"].items.map {
+            [Line($0["path"]), Line($0["author"], .cyan), Line(clock.age($0["time"]), .faint)]
+        }
+        return lines + section("Recent", .bold, recent)
+    }
+
+    /// A bar, the amounts and what is moving.
+    func transfer(_ transfer: JSON) -> [Line] {
+        let total = max(transfer["total"].number, 1)
+        let done = min(max(transfer["done"].number, 0), total)
+        let filled = Int(Double(done) / Double(total) * 20)
+        let bar = Line(String(repeating: "#", count: filled), .green) + .spaces(20 - filled)
+        let amount =
+            transfer["unit"] == "bytes"
+            ? "\(Wording.size(done)) of \(Wording.size(total))"
+            : "\(Wording.grouped(done)) of \(Wording.count(total, "note"))"
+        return (drawsBars ? ["[" + bar + "]"] : []) + [Line(amount), Line(transfer["path"])]
+    }
+
+    private func activity(_ reply: JSON) -> Line {
+        if reply["paused"].isTrue {
+            return Line("Paused.", .yellow) + " Nothing travels until `notefolder resume`."
+        }
+        if reply["watching"].isTrue { return Line("Watching.", .green) }
+        return Line("Not watching.", .yellow) + " Start with `notefolder watch`."
+    }
+
+    private func attention(_ reply: JSON) -> [Line] {
+        var lines: [Line] = reply["invitations"].items.map {
+            "\($0["name"].shown) at \($0["address"].shown) invites you: `notefolder accept` or `notefolder decline`."
+        }
+        lines += reply["problems"].items.map { problem in
+            let (path, message) = (problem["path"].shown, problem["message"].shown)
+            let isNamed = path.isEmpty || message.utf8.starts(with: path.utf8)
+            return isNamed ? Line(message) : Line(path, .bold) + ": " + Line(message)
+        }
+        let conflicts = reply["conflicts"].number
+        if conflicts > 0 {
+            lines.append(
+                "Both versions were kept in \(Wording.count(conflicts, "place")). See `notefolder conflicts`."
+            )
+        }
+        return lines
+    }
+
+    private func unsynced(_ unsynced: JSON) -> [Line] {
+        let count = unsynced["count"].number
+        guard count > 0 else { return [] }
+        let files = unsynced["files"].items.map { [Line($0["path"]), Line($0["reason"], .faint)] }
+        if files.isEmpty {
+            return ["", "\(Wording.count(count, "file")) not synced. See `notefolder status --why`."]
+        }
+        let more: [[Line]] = count > files.count ? [["and \(Wording.grouped(count - files.count)) more"]] : []
+        return section("Not synced", .bold, files + more)
+    }
+}

@@ -1,0 +1,28 @@
+import Basics
+
+/// Turns replies into lines for people. Views do no I/O.
+struct Views {
+    let clock: LocalClock
+    /// Progress bars belong on terminals only.
+    var drawsBars: Bool = false
+
+    /// A table under column headings, or one sentence if it has no rows.
+    func listing(_ headings: [String], _ rows: [[Line]], orElse sentence: Line) -> [Line] {
+        rows.isEmpty ? [sentence] : Line.table([headings.map { Line($0, .bold) }] + rows)
+    }
+
+    /// A titled part of a longer view, or nothing if it is empty.
+    func section(_ title: String, _ ink: Ink = .bold, _ rows: [[Line]]) -> [Line] {
+        rows.isEmpty ? [] : ["", Line(title, ink)] + Line.table(rows, indent: 2)
+    }
+
+    func names(_ list: JSON) -> String {
+        Wording.list(list.items.map(\.shown))
+    }
+}
+
+extension Line {
+    init(_ value: JSON, _ ink: Ink = .plain) {
+        self.init(value.bytes ?? [], ink)
+    }
+}

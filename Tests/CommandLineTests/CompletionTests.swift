@@ -1,0 +1,39 @@
+import Basics
+import Testing
+
+@testable import notefolder
+
+struct CompletionTests {
+    private func complete(_ line: String) -> [String] {
+        let typed = words(line)
+        return Completion(after: typed.dropLast(), typing: typed.last ?? []) { kind, _ in
+            [.init(word: Bytes("\(kind)")), .init(word: Bytes("bad\u{1B}")), .init(word: [0xFF])]
+        }.candidates.map(\.word.printable)
+    }
+
+    @Test(arguments: [
+        ("visible ", ["on", "off"]), ("unshare ", ["note"]), ("unshare --folder d n.txt ", ["peer"]),
+        ("restore ", ["noteOrDeleted"]), ("show n.txt --at ", ["version"]),
+        ("show n.txt --at=", ["--at=version"]),
+        ("purge --json -", ["--yes", "--folder", "--help"]), ("pause ", ["--folder", "--json", "--help"]),
+        ("new ", []), ("nonsense ", []), ("blame -- -", ["note"]), ("status --json=", []),
+    ])
+    func theTableDecidesWhatComesNext(line: String, expected: [String]) {
+        #expect(complete(line) == expected)
+    }
+
+    @Test func everyCommandIsOffered() {
+        #expect(complete("").count == Command.Name.allCases.count)
+    }
+
+    @Test(arguments: [
+        ("show m", "m", #"my\ \$x\ it\'s:1\!"#), (#"show my\ "#, #"my\ "#, #"my\ \$x\ it\'s:1\!"#),
+        ("show 'my ", "my ", #"my $x it'\''s:1!"#), (#"show "my"#, "my", #"my \$x it's:1"\!""#),
+        (#"show my\ \$x\ it\'s:"#, "", #"1\!"#), ("show other", "other", nil),
+    ])
+    func bashGetsTheWordQuotedAsItWasBegun(line: String, tail: String, expected: String?) {
+        let replacement = BashLine.replacement(
+            of: Bytes(tail), in: Bytes(line), toSpell: Bytes("my $x it's:1!"))
+        #expect(replacement?.printable == expected)
+    }
+}

@@ -1,0 +1,106 @@
+import Basics
+import Testing
+
+@testable import notefolder
+
+/// Splits as a shell would.
+func words(_ line: String) -> [Bytes] {
+    BashLine(Bytes(line)).words
+}
+
+struct InvocationTests {
+    @Test func theTableHasEachCommandOnce() {
+        #expect(Command.all.map(\.name.rawValue).sorted() == Command.Name.allCases.map(\.rawValue).sorted())
+    }
+
+    @Test(arguments: Command.all.map(\.name)) func everyExampleParsesAndEveryPageShowsIt(name: Command.Name)
+        throws
+    {
+        let command = try #require(Command.named(name.rawValue))
+        let example = words(command.example).prefix { ![">", ">>", "|"].contains($0.printable) }
+        #expect(try Invocation(parsing: Array(example)).command?.name == name)
+        #expect(
+            Help.page(of: command, columns: 80).last?.rendered(inColor: false) == "  notefolder "
+                + command.example)
+        #expect(Manual.roff.contains("\\fBnotefolder \(name)"))
+    }
+
+    @Test func helpFitsItsWidth() {
+        let pages =
+            Help.overview(columns: 80) + Command.all.flatMap { Help.page(of: $0, columns: 80).dropFirst() }
+        #expect(pages.filter { $0.width > 80 }.map { $0.rendered(inColor: false) } == [])
+    }
+
+    @Test(arguments: [
+        "title --folder d a b", "title a --folder=d b", "title a b --folder d", "--folder d title a b",
+        "title --folder d -- a b",
+    ])
+    func optionsStandAnywhere(line: String) throws {
+        let invocation = try Invocation(parsing: words(line))
+        #expect(invocation.operands == [Bytes("a"), Bytes("b")] && invocation[.folder] == Bytes("d"))
+    }
+
+    @Test func operandsStayBytes() throws {
+        let invocation = try Invocation(parsing: [
+            Bytes("title"), Bytes("--"), [0xFF, 0x2F], Bytes("--json"),
+        ])
+        #expect(invocation.operands == [[0xFF, 0x2F], Bytes("--json")] && !invocation.has(.json))
+    }
+
+    @Test(arguments: [
+        ("wacth", "Did you mean `watch`?"), ("ls", "Did you mean `list`?"), ("conflict", "`conflicts`"),
+        ("xyzzy", "no command \"xyzzy\".\nRun"), ("log --limt 3", "Did you mean `--limit`?"),
+        ("log -n 0", "above 0"), ("log -n 99999999999999999999", "whole number"),
+        ("sync --timeout nan", "seconds"),
+        ("sync --timeout -1", "seconds"), ("status --json=yes", "takes no value"), ("new A trip", "quotes"),
+        ("new ''", "cannot be empty"), ("peers address b", "needs HOST:PORT"),
+        ("peers adress b c:1", "`address`"),
+        ("peers address b c:70000", "HOST:PORT"), ("editor vi", "`vim`"), ("help nothing", "no command"),
+        ("watch --name a/b", "slash"), ("--json", "command is needed"), ("\u{1B}[2J", "\\x1b[2J"),
+    ])
+    func mistakesAreExplained(line: String, advice: String) {
+        let error = #expect(throws: UsageError.self) { try Invocation(parsing: words(line)) }
+        #expect(error?.description.contains(advice) == true)
+    }
+
+    @Test(arguments: [
+        ("visible off", #"{"command": "visible", "action": "off", "on": false}"#),
+        ("log n.txt -n 3", #"{"command": "log", "note": "d/n.txt", "limit": 3}"#),
+        (
+            "show ../n.txt --at 2d",
+            #"{"command": "show", "note": "n.txt", "at": "2d", "atMillis": 827200000}"#
+        ),
+        ("undo n.txt --at 3fa9", #"{"command": "undo", "note": "d/n.txt", "at": "3fa9"}"#),
+        (
+            "invite b n.txt --read-only",
+            #"{"command": "invite", "name": "b", "note": "d/n.txt", "readOnly": true}"#
+        ),
+        (
+            "sync --timeout 0.5 --no-discovery",
+            #"{"command": "sync", "discovery": false, "timeoutSeconds": 1}"#
+        ),
+        ("fetch /notes/p.png", #"{"command": "fetch", "path": "p.png"}"#),
+    ])
+    func commandLinesBecomeRequests(line: String, request: String) throws {
+        let paths = NotePaths(folder: "/notes", currentDirectory: "/notes/d")
+        let clock = LocalClock(nowMillis: 1_000_000_000) { _ in 0 }
+        let made = try Invocation(parsing: words(line)).request(
+            resolving: { try paths.resolve($0) }, clock: clock)
+        #expect(made.encoded().printable == request)
+    }
+
+    @Test func notePathsStayInsideTheFolder() throws {
+        let outside = NotePaths(folder: "/notes", currentDirectory: "/notes-old")
+        #expect(try outside.resolve(Bytes("./a//b/../n.txt")) == "a/n.txt")
+        for typed in ["../n.txt", "/notes-old/n.txt", "a/../..", ".", "/"] {
+            #expect(throws: Failure.self) { try outside.resolve(Bytes(typed)) }
+        }
+        let inside = NotePaths(folder: "/notes", currentDirectory: "/notes/a/b")
+        for (path, typed) in [
+            ("a/b/n.txt", "n.txt"), ("a/bc/n.txt", "../bc/n.txt"), ("n.txt", "../../n.txt"),
+        ] {
+            #expect(inside.typed(Path(Bytes(path))).description == typed)
+            #expect(try inside.resolve(Bytes(typed)).description == path)
+        }
+    }
+}

@@ -1,0 +1,105 @@
+import Basics
+import Testing
+
+@testable import notefolder
+
+struct ViewTests {
+    private let views = Views(clock: LocalClock(nowMillis: 60_000) { _ in 0 }, drawsBars: true)
+
+    @Test func statusPutsWhatNeedsAttentionFirst() {
+        let status: JSON = [
+            "watching": true, "folder": "/n", "name": "a", "notes": 1200, "attachments": 1, "conflicts": 2,
+            "peers": [["name": "b\u{1B}", "id": "0123456789", "connected": false, "detail": "no answer"]],
+            "problems": [["path": "x.txt", "message": "Cannot read it."]],
+            "invitations": [["name": "c", "address": "192.0.2.3:1"]], "unsynced": ["count": 3],
+            "transfers": [["path": "p.pdf", "done": 512, "total": 2048, "unit": "bytes"]],
+            "recent": [["path": "n.txt", "author": "b", "time": .time(30_000)]],
+        ]
+        let expected = """
+            /n on a: 1,200 notes and 1 attachment
+            Watching.
+
+            Needs attention
+              c at 192.0.2.3:1 invites you: `notefolder accept` or `notefolder decline`.
+              x.txt: Cannot read it.
+              Both versions were kept in 2 places. See `notefolder conflicts`.
+
+            Peers
+              b\\x1b  01234567  disconnected  no answer
+
+            Transfers
+              [#####               ]  512 B of 2.0 KiB  p.pdf
+
+            3 files not synced. See `notefolder status --why`.
+
+            Recent
+              n.txt  b  30 s ago
+            """
+        #expect(views.status(status).plain.joined(separator: "\n") == expected)
+    }
+
+    @Test func anOfferShowsEachFormThatCanWork() {
+        func commands(discovery: Bool, inviting name: Bytes? = nil) -> [String] {
+            views.offer(
+                ["code": "1-a-b", "addresses": ["[fd00::1]:7"], "discovery": JSON(discovery)], inviting: name
+            )
+            .plain.filter { $0.hasPrefix("  ") }
+        }
+        let direct = "  notefolder pair 1-a-b --address '[fd00::1]:7'"
+        #expect(commands(discovery: true) == ["  notefolder pair 1-a-b", direct])
+        #expect(commands(discovery: false) == [direct])
+        #expect(commands(discovery: true, inviting: Bytes("b")) == ["  notefolder accept 1-a-b", direct])
+    }
+
+    @Test func aWordDiffShowsChangesWithTheirSurroundings() {
+        let old = (1...12).map { "line \($0)\n" }.joined()
+        let new = old.replacing("line 1\n", with: "row 1\n").replacing("line 11\n", with: "")
+        let expected = [
+            " 1  [-line-]{+row+} 1", " 2  line 2", " 3  line 3", " ⋮", " 9  line 9", "10  line 10",
+            "    [-line 11-]",
+            "11  line 12",
+        ]
+        #expect(WordDiff.lines(from: Bytes(old), to: Bytes(new), inColor: false).plain == expected)
+        #expect(
+            WordDiff.lines(from: Bytes("a\n"), to: Bytes("a\n\n"), inColor: false).plain == [
+                "1  a", "2  {+↵+}",
+            ])
+        #expect(
+            WordDiff.lines(from: Bytes("a\n"), to: Bytes("a\r\n"), inColor: false).plain[0].hasPrefix("Only"))
+    }
+
+    @Test func aUnifiedDiffMarksEmptySidesAndMissingNewlines() {
+        let diff = UnifiedDiff.text(from: [], to: Bytes("a\nb"), path: [0x6E, 0xFF])
+        let expected =
+            "--- \"a/n\\377\"\n+++ \"b/n\\377\"\n@@ -0,0 +1,2 @@\n+a\n+b\n\\ No newline at end of file\n"
+        #expect(diff == Bytes(expected))
+        #expect(UnifiedDiff.text(from: [0x61], to: [0x61], path: [0x6E]).isEmpty)
+    }
+
+    @Test func doctorJudgesLimitsAtTheirEdges() {
+        let space = [99, 100, 199, 200].map { Finding.space(freeBytes: $0, reserveBytes: 100).verdict }
+        #expect(space == [.failed, .warning, .warning, .ok])
+        let watches = [50, 51, 100, 101].map {
+            Finding.watches(needed: $0, limit: 100, areUsedUp: false).verdict
+        }
+        #expect(watches == [.ok, .warning, .warning, .failed])
+        #expect(
+            Finding.watches(needed: 1, limit: 100, areUsedUp: true).remedy?.contains("max_user_watches=")
+                == true)
+        let mounts = Bytes("a / ext4 rw\nb /my\\040disk vfat rw\nc /my\\040disk nfs4 rw\nd /my xfs rw\n")
+        let types = (["/my disk/notes", "/mynotes"] as [Path]).map {
+            Doctor.fileSystemType(of: $0, inMounts: mounts)
+        }
+        #expect(types == ["nfs4", "ext4"])
+    }
+
+    @Test func aUnitQuotesWhatSystemdWouldInterpret() {
+        let unit = ServiceUnit(folder: Path(Bytes("/h/100% \"my\" $HOME\\\n") + [0xFF]))
+        let text = unit.text(program: "/my bin/notefolder", options: [], environment: [Bytes("A=5% $x")])
+        #expect(
+            text.contains(#"ExecStart="/my bin/notefolder" watch "/h/100%% \"my\" $$HOME\\\x0a\xff""# + "\n"))
+        #expect(text.contains("\nEnvironment=\"A=5%% $x\"\n"))
+        #expect(unit.name.hasPrefix("notefolder-100-my-HOME-"))
+        #expect(ServiceUnit(folder: "/a/Notes").name != ServiceUnit(folder: "/b/Notes").name)
+    }
+}

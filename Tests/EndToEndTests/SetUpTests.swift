@@ -1,0 +1,119 @@
+import Basics
+import Foundation
+import Posix
+import Testing
+
+/// `service` and `doctor`.
+struct SetUpTests {
+    /// Puts a systemctl first on the path that only records what it is asked.
+    private static func mockSystemctl(on machine: Computer, status: Int) throws {
+        let script = "#!/bin/sh\necho \"$*\" >> ~/asked\nexit \(status)\n"
+        try TestFiles.write(machine.home / "bin/systemctl", Bytes(script), mode: 0o755)
+        machine.environment["PATH"] = "\(machine.home)/bin:\(machine.environment["PATH"] ?? "")"
+    }
+
+    @Test(.needs("systemd-analyze"), arguments: ["My notes", "100% \"$HOME\" 'ż' \\"])
+    func aServiceIsValidStartedAndRemoved(folder: String) async throws {
+        try await World.run { world in
+            let a = try world.machine("a", start: false)
+            a.folder = a.home / folder
+            a.environment["XDG_STATE_HOME"] = "\(a.home)/my state"
+            try a.write("n.txt", trip)
+            try Self.mockSystemctl(on: a, status: 0)
+            let installed = try a.json("service", "install", "--listen", a.address, "--no-discovery")
+            let (unit, file) = (installed["unit"].text ?? "", Path(installed["path"].bytes ?? []))
+            #expect(installed["started"] == true && file == a.home / ".config/systemd/user" / unit)
+            #expect(try Files.canonical(file.parent / "default.target.wants" / unit) == file)
+
+            let verified = try a.spawn(["systemd-analyze", "--user", "--man=no", "verify", file]).finish()
+            #expect(verified.status == 0 && !verified.errors.contains(unit), "\(verified.errors)")
+            // At this level it prints the unit as it understood it. Dollars are undoubled only at the start.
+            a.environment["SYSTEMD_LOG_LEVEL"] = "debug"
+            let dump = try a.spawn(["systemd-analyze", "--user", "--man=no", "verify", file]).finish().output
+            let line = try #require(dump.firstMatch(of: /Command Line: (.*)/)?.1)
+            let words = try a.shell("printf '%s\\n' \(line)").lines.map { $0.replacing("$$", with: "$") }
+            #expect(words.dropFirst() == ["watch", "\(a.folder)", "--listen", a.address, "--no-discovery"])
+            #expect(dump.contains("Environment: XDG_STATE_HOME=\(a.home)/my state\n"))
+
+            #expect(try a.run("service", "uninstall").output.hasPrefix("Removed "))
+            #expect(
+                TestFiles.info(file) == nil
+                    && TestFiles.names(in: file.parent / "default.target.wants").isEmpty)
+            let asked = ["daemon-reload", "restart \(unit)", "stop \(unit)", "daemon-reload"].map {
+                "--user \($0)\n"
+            }
+            #expect(try TestFiles.read(a.home / "asked").asText == asked.joined())
+            #expect(try a.attempt("service", "uninstall").status == 1)
+        }
+    }
+
+    @Test func withoutASessionTheUnitIsStillInstalledAndMatchesTheExample() async throws {
+        try await World.run { world in
+            let a = try world.machine("a", start: false)
+            try Self.mockSystemctl(on: a, status: 1)
+            #expect(
+                try a.run("service", "install").output.contains("systemctl --user start notefolder-Notes-"))
+            let installed = try a.json("service", "install")
+            #expect(installed["started"] == false)
+            func settings(_ path: Path) throws -> [Substring] {
+                try TestFiles.read(path).asText.split(separator: "\n")
+                    .filter { !$0.hasPrefix("#") && !$0.hasPrefix("ExecStart=") }
+            }
+            let example = Path(Bytes(#filePath)).parent / "../../Config/notefolder.service"
+            #expect(try settings(Path(installed["path"].bytes ?? [])) == settings(example))
+        }
+    }
+
+    /// The worst result of each check.
+    private static func results(on machine: Computer) throws -> [String: JSON] {
+        let outcome = try machine.attempt("doctor", "--json")
+        let report = try JSON(parsing: outcome.bytes)
+        #expect(outcome.status == (report["ok"] == true ? 0 : 1))
+        let checks = (report["checks"].array ?? []).map { ($0["check"].text ?? "", $0) }
+        return Dictionary(checks) { $0["result"] == "ok" ? $1 : $0 }
+    }
+
+    @Test func doctorPassesAHealthyFolderAndLeavesNothing() async throws {
+        try await World.run { world in
+            let (a, _) = try world.couple(["n.txt": trip])
+            for _ in ["watching", "stopped"] {
+                let results = try Self.results(on: a)
+                for check in [
+                    "settings", "inotify", "key", "database", "other synchronizers", "port", "peers",
+                ] {
+                    #expect(results[check]?["result"] == "ok", "\(results[check]?.encoded().asText ?? check)")
+                }
+                #expect(results["multicast"]?["result"] == "skipped")
+                #expect(try a.run("doctor").output.contains("ok       key: "))
+                try a.stop()
+            }
+            #expect(!TestFiles.names(in: a.folder).contains { $0.asText.contains("doctor") })
+        }
+    }
+
+    @Test func doctorNamesEachFaultWithItsRemedy() async throws {
+        try await World.run { world in
+            let (a, b) = try world.couple(["n.txt": trip])
+            for machine in [a, b] { try machine.stop() }
+            let squatter = try world.machine("c", start: false)
+            squatter.networkOptions = a.networkOptions
+            try squatter.start()
+            try a.shell("chmod 644 ~/.local/state/notefolder/keys/*; mkdir ~/.stfolder").succeeding()
+            var results = try Self.results(on: a)
+            for (check, result, remedy) in [
+                ("key", "failed", "chmod 600"), ("other synchronizers", "warning", "Syncthing"),
+                ("port", "failed", "--listen"), ("peers", "warning", "peers address"),
+            ] {
+                #expect(results[check]?["result"].text == result, "\(check)")
+                #expect(results[check]?["fix"].text?.contains(remedy) == true, "\(check)")
+            }
+
+            try a.shell(results["key"]?["fix"].text ?? "").succeeding()
+            try a.write(".notefolder/history.db", String(repeating: "junk", count: 4096))
+            try a.write(".notefolder/config.json", "{")
+            results = try Self.results(on: a)
+            #expect(
+                ["key", "database", "settings"].map { results[$0]?["result"] } == ["ok", "failed", "failed"])
+        }
+    }
+}
