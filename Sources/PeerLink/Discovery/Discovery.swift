@@ -1,0 +1,145 @@
+import Basics
+import Posix
+
+/// Announces this machine and looks for others, on every interface. With nothing to look for it
+/// sends nothing and sets no timer.
+final class Discovery {
+    /// What is being looked for.
+    enum Target: Hashable {
+        case offer(Int)
+        case key(Bytes)
+    }
+
+    enum Sighting {
+        case target(Target, [Address])
+        /// A listed machine has spoken.
+        case machine(NearbyMachine)
+    }
+
+    /// Long enough for an answer that has to wait out `Responder.repeatMillis`.
+    static let browseMillis: Int64 = 1200
+    private static let questionsPerPacket: Int = 16
+
+    private let poller: Poller
+    private var advert: Advert
+    private var ports: [MulticastPort] = []
+    private var cache: RecordCache = RecordCache()
+    private var schedule: QuerySchedule = QuerySchedule()
+    private var salt: Bytes = Advert.freshSalt()
+    private var targets: Set<Target> = []
+    private var names: [DNSName: Target] = [:]
+    private var browseEndMillis: Int64?
+    private var isScheduleStale: Bool = false
+
+    init(name: Bytes, key: Bytes, isVisible: Bool, poller: Poller) {
+        self.poller = poller
+        advert = Advert(name: name, key: key, token: .secretRandom(count: 6))
+        advert.isVisible = isVisible
+    }
+
+    var nextDeadline: Int64? {
+        guard !isScheduleStale else { return 0 }
+        return ports.reduce(earlier(schedule.nextDeadline, browseEndMillis)) {
+            earlier($0, $1.responder.nextDeadline)
+        }
+    }
+
+    func nearby(at now: Int64) -> [NearbyMachine] {
+        cache.instances(at: now).compactMap { cache.machine($0, at: now) }
+    }
+
+    /// Follows the interfaces, and announces and asks afresh on those that are new or have changed.
+    func use(_ interfaces: [NetworkInterface], listener: Listener?, afresh: Bool, at now: Int64) {
+        advert.port = listener?.isAccepting == true ? listener?.address.port ?? 0 : 0
+        ports.removeAll { afresh || !interfaces.contains($0.interface) }
+        let kept = Set(ports.map(\.interface.index))
+        cache.keepOnly(interfaces: kept)
+        for interface in interfaces where !kept.contains(interface.index) {
+            let ips = listener?.addresses(on: interface).map(\.ip) ?? []
+            for isIPv6 in [false, true] {
+                guard
+                    let port = MulticastPort(
+                        interface: interface, isIPv6: isIPv6, listeningIPs: ips, poller: poller)
+                else { continue }
+                port.responder.announce(at: now)
+                ports.append(port)
+            }
+        }
+        // New names, so that the questions cannot be followed from one network to the next.
+        (salt, schedule, isScheduleStale) = (Advert.freshSalt(), QuerySchedule(), true)
+    }
+
+    func setVisible(_ isVisible: Bool, at now: Int64) {
+        guard isVisible != advert.isVisible else { return }
+        for port in ports {
+            if let goodbye = port.responder.goodbye(advert) { port.send(goodbye) }
+            port.responder = Responder(ips: port.responder.ips)
+            port.responder.announce(at: now)
+        }
+        advert.isVisible = isVisible
+    }
+
+    /// Asks who is there. Machines that do not answer within `browseMillis` leave the list.
+    func browse(at now: Int64) {
+        cache.doubtListings(until: now + Discovery.browseMillis)
+        schedule.restart(DNSQuestion(Advert.service, .pointer))
+        (browseEndMillis, isScheduleStale) = (now + Discovery.browseMillis, true)
+    }
+
+    /// Answers and listens. Returns what the responses showed.
+    func listen(offering offers: [Int], at now: Int64) -> [Sighting] {
+        advert.offers = offers
+        var heard: Set<DNSName> = []
+        var random = SystemRandomNumberGenerator()
+        for port in ports {
+            for (message, source) in port.receive() {
+                if message.isResponse {
+                    guard source.port == MulticastPort.number, !isOwn(message),
+                        cache.hear(message, interface: port.interface.index, at: now)
+                    else { continue }
+                    heard.formUnion(
+                        (message.answers + message.additionals).filter { $0.type == .service }.map(\.name))
+                    if browseEndMillis != nil { isScheduleStale = true }
+                } else if source.port == MulticastPort.number {
+                    port.responder.hear(message, advert: advert, at: now, using: &random)
+                } else if let reply = port.responder.reply(toOneShot: message, advert: advert) {
+                    port.send(reply, to: source)
+                }
+            }
+            for message in port.responder.takeDue(advert: advert, at: now) { port.send(message) }
+        }
+        return heard.compactMap { name in
+            names[name].map { .target($0, cache.addresses(of: name, at: now)) }
+                ?? cache.machine(name, at: now).map { .machine($0) }
+        }
+    }
+
+    /// Asks for `wanted`, each when its time has come.
+    func seek(_ wanted: Set<Target>, at now: Int64) {
+        if let end = browseEndMillis, now >= end { (browseEndMillis, isScheduleStale) = (nil, true) }
+        if isScheduleStale || wanted != targets {
+            (targets, isScheduleStale) = (wanted, false)
+            names = Dictionary(wanted.map { (name(of: $0), $0) }) { first, _ in first }
+            let browsing =
+                browseEndMillis == nil ? [] : [DNSQuestion(Advert.service, .pointer)] + cache.gaps(at: now)
+            schedule.ask(names.keys.map { DNSQuestion($0, .service) } + browsing, at: now)
+        }
+        let due = schedule.takeDue(at: now)
+        for start in stride(from: 0, to: due.count, by: Discovery.questionsPerPacket) {
+            let query = DNSMessage(
+                isResponse: false, questions: Array(due[start...].prefix(Discovery.questionsPerPacket)))
+            for port in ports { port.send(query) }
+        }
+    }
+
+    private func isOwn(_ response: DNSMessage) -> Bool {
+        (response.answers + response.additionals).contains { $0.name == advert.host }
+    }
+
+    private func name(of target: Target) -> DNSName {
+        switch target {
+        case .offer(let number): Advert.name(ofOffer: number)
+        case .key(let key): Advert.name(ofKey: key, salt: salt)
+        }
+    }
+}

@@ -1,0 +1,57 @@
+import Basics
+import Posix
+
+/// Multicast DNS on one interface, over IPv4 or IPv6. It shares port 5353 with any other responder.
+final class MulticastPort {
+    static let number: UInt16 = 5353
+    private static let packetsPerTurn: Int = 16
+
+    let interface: NetworkInterface
+    var responder: Responder
+
+    private let poller: Poller
+    private let socket: Socket
+    private let group: SocketAddress
+    private var isReady: Bool = false
+
+    /// Nil if the interface has no address of that kind, or cannot multicast.
+    init?(interface: NetworkInterface, isIPv6: Bool, listeningIPs: [Bytes], poller: Poller) {
+        // IPv4 multicast works on loopback, and joins two folders on a computer that has no network.
+        guard interface.isLoopback ? !isIPv6 : interface.canMulticast,
+            let source = interface.addresses.first(where: { $0.isIPv6 == isIPv6 })
+        else { return nil }
+        let ip: Bytes = isIPv6 ? [0xFF, 2] + Bytes(repeating: 0, count: 13) + [0xFB] : [224, 0, 0, 251]
+        group = SocketAddress(ip: ip, port: MulticastPort.number, interface: interface.index)
+        guard let socket = try? Socket.joining(group, interface: interface.index, source: source) else {
+            return nil
+        }
+        self.socket = socket
+        self.interface = interface
+        self.poller = poller
+        responder = Responder(ips: listeningIPs)
+        guard (try? poller.add(socket.number, .readable) { [unowned self] _ in isReady = true }) != nil else {
+            return nil
+        }
+    }
+
+    deinit { poller.remove(socket.number) }
+
+    /// Sends to the group, or to one neighbour. A packet that cannot go is lost like any other.
+    func send(_ message: DNSMessage, to neighbour: SocketAddress? = nil) {
+        if let neighbour, !interface.subnets.contains(where: { $0.contains(neighbour) }) { return }
+        try? socket.send(datagram: message.encoded(), to: neighbour ?? group)
+    }
+
+    func receive() -> [(message: DNSMessage, source: SocketAddress)] {
+        guard isReady else { return [] }
+        isReady = false
+        var messages: [(message: DNSMessage, source: SocketAddress)] = []
+        for _ in 0..<MulticastPort.packetsPerTurn {
+            guard let packet = try? socket.receiveDatagram(atMost: DNSMessage.packetBytes) else { break }
+            if let message = try? DNSMessage(decoding: packet.bytes) {
+                messages.append((message, packet.source))
+            }
+        }
+        return messages
+    }
+}

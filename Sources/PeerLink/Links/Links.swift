@@ -1,0 +1,183 @@
+import Basics
+import Posix
+import SyncCore
+
+/// The links to all paired machines: who may have one, and what members tell each other of addresses.
+final class Links {
+    /// A clone that keeps running is mentioned again after this long.
+    private static let cloneReminderMillis: Int64 = 600_000
+
+    let switchboard: Switchboard
+    let events: EventQueue
+    let ownID: ID
+    let run: UInt64 = .random(in: .min ... .max)
+
+    private(set) var linkers: [ID: PeerLinker] = [:]
+    private(set) var isPaused: Bool = false
+    var book: AddressBook = AddressBook()
+
+    private var removed: Set<ID> = []
+    private var ownAddresses: [Address] = []
+    /// Starts anywhere, so that a number from an earlier run matches none of this one.
+    private var linkNumber: UInt64 = .random(in: 1...1 << 62)
+    private var cloneReportedMillis: Int64?
+
+    init(switchboard: Switchboard, events: EventQueue) {
+        self.switchboard = switchboard
+        self.events = events
+        ownID = ID(hashing: switchboard.keys.publicKey)
+    }
+
+    var nextDeadline: Int64? { isPaused ? nil : linkers.values.reduce(nil) { earlier($0, $1.nextDeadline) } }
+
+    /// The peer that holds `key`, if it may have a link.
+    func linker(for key: Bytes?) -> PeerLinker? {
+        key.flatMap { linkers[ID(hashing: $0)] }.flatMap { $0.peer.machine.key == key ? $0 : nil }
+    }
+
+    func setPeers(_ peers: [Peer]) {
+        removed = Set(peers.filter { $0.role == .removed }.map(\.machine.id))
+        let wanted = peers.filter { $0.role != .removed && $0.machine.id != ownID }
+        let wantedIDs = Set(wanted.map(\.machine.id))
+        for (id, linker) in linkers where !wantedIDs.contains(id) {
+            linker.disconnect(saying: removed.contains(id) ? .removed : nil)
+            linkers[id] = nil
+            if removed.contains(id) { editBook { $0.forget(id) } }
+        }
+        for peer in wanted {
+            let linker = linkers[peer.machine.id] ?? PeerLinker(peer: peer, links: self)
+            let isPromoted = linker.peer.role != .member && peer.role == .member
+            linker.peer = peer
+            linkers[peer.machine.id] = linker
+            if isPromoted { introduce(to: linker) }
+        }
+    }
+
+    func setPaused(_ isPaused: Bool) {
+        guard isPaused != self.isPaused else { return }
+        self.isPaused = isPaused
+        if isPaused { linkers.values.forEach { $0.disconnect(saying: .paused) } } else { dialNow() }
+    }
+
+    func dialNow() {
+        for linker in linkers.values where linker.needsLink { linker.redialer.restart() }
+    }
+
+    func turn() {
+        if !isPaused { linkers.values.forEach { $0.turn() } }
+    }
+
+    /// After a change of network or a sleep: drops links from addresses that are gone, and tests the rest.
+    func recheck(ownIPs: [Bytes]) {
+        for linker in linkers.values {
+            if let connection = linker.link?.connection, let local = connection.socket.localAddress,
+                !local.isLoopback, !ownIPs.contains(local.ip)
+            {
+                connection.end(.closed)
+            }
+            linker.probe()
+            linker.redialer.dialer.cancel { $0.phase == .connecting }
+            linker.redialer.restart()
+        }
+    }
+
+    /// Takes an incoming connection that has greeted, if its key is a peer's.
+    func receive(_ greeting: Greeting, on connection: Connection) {
+        let now = switchboard.now
+        guard let linker = linker(for: connection.peerKey) else {
+            let isRemoved = connection.peerKey.map { removed.contains(ID(hashing: $0)) } ?? false
+            return connection.refuse(isRemoved ? .removed : .unknownMachine, at: now)
+        }
+        guard !isPaused else { return connection.refuse(.paused, at: now) }
+        linker.receive(greeting, on: connection)
+    }
+
+    func takeLinkNumber() -> UInt64 {
+        linkNumber += 1
+        return linkNumber
+    }
+
+    func reportOwnClone() {
+        if let last = cloneReportedMillis, switchboard.now - last < Links.cloneReminderMillis { return }
+        cloneReportedMillis = switchboard.now
+        events.post(
+            .notice(
+                "A copy of this folder is running elsewhere with the same key, and only one of them can sync. "
+                    + "Stop one, or delete its .notefolder directory and pair it anew."))
+    }
+
+    // MARK: Addresses
+
+    /// Applies `edit`, and returns whether it changed anything.
+    @discardableResult
+    func editBook(_ edit: (inout AddressBook) -> Void) -> Bool {
+        let before = book
+        edit(&book)
+        if book != before { events.post(.addressBookChanged) }
+        return book != before
+    }
+
+    /// Remembers where the machine at the other end of `connection` listens.
+    func recordUse(of connection: Connection, by id: ID, listeningPort: UInt16) {
+        guard let address = connection.listeningAddress(port: listeningPort) else { return }
+        if editBook({ $0.recordUse(of: address, by: id) }) { spreadAddresses(of: id) }
+    }
+
+    func setManual(_ address: Address, of id: ID) {
+        if editBook({ $0.setManual(address, of: id) }) { spreadAddresses(of: id) }
+        linkers[id]?.redialer.restart()
+    }
+
+    func setOwnAddresses(_ addresses: [Address]) {
+        guard addresses != ownAddresses else { return }
+        ownAddresses = addresses
+        for linker in linkers.values { tell(linker, about: [ownID]) }
+    }
+
+    func linked(_ linker: PeerLinker, over connection: Connection, listeningPort: UInt16) {
+        recordUse(of: connection, by: linker.id, listeningPort: listeningPort)
+        introduce(to: linker)
+        events.post(.connected(linker.id))
+    }
+
+    /// Only first-hand news is passed on at once, so reports never circle.
+    func receive(_ reports: [AddressReport], from sender: PeerLinker) {
+        guard sender.peer.role == .member else { return }
+        let isSameHost = sender.link?.connection.address.isLoopback ?? false
+        var hasNewsOfSender = false
+        editBook { book in
+            for report in reports where report.id != ownID && !removed.contains(report.id) {
+                let known = book.addresses(of: report.id)
+                let usable = report.addresses.filter {
+                    $0.port != 0 && !$0.isScoped && (isSameHost || !$0.isLoopback)
+                }
+                book.record(
+                    AddressReport(id: report.id, addresses: usable), isFirstHand: report.id == sender.id)
+                let news = usable.filter { !known.contains($0) }
+                if report.id == sender.id, !news.isEmpty { hasNewsOfSender = true }
+                if let linker = linkers[report.id], linker.needsLink { linker.redialer.hurry(news) }
+            }
+        }
+        if hasNewsOfSender { spreadAddresses(of: sender.id) }
+    }
+
+    private func introduce(to linker: PeerLinker) {
+        tell(linker, about: [ownID] + linkers.values.filter { $0.peer.role == .member }.map(\.id))
+    }
+
+    private func spreadAddresses(of id: ID) {
+        guard linkers[id]?.peer.role == .member else { return }
+        for linker in linkers.values { tell(linker, about: [id]) }
+    }
+
+    private func tell(_ linker: PeerLinker, about ids: [ID]) {
+        guard linker.peer.role == .member, let connection = linker.link?.connection else { return }
+        let isSameHost = connection.address.isLoopback
+        let own = AddressReport(
+            id: ownID, addresses: ownAddresses.filter { !$0.isScoped && (isSameHost || !$0.isLoopback) })
+        let reports = ids.filter { $0 != linker.id }
+            .map { $0 == ownID ? own : book.report(on: $0, forSameHost: isSameHost) }
+            .filter { !$0.addresses.isEmpty }
+        if !reports.isEmpty { connection.send(.addresses(Array(reports.prefix(AddressBook.machineLimit)))) }
+    }
+}

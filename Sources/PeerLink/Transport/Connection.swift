@@ -1,0 +1,241 @@
+import Basics
+import Posix
+import SyncCore
+
+/// One TCP connection: the TLS handshake, the check of versions, then messages in frames.
+///
+/// It reports to `handler`, and only from inside `advance` and `end`, so the owner may call anything
+/// at any time. A connection that its owner closes or finishes reports nothing more.
+final class Connection {
+    enum Event {
+        /// The handshake is done, and the other side holds this key.
+        case secured(key: Bytes)
+        case control(LinkMessage)
+        case message(Bytes)
+        case ended(ConnectionEnd)
+    }
+
+    enum Phase {
+        case connecting, handshaking, open
+        /// Sends what is left, then waits for the other side to close: closing first could reset
+        /// the connection and lose the last words.
+        case finishing
+        case closed
+    }
+
+    /// How much one turn reads from one connection, and how much one call writes to it.
+    private static let burstBytes: Int = 1 << 20
+    private static let kernelQueueBytes: Int = 64 << 10
+    private static let finishingMillis: Int64 = 2000
+
+    let socket: Socket
+    let isOutgoing: Bool
+    /// As it was dialed, or the source of an incoming connection.
+    let address: Address
+
+    /// A throw ends the connection.
+    var handler: (Connection, Event) throws -> Void = { _, _ in }
+    /// When it ends by itself.
+    var deadline: Int64?
+    /// Keeps an unauthenticated connection out of the pool whose oldest are dropped.
+    var isReserved: Bool = false
+
+    private(set) var phase: Phase
+    /// Whether `advance` has work to do.
+    private(set) var isReady: Bool = false
+    private(set) var heardMillis: Int64
+
+    private let poller: Poller
+    private let context: TLSContext
+    private let pinnedKey: Bytes?
+    private var session: TLSSession?
+    private var queue: FrameQueue = FrameQueue()
+    private var decoder: FrameDecoder = FrameDecoder()
+    /// Frames that the socket has not taken yet.
+    private var record: Bytes = []
+    private var lastWords: LinkMessage?
+    private var hasAgreedVersion: Bool = false
+    /// Met while sending, and reported by the next `advance`.
+    private var fault: ConnectionEnd?
+
+    init(
+        socket: Socket, address: Address, isOutgoing: Bool, pinnedKey: Bytes?, context: TLSContext,
+        poller: Poller,
+        at now: Int64
+    ) throws {
+        self.socket = socket
+        self.address = address
+        self.isOutgoing = isOutgoing
+        self.pinnedKey = pinnedKey
+        self.context = context
+        self.poller = poller
+        phase = isOutgoing ? .connecting : .handshaking
+        heardMillis = now
+        deadline = now + Limits.unauthenticatedMillis
+        try socket.favorLatency(unsentBytes: Connection.kernelQueueBytes)
+        try poller.add(socket.number, isOutgoing ? .writable : .readable) { [unowned self] _ in isReady = true
+        }
+        _ = queue.append(LinkMessage.versions(LinkMessage.spokenVersions).encoded(), to: .control)
+    }
+
+    deinit { close() }
+
+    var peerKey: Bytes? { session?.peerKey }
+
+    var isAuthenticated: Bool { decoder.isAuthenticated }
+
+    var hasUnsentData: Bool { !queue.isEmpty || !record.isEmpty }
+
+    /// Where to dial the other side, given the port on which it says it listens (0 for none).
+    func listeningAddress(port: UInt16) -> Address? {
+        isOutgoing ? address : port == 0 ? nil : Address(host: address.host, port: port)
+    }
+
+    /// Lifts the limits that hold for strangers.
+    func authenticate() {
+        decoder.isAuthenticated = true
+    }
+
+    func channelBinding() throws -> Bytes {
+        guard let session else { throw ConnectionEnd.closed }
+        return try session.channelBinding()
+    }
+
+    func send(_ message: LinkMessage) {
+        send(message.encoded(), on: .control)
+    }
+
+    func send(_ message: Bytes, on channel: Channel) {
+        guard phase == .open, fault == nil else { return }
+        let isBacklogged = !record.isEmpty
+        guard queue.append(message, to: channel) else {
+            return fail(.failed("more is waiting for it than a link may hold"))
+        }
+        if !isBacklogged { flush() }
+    }
+
+    /// Sends what is queued and then `lastWords`, and closes.
+    func finish(saying lastWords: LinkMessage? = nil, at now: Int64) {
+        guard phase != .finishing else { return }
+        guard phase == .open, fault == nil else { return close() }
+        (phase, handler, isReserved) = (.finishing, { _, _ in }, false)
+        self.lastWords = lastWords
+        deadline = earlier(isAuthenticated ? nil : deadline, now + Connection.finishingMillis)
+        flush()
+    }
+
+    func refuse(_ refusal: Refusal, at now: Int64) {
+        finish(saying: .refuse(refusal), at: now)
+    }
+
+    func close() {
+        guard phase != .closed else { return }
+        (phase, handler, deadline, isReady) = (.closed, { _, _ in }, nil, false)
+        poller.remove(socket.number)
+    }
+
+    /// Closes, and tells the owner why.
+    func end(_ reason: ConnectionEnd) {
+        let handler = handler
+        close()
+        try? handler(self, .ended(reason))
+    }
+
+    /// Does what the socket allows.
+    func advance(at now: Int64) {
+        isReady = false
+        do {
+            if phase == .connecting {
+                try socket.checkConnected()
+                phase = .handshaking
+            }
+            if phase == .handshaking { try shakeHands() }
+            guard phase == .open || phase == .finishing else { return }
+            // Reading comes first, since a refusal may wait behind a write that failed.
+            try read(at: now)
+            if let fault { throw fault }
+            if hasUnsentData { flush() }
+        } catch {
+            end(ConnectionEnd(error))
+        }
+    }
+
+    private func shakeHands() throws {
+        let session =
+            try session
+            ?? TLSSession(context: context, socket: socket, isClient: isOutgoing, pinnedKey: pinnedKey)
+        self.session = session
+        guard try session.handshake(), let key = session.peerKey else {
+            return try poller.modify(socket.number, session.wantsToWrite ? .writable : .readable)
+        }
+        phase = .open
+        try handler(self, .secured(key: key))
+        flush()
+    }
+
+    private func read(at now: Int64) throws {
+        guard let session else { return }
+        try withUnsafeTemporaryAllocation(byteCount: TLSSession.recordBytes, alignment: 1) { buffer in
+            var budget = isAuthenticated ? Connection.burstBytes : Limits.frameBytesBeforeAuthentication
+            while let count = try session.read(into: buffer) {
+                heardMillis = now
+                var input = UnsafeRawBufferPointer(rebasing: buffer[..<count])
+                while phase == .open, let message = try decoder.next(from: &input) {
+                    try deliver(message.bytes, from: message.channel)
+                }
+                // The poller reports what is still in the socket, so a lone message costs one read.
+                guard phase != .closed, session.hasBufferedInput || count > TLSSession.recordBytes / 2 else {
+                    return
+                }
+                budget -= count
+                guard budget > 0 else {
+                    isReady = true
+                    return
+                }
+            }
+        }
+    }
+
+    private func deliver(_ bytes: Bytes, from channel: Channel) throws {
+        guard channel == .control else { return try handler(self, .message(bytes)) }
+        switch (try LinkMessage(decoding: bytes), hasAgreedVersion) {
+        case (.versions(let theirs), false):
+            let ours = LinkMessage.spokenVersions
+            guard theirs.overlaps(ours) else {
+                throw ConnectionEnd.otherVersion(isNewer: theirs.lowerBound > ours.upperBound)
+            }
+            hasAgreedVersion = true
+        case (_, false): throw MalformedData("the first message names no version")
+        case (.refuse(let refusal), true): throw ConnectionEnd.refused(refusal)
+        case (let message, true): try handler(self, .control(message))
+        }
+    }
+
+    private func flush() {
+        guard let session, phase == .open || phase == .finishing else { return }
+        do {
+            var budget = Connection.burstBytes
+            while true {
+                if queue.isEmpty, let message = lastWords.take() {
+                    _ = queue.append(message.encoded(), to: .control)
+                }
+                if record.isEmpty { record = queue.takeFrames(atMost: TLSSession.recordBytes) }
+                guard !record.isEmpty, budget > 0, try session.write(record) else { break }
+                budget -= record.count
+                record = []
+            }
+            if phase == .finishing, record.isEmpty { socket.finishSending() }
+            try poller.modify(socket.number, record.isEmpty ? .readable : [.readable, .writable])
+        } catch {
+            fail(ConnectionEnd(error))
+        }
+    }
+
+    private func fail(_ reason: ConnectionEnd) {
+        (fault, isReady, queue, record) = (reason, true, FrameQueue(), [])
+    }
+}
+
+extension MalformedData {
+    static let outOfTurn: MalformedData = MalformedData("a message came out of turn")
+}
