@@ -32,6 +32,7 @@ let package = Package(
         .testTarget(name: "SyncCoreTests", dependencies: ["SyncCore"]),
 
         .target(name: "PeerLink", dependencies: ["Basics", "COpenSSL", "CSodium", "Posix", "SyncCore"]),
+        .testTarget(name: "PeerLinkTests", dependencies: ["PeerLink"]),
 
         .target(name: "FolderIO", dependencies: ["Basics", "CInotifyTools", "Posix", "SyncCore"]),
         .testTarget(name: "FolderIOTests", dependencies: ["FolderIO"]),

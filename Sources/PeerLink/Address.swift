@@ -48,7 +48,9 @@ package struct Address: Hashable, Sendable, CustomStringConvertible {
         let isName =
             host.allSatisfy { $0.isASCIIDigit || $0.isASCIILetter || "-._".utf8.contains($0) }
             && host.contains(where: \.isASCIILetter)
-        guard self.host.utf8.count <= Address.hostBytes, isName || numeric != nil else { return nil }
+        guard self.host.utf8.count <= Address.hostBytes,
+            isName || numeric != nil && !self.host.utf8.contains(UInt8(ascii: "\\"))
+        else { return nil }
     }
 
     package var description: String {

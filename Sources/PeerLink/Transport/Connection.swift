@@ -47,6 +47,7 @@ final class Connection {
 
     private let poller: Poller
     private let context: TLSContext
+    private let versions: ClosedRange<Int>
     private let pinnedKey: Bytes?
     private var session: TLSSession?
     private var queue: FrameQueue = FrameQueue()
@@ -60,14 +61,14 @@ final class Connection {
 
     init(
         socket: Socket, address: Address, isOutgoing: Bool, pinnedKey: Bytes?, context: TLSContext,
-        poller: Poller,
-        at now: Int64
+        versions: ClosedRange<Int>, poller: Poller, at now: Int64
     ) throws {
         self.socket = socket
         self.address = address
         self.isOutgoing = isOutgoing
         self.pinnedKey = pinnedKey
         self.context = context
+        self.versions = versions
         self.poller = poller
         phase = isOutgoing ? .connecting : .handshaking
         heardMillis = now
@@ -75,7 +76,7 @@ final class Connection {
         try socket.favorLatency(unsentBytes: Connection.kernelQueueBytes)
         try poller.add(socket.number, isOutgoing ? .writable : .readable) { [unowned self] _ in isReady = true
         }
-        _ = queue.append(LinkMessage.versions(LinkMessage.spokenVersions).encoded(), to: .control)
+        _ = queue.append(LinkMessage.versions(versions).encoded(), to: .control)
     }
 
     deinit { close() }
@@ -132,6 +133,7 @@ final class Connection {
         guard phase != .closed else { return }
         (phase, handler, deadline, isReady) = (.closed, { _, _ in }, nil, false)
         poller.remove(socket.number)
+        socket.finishSending()
     }
 
     /// Closes, and tells the owner why.
@@ -200,9 +202,8 @@ final class Connection {
         guard channel == .control else { return try handler(self, .message(bytes)) }
         switch (try LinkMessage(decoding: bytes), hasAgreedVersion) {
         case (.versions(let theirs), false):
-            let ours = LinkMessage.spokenVersions
-            guard theirs.overlaps(ours) else {
-                throw ConnectionEnd.otherVersion(isNewer: theirs.lowerBound > ours.upperBound)
+            guard theirs.overlaps(versions) else {
+                throw ConnectionEnd.otherVersion(isNewer: theirs.lowerBound > versions.upperBound)
             }
             hasAgreedVersion = true
         case (_, false): throw MalformedData("the first message names no version")

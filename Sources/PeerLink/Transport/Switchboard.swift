@@ -18,6 +18,7 @@ final class Switchboard {
     let listener: Listener?
     /// The first handler of each incoming connection.
     var onIncoming: (Connection, Connection.Event) throws -> Void = { _, _ in }
+    var versions: ClosedRange<Int> = LinkMessage.spokenVersions
     /// The time of the present turn or call.
     var now: Int64 = 0
 
@@ -41,6 +42,11 @@ final class Switchboard {
 
     /// The port to tell others, or 0.
     var port: UInt16 { listener?.address.port ?? 0 }
+
+    /// The incoming connections that have proved nothing yet, oldest first.
+    var strangers: [Connection] {
+        connections.filter { !$0.isOutgoing && !$0.isAuthenticated && !$0.isReserved && $0.phase != .closed }
+    }
 
     var nextDeadline: Int64? {
         connections.reduce(listener?.nextDeadline) {
@@ -90,9 +96,6 @@ final class Switchboard {
             let connection = try? add(socket, address: Address(source), isOutgoing: false, pinnedKey: nil)
         else { return }
         connection.handler = onIncoming
-        let strangers = connections.filter {
-            !$0.isOutgoing && !$0.isAuthenticated && !$0.isReserved && $0.phase != .closed
-        }
         for oldest in strangers.dropLast(Limits.unauthenticatedConnections) { oldest.end(.timedOut) }
     }
 
@@ -103,7 +106,7 @@ final class Switchboard {
         self.context = context
         let connection = try Connection(
             socket: socket, address: address, isOutgoing: isOutgoing, pinnedKey: pinnedKey, context: context,
-            poller: poller, at: now)
+            versions: versions, poller: poller, at: now)
         connections.append(connection)
         return connection
     }
