@@ -73,6 +73,22 @@ import Testing
         #expect(bed.millis - start < 3000)
     }
 
+    @Test func afterALongSleepTheLinkIsMadeAnewAtOnce() throws {
+        let (a, b) = try bed.couple()
+        let before = b.linkCount
+        bed.millis += 3_600_000
+        try bed.run { b.linkCount > before && a.isLinked(to: b) && b.isLinked(to: a) }
+    }
+
+    @Test func aLinkThatIsCutAgainAndAgainDoesNotSpin() throws {
+        let (a, b) = try bed.couple()
+        for _ in 0..<400 {
+            if a.isLinked(to: b) { a.network.disconnect(b.id) }
+            try bed.pass(millis: 25)
+        }
+        #expect((4...30).contains(a.linkCount))
+    }
+
     @Test func aRestartedMachineDialsAtOnceFromItsAddressBook() throws {
         let (a, b) = try bed.couple()
         let book = b.network.addressBook

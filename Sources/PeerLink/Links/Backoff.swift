@@ -9,7 +9,7 @@ package struct Backoff {
     private static let firstDelayMillis: Int64 = 100
 
     package private(set) var dueMillis: Int64
-    package let startMillis: Int64
+    package private(set) var startMillis: Int64
     private var delayMillis: Int64 = Backoff.firstDelayMillis
 
     /// The first dial is due at once.
@@ -23,6 +23,13 @@ package struct Backoff {
         dueMillis = now + delayMillis - .random(in: 0...delayMillis / 4, using: &random)
         let isEager = now - startMillis < Backoff.eagerMillis
         delayMillis = min(delayMillis * 2, isEager ? Backoff.eagerDelayMillis : Backoff.longestDelayMillis)
+    }
+
+    /// After a link that did not last: eager again, yet not at once, so that a faulty link cannot spin.
+    package mutating func renew(at now: Int64) {
+        startMillis = now
+        delayMillis = min(delayMillis, Backoff.eagerDelayMillis)
+        dueMillis = min(dueMillis, now + delayMillis)
     }
 
     package mutating func postpone(until millis: Int64) {

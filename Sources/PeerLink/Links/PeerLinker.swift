@@ -19,7 +19,7 @@ final class PeerLinker {
         let dueMillis: Int64
     }
 
-    /// A link that ends sooner does not reset the backoff, so a faulty one cannot spin.
+    /// A link that ends sooner does not reset the backoff.
     private static let steadyMillis: Int64 = 5000
 
     var peer: Peer
@@ -210,7 +210,7 @@ final class PeerLinker {
 
     private func dropLink() {
         guard let old = link.take() else { return }
-        if now - old.standing.sinceMillis >= PeerLinker.steadyMillis { redialer.restart() }
+        redialer.linkDropped(wasSteady: now - old.standing.sinceMillis >= PeerLinker.steadyMillis)
         links.events.post(.disconnected(id))
     }
 }

@@ -72,6 +72,7 @@ final class Redialer {
 
     func turn() {
         let now = switchboard.now
+        if !isActive { restart() }
         isActive = true
         if now >= backoff.dueMillis {
             var random = SystemRandomNumberGenerator()
@@ -101,8 +102,12 @@ final class Redialer {
         rest()
     }
 
-    func linkEnded(_ reason: ConnectionEnd, at address: Address) {
+    func linkDropped(wasSteady: Bool) {
         isActive = true
+        if wasSteady { restart() } else { backoff.renew(at: switchboard.now) }
+    }
+
+    func linkEnded(_ reason: ConnectionEnd, at address: Address) {
         if reason.retryMillis != nil { record(reason, at: address) }
     }
 
