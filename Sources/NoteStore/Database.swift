@@ -1,0 +1,139 @@
+import Basics
+import CSQLite
+
+/// One SQLite connection. Statements are literals, prepared once; values are always bound.
+final class Database {
+    enum Value {
+        case null
+        case integer(Int64)
+        case blob(Bytes)
+
+        init(_ value: Int?) { self = value.map { .integer(Int64($0)) } ?? .null }
+        init(_ value: UInt64?) { self = value.map { .integer(Int64(bitPattern: $0)) } ?? .null }
+        init(_ value: Bytes?) { self = value.map(Value.blob) ?? .null }
+        init(_ value: ID?) { self.init(value?.bytes) }
+        init(_ value: Path?) { self.init(value?.bytes) }
+    }
+
+    /// Valid only inside the closure that it is given to.
+    struct Row {
+        fileprivate let statement: OpaquePointer?
+
+        func isNull(_ column: Int32) -> Bool { sqlite3_column_type(statement, column) == SQLITE_NULL }
+        func integer(_ column: Int32) -> Int { Int(sqlite3_column_int64(statement, column)) }
+        func bits(_ column: Int32) -> UInt64 { UInt64(bitPattern: sqlite3_column_int64(statement, column)) }
+
+        func bytes(_ column: Int32) -> Bytes {
+            let start = sqlite3_column_blob(statement, column)
+            return Bytes(UnsafeRawBufferPointer(start: start, count: Int(sqlite3_column_bytes(statement, column))))
+        }
+
+        func path(_ column: Int32) -> Path? { isNull(column) ? nil : Path(bytes(column)) }
+
+        func id(_ column: Int32) throws -> ID {
+            guard let id = ID(bytes: bytes(column)) else { throw StoreError.damaged("an id has the wrong length") }
+            return id
+        }
+    }
+
+    private var connection: OpaquePointer?
+    /// By the address of the statement's literal.
+    private var statements: [UnsafePointer<UInt8>: OpaquePointer] = [:]
+
+    init(path: Bytes, readOnly: Bool) throws {
+        let mode = readOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE
+        let name = path.map { CChar(bitPattern: $0) } + [0]
+        try check(sqlite3_open_v2(name, &connection, mode | SQLITE_OPEN_NOMUTEX, nil))
+        sqlite3_busy_timeout(connection, 2000)
+    }
+
+    deinit {
+        for statement in statements.values { sqlite3_finalize(statement) }
+        sqlite3_close(connection)
+    }
+
+    var isInTransaction: Bool { sqlite3_get_autocommit(connection) == 0 }
+
+    var lastRowNumber: Int { Int(sqlite3_last_insert_rowid(connection)) }
+
+    func runScript(_ sql: String) throws {
+        try check(sqlite3_exec(connection, sql, nil, nil, nil))
+    }
+
+    func run(_ sql: StaticString, _ values: [Value] = [], each: (Row) throws -> Void = { _ in }) throws {
+        let statement = try prepared(sql)
+        defer {
+            sqlite3_reset(statement)
+            sqlite3_clear_bindings(statement)
+        }
+        let copy = unsafeBitCast(-1, to: sqlite3_destructor_type.self)
+        for (index, value) in zip(Int32(1)..., values) {
+            switch value {
+            case .null: break
+            case .integer(let number): try check(sqlite3_bind_int64(statement, index, number))
+            case .blob(let bytes) where bytes.isEmpty: try check(sqlite3_bind_zeroblob(statement, index, 0))
+            case .blob(let bytes):
+                try check(sqlite3_bind_blob64(statement, index, bytes, UInt64(bytes.count), copy))
+            }
+        }
+        while true {
+            let result = sqlite3_step(statement)
+            guard result == SQLITE_ROW else { return try check(result == SQLITE_DONE ? SQLITE_OK : result) }
+            try each(Row(statement: statement))
+        }
+    }
+
+    func rows<Item>(_ sql: StaticString, _ values: [Value] = [], _ item: (Row) throws -> Item) throws -> [Item] {
+        var items: [Item] = []
+        try run(sql, values) { items.append(try item($0)) }
+        return items
+    }
+
+    /// The first column of the first row, or zero.
+    func number(_ sql: StaticString, _ values: [Value] = []) throws -> Int {
+        try rows(sql, values) { $0.integer(0) }.first ?? 0
+    }
+
+    /// Makes every commit so far durable. SQLite's own setting cannot change within a transaction, and
+    /// only at its end do we know whether one needs this.
+    func syncLog() throws {
+        var file: UnsafeMutablePointer<sqlite3_file>?
+        try check(sqlite3_file_control(connection, "main", SQLITE_FCNTL_JOURNAL_POINTER, &file))
+        guard let file, let sync = file.pointee.pMethods?.pointee.xSync else { return }
+        let result = sync(file, SQLITE_SYNC_NORMAL | SQLITE_SYNC_DATAONLY)
+        if result != SQLITE_OK { throw StoreError(code: result, message: "the disk refused to sync") }
+    }
+
+    func releaseMemory() {
+        sqlite3_db_release_memory(connection)
+    }
+
+    /// The whole database as one file's bytes.
+    func image() -> Bytes {
+        var size: Int64 = 0
+        let start = sqlite3_serialize(connection, "main", &size, 0)
+        defer { sqlite3_free(start) }
+        return Bytes(UnsafeBufferPointer(start: start, count: start == nil ? 0 : Int(size)))
+    }
+
+    func load(image: Bytes) throws {
+        guard let copy = sqlite3_malloc64(UInt64(image.count)) else { return }
+        copy.copyMemory(from: image, byteCount: image.count)
+        let flags = UInt32(SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE)
+        let size = Int64(image.count)
+        try check(sqlite3_deserialize(connection, "main", copy.assumingMemoryBound(to: UInt8.self), size, size, flags))
+    }
+
+    private func prepared(_ sql: StaticString) throws -> OpaquePointer? {
+        if let statement = statements[sql.utf8Start] { return statement }
+        var statement: OpaquePointer?
+        try check(sqlite3_prepare_v3(connection, sql.description, -1, UInt32(SQLITE_PREPARE_PERSISTENT), &statement, nil))
+        statements[sql.utf8Start] = statement
+        return statement
+    }
+
+    private func check(_ result: Int32) throws {
+        guard result != SQLITE_OK else { return }
+        throw StoreError(code: result, message: String(cString: sqlite3_errmsg(connection)))
+    }
+}

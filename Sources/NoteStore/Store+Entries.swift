@@ -1,0 +1,125 @@
+import Basics
+import SyncCore
+
+/// An entry's state is one encoded value. The other columns repeat parts of it for searching, and the
+/// searches give entry numbers, so that the caller can keep one object for each entry.
+extension Store {
+    package func makeEntry(id: ID) throws -> Entry {
+        try write("INSERT INTO entries (id, flags, state) VALUES (?, 0, x'')", [.init(id)])
+        return Entry(number: database.lastRowNumber, id: id)
+    }
+
+    package func save(_ entry: Entry) throws {
+        let file = entry.file
+        try write(
+            """
+            UPDATE entries SET flags = ?, wanted = ?, path = ?, inode = ?, stamp = ?, size = ?, blob = ?, state = ?
+            WHERE number = ?
+            """,
+            [
+                .init(entry.flags.rawValue), .init(entry.wanted), .init(file?.path), .init(file?.stamp.inode),
+                .init(file?.trustedStampHash), .init(file?.stamp.size), .init(entry.node.blob?.id),
+                .init(entry.encodedState()), .init(entry.number),
+            ])
+    }
+
+    package func removeEntry(_ number: Int) throws {
+        try eraseRecords(ofEntry: number)
+        try write("DELETE FROM entries WHERE number = ?", [.init(number)])
+    }
+
+    package func entry(_ number: Int) throws -> Entry? {
+        try database.rows("SELECT number, id, flags, wanted, path, state FROM entries WHERE number = ?", [.init(number)], Store.entry).first
+    }
+
+    /// Up to `limit` entries that have a file, in the order of their paths.
+    package func entries(withFileAfter path: Path, limit: Int) throws -> [Entry] {
+        try database.rows(
+            "SELECT number, id, flags, wanted, path, state FROM entries WHERE path > ? ORDER BY path LIMIT ?",
+            [.init(path), .init(limit)], Store.entry)
+    }
+
+    /// Goes through every entry without keeping any. `body` must not write.
+    package func forEachEntry(_ body: (Entry) throws -> Void) throws {
+        try database.run("SELECT number, id, flags, wanted, path, state FROM entries") { try body(Store.entry($0)) }
+    }
+
+    package func number(ofEntry id: ID) throws -> Int? {
+        try numbers("SELECT number FROM entries WHERE id = ?", [.init(id)]).first
+    }
+
+    package func entries(wanting path: Path) throws -> [Int] {
+        try numbers("SELECT number FROM entries WHERE wanted = ?", [.init(path)])
+    }
+
+    package func entries(wantingBeneath directory: Path) throws -> [Int] {
+        try numbers("SELECT number FROM entries WHERE wanted > ? AND wanted < ?", Store.bounds(of: directory))
+    }
+
+    package func hasLiveEntry(beneath directory: Path) throws -> Bool {
+        try database.number(
+            "SELECT 1 FROM entries WHERE wanted > ? AND wanted < ? AND flags & ? LIMIT 1",
+            Store.bounds(of: directory) + [.init(Entry.Flags.live.rawValue)]) == 1
+    }
+
+    package func entry(withFileAt path: Path) throws -> Int? {
+        try numbers("SELECT number FROM entries WHERE path = ?", [.init(path)]).first
+    }
+
+    package func entries(withInode inode: UInt64) throws -> [Int] {
+        try numbers("SELECT number FROM entries WHERE inode = ?", [.init(inode)])
+    }
+
+    package func entries(withBlob blob: ID) throws -> [Int] {
+        try numbers("SELECT number FROM entries WHERE blob = ?", [.init(blob)])
+    }
+
+    package func attachmentEntries() throws -> [Int] {
+        try numbers("SELECT number FROM entries WHERE blob IS NOT NULL ORDER BY number")
+    }
+
+    /// The entries with any of `marks`, which must not include the flags that most entries have.
+    package func entries(marked marks: Entry.Flags) throws -> [Int] {
+        try numbers("SELECT number FROM entries WHERE flags >= 16 AND flags & ? ORDER BY number", [.init(marks.rawValue)])
+    }
+
+    /// The files beneath a directory, with the hashes of their stamps.
+    package func files(beneath directory: Path) throws -> [Path: (entry: Int, stampHash: UInt64)] {
+        var files: [Path: (entry: Int, stampHash: UInt64)] = [:]
+        try database.run("SELECT path, number, stamp FROM entries WHERE path > ? AND path < ?", Store.bounds(of: directory)) {
+            files[Path($0.bytes(0))] = ($0.integer(1), $0.bits(2))
+        }
+        return files
+    }
+
+    /// How many live entries have all of `flags`, and how many of those have a file, of what total size.
+    package func tally(of flags: Entry.Flags) throws -> (live: Int, files: Int, bytes: Int) {
+        try database.rows(
+            "SELECT count(*), count(path), sum(size) FROM entries WHERE flags & ?1 = ?1",
+            [.init(flags.union(.live).rawValue)]
+        ) { ($0.integer(0), $0.integer(1), $0.integer(2)) }[0]
+    }
+
+    private func numbers(_ sql: StaticString, _ values: [Database.Value] = []) throws -> [Int] {
+        try database.rows(sql, values) { $0.integer(0) }
+    }
+
+    /// Every path beneath a directory sorts between these. No name is 256 bytes long.
+    private static func bounds(of directory: Path) -> [Database.Value] {
+        directory.isRoot
+            ? [.blob([]), .blob(Bytes(repeating: 0xFF, count: 256))]
+            : [.blob(directory.bytes + [Path.separator]), .blob(directory.bytes + [Path.separator + 1])]
+    }
+
+    private static func entry(_ row: Database.Row) throws -> Entry {
+        let entry = Entry(number: row.integer(0), id: try row.id(1))
+        entry.marks = Entry.Flags(rawValue: row.integer(2)).intersection(.marks)
+        entry.wanted = row.path(3)
+        do {
+            try entry.decodeState(row.bytes(5), filePath: row.path(4))
+        } catch {
+            throw StoreError.damaged("\(error)")
+        }
+        return entry
+    }
+}

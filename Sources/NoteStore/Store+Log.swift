@@ -1,0 +1,155 @@
+import Basics
+import SyncCore
+
+/// The log is append-only. A purge empties rows but keeps them, so positions and digests stay valid.
+extension Store {
+    /// Where a record came from, which decides whom it is sent to.
+    package enum Origin: Equatable, Sendable {
+        case own
+        /// Made here or by a guest, and never sent to members.
+        case `private`
+        /// From that peer's log, which therefore needs no copy.
+        case peer(number: Int)
+        /// From elsewhere, and for all members.
+        case relayed
+
+        fileprivate var column: Int {
+            switch self {
+            case .own: 0
+            case .private: -1
+            case .relayed: -2
+            case .peer(let number): number
+            }
+        }
+    }
+
+    /// The entry number of records about directories and the roster, which are all read at start-up.
+    package static let folderEntry: Int = 0
+
+    package struct LogRow: Sendable {
+        package let position: Int
+        package let id: ID
+        package let entry: Int
+        package let isPrivate: Bool
+        package let packed: Bytes
+    }
+
+    package func logEnd() throws -> Cursor {
+        try database.rows("SELECT position, digest FROM log ORDER BY position DESC LIMIT 1") {
+            try Store.cursor(of: $0)
+        }.first ?? .start
+    }
+
+    /// Whether the log has ever ended at `cursor`.
+    package func logPassed(_ cursor: Cursor) throws -> Bool {
+        try cursor == .start
+            || database.rows("SELECT digest FROM log WHERE position = ?", [.init(cursor.position)]) { $0.bits(0) }
+                == [cursor.digest]
+    }
+
+    package func hasRecord(_ id: ID) throws -> Bool {
+        try database.number("SELECT 1 FROM log WHERE id = ?", [.init(id)]) == 1
+    }
+
+    /// `entry` is nil for a record that must outlast a purge.
+    package func append(_ id: ID, at cursor: Cursor, entry: Int?, from origin: Origin, size: Int, packed: Bytes) throws {
+        requireSync()
+        try write(
+            "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?)",
+            [
+                .init(cursor.position), .init(id), .init(cursor.digest), .init(entry), .init(origin.column),
+                .init(size), .init(packed),
+            ])
+    }
+
+    package func headers(after position: Int, forPeer peer: Int) throws -> [LogHeader] {
+        try database.rows(
+            "SELECT position, digest, id, size, source FROM log WHERE position > ? ORDER BY position LIMIT ?",
+            [.init(position), .init(Message.mostIDs)]
+        ) { row in
+            let (size, source) = (min(row.integer(3), Limits.messageBytes), row.integer(4))
+            return LogHeader(
+                cursor: try Store.cursor(of: row), record: try row.id(2), size: size,
+                isForPeer: size > 0 && source != peer && source != Origin.private.column,
+                isOwn: source == Origin.own.column)
+        }
+    }
+
+    /// Nil if the record has been erased.
+    package func record(at position: Int) throws -> LogRow? {
+        try database.rows(
+            "SELECT position, id, entry, source, body FROM log WHERE position = ? AND size > 0", [.init(position)],
+            Store.logRow
+        ).first
+    }
+
+    /// An entry's records, oldest first.
+    package func forEachRecord(ofEntry entry: Int, _ body: (LogRow) throws -> Void) throws {
+        try database.run(
+            "SELECT position, id, entry, source, body FROM log WHERE entry = ? ORDER BY position", [.init(entry)]
+        ) { try body(Store.logRow($0)) }
+    }
+
+    /// Records about files, newest first.
+    package func records(before position: Int, limit: Int) throws -> [LogRow] {
+        try database.rows(
+            """
+            SELECT position, id, entry, source, body FROM log WHERE position < ? AND +entry > 0
+            ORDER BY position DESC LIMIT ?
+            """, [.init(position), .init(limit)], Store.logRow)
+    }
+
+    package func moveRecords(ofEntry source: Int, to target: Int) throws {
+        try write("UPDATE log SET entry = ? WHERE entry = ?", [.init(target), .init(source)])
+    }
+
+    package func eraseRecords(ofEntry entry: Int) throws {
+        try write("UPDATE log SET entry = NULL, size = 0, body = NULL WHERE entry = ?", [.init(entry)])
+    }
+
+    /// Takes a record out of the log altogether. Only for a machine that no peer has a cursor into.
+    package func removeRecord(at position: Int) throws {
+        try write("DELETE FROM log WHERE position = ?", [.init(position)])
+    }
+
+    /// The stored size of the records of deleted notes.
+    package func trashBytes() throws -> Int {
+        try database.number(
+            "SELECT sum(length(body)) FROM entries JOIN log ON entry = number WHERE flags & ? = 0",
+            [.init(Entry.Flags([.live, .tied]).rawValue)])
+    }
+
+    private static func cursor(of row: Database.Row) throws -> Cursor {
+        guard (1..<1 << 60).contains(row.integer(0)) else { throw StoreError.damaged("a position is out of range") }
+        return Cursor(position: row.integer(0), digest: row.bits(1))
+    }
+
+    private static func logRow(_ row: Database.Row) throws -> LogRow {
+        LogRow(
+            position: row.integer(0), id: try row.id(1), entry: row.integer(2),
+            isPrivate: row.integer(3) == Origin.private.column, packed: row.bytes(4))
+    }
+}
+
+/// How far into each peer's log this machine has got.
+extension Store {
+    package func peer(_ id: ID) throws -> (number: Int, cursor: Cursor) {
+        let found = try database.rows("SELECT number, cursor FROM peers WHERE id = ?", [.init(id)]) {
+            ($0.integer(0), (try? Cursor(decoding: $0.bytes(1))) ?? .start)
+        }
+        if let peer = found.first { return peer }
+        try write("INSERT INTO peers (id) VALUES (?)", [.init(id)])
+        return (database.lastRowNumber, .start)
+    }
+
+    package func setCursor(_ cursor: Cursor, ofPeer number: Int) throws {
+        try write("UPDATE peers SET cursor = ? WHERE number = ?", [.init(cursor.encoded()), .init(number)])
+    }
+
+    /// The peer's log is not the one that we followed, so it may lack even what it once sent us.
+    package func forgetProgress(ofPeer number: Int) throws {
+        requireSync()
+        try write("UPDATE log SET source = ? WHERE source = ?", [.init(Origin.relayed.column), .init(number)])
+        try setCursor(.start, ofPeer: number)
+    }
+}

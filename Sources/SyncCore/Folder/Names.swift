@@ -1,0 +1,65 @@
+import Basics
+
+/// The rules for the names of files and directories.
+package enum Names {
+    package static let ignoreFile: Path = ".notefolderignore"
+    private static let dot: UInt8 = 0x2E
+    private static let noteExtensions: [Bytes] = [Bytes("txt"), Bytes("md")]
+
+    /// Whether a file or directory of this name may be sent or received. Dot files may not, which rules
+    /// out `..` and `.notefolder`; nor may names with control codes other than tab and line ends.
+    package static func mayTravel(_ name: Bytes) -> Bool {
+        !name.isEmpty && name.count <= Limits.nameBytes && name[0] != dot
+            && !name.contains { $0 == Path.separator || isControl($0) }
+    }
+
+    package static func isHidden(_ path: Path) -> Bool {
+        path != ignoreFile && path.components.contains { $0.first == dot }
+    }
+
+    package static func isNote(_ name: Bytes) -> Bool {
+        noteExtensions.contains(fileExtension(of: name))
+    }
+
+    /// In lower case, without the dot.
+    package static func fileExtension(of name: Bytes) -> Bytes {
+        name.lastIndex(of: dot).map { name[($0 + 1)...].asciiLowercased } ?? []
+    }
+
+    /// The name without its extension, which is also a note's default title.
+    package static func stem(of name: Bytes) -> Bytes {
+        name.lastIndex(of: dot).flatMap { $0 > 0 ? Bytes(name[..<$0]) : nil } ?? name
+    }
+
+    /// `path` with ` (label)` before the extension, shortened as needed to remain a valid name.
+    package static func suffixed(_ path: Path, with label: String) -> Path {
+        let name = path.name
+        let stem = stem(of: name)
+        let tail = Bytes(" (\(label))") + name[stem.count...].prefix(32)
+        return path.parent.appending(shortened(stem, to: Limits.nameBytes - tail.count) + tail)
+    }
+
+    /// The name that a node has while another holds the one that it wants.
+    package static func suffixed(_ path: Path, for node: ID) -> Path {
+        suffixed(path, with: String(node.description.prefix(6)))
+    }
+
+    /// A valid name that reads like `text`, with room left for an extension and a suffix.
+    package static func made(from text: Bytes) -> Bytes {
+        let plain = text.map { $0 == Path.separator || $0 < 0x20 || $0 == 0x7F ? 0x2D : $0 }
+        let name = shortened(Bytes(plain.drop { $0 == dot || $0 == 0x20 }), to: 200)
+        return name.isEmpty ? Bytes("untitled") : name
+    }
+
+    /// At most `limit` bytes, cut between UTF-8 sequences.
+    package static func shortened(_ bytes: Bytes, to limit: Int) -> Bytes {
+        guard bytes.count > limit else { return bytes }
+        var end = limit
+        while end > limit - 3, bytes[end] & 0xC0 == 0x80 { end -= 1 }
+        return Bytes(bytes[..<end])
+    }
+
+    private static func isControl(_ byte: UInt8) -> Bool {
+        (byte < 0x20 && byte != 0x09 && byte != 0x0A && byte != 0x0D) || byte == 0x7F
+    }
+}

@@ -1,0 +1,125 @@
+import Basics
+import TextMerge
+
+extension Record: BinaryValue {
+    /// The first byte of a record. The numbers are part of the format.
+    private enum Tag: UInt8 {
+        case createNote = 1, createAttachment, edit, rename, retitle, delete, purge, join
+        case createDirectory = 16, moveDirectory
+        case grant = 32, revoke, name, share, unshare, borrow
+    }
+
+    package func write(to writer: inout ByteWriter) {
+        switch self {
+        case .node(let id, let event): Record.write(event, of: id, to: &writer)
+        case .directory(.create(let place, let generation)):
+            writer.byte(Tag.createDirectory.rawValue)
+            writer.put(place)
+            writer.count(generation)
+        case .directory(.move(let id, let edition)):
+            writer.byte(Tag.moveDirectory.rawValue)
+            writer.id(id)
+            writer.put(edition)
+        case .roster(let event): Record.write(event, to: &writer)
+        }
+    }
+
+    private static func write(_ event: NodeEvent, of id: ID, to writer: inout ByteWriter) {
+        func start(_ tag: Tag) {
+            writer.byte(tag.rawValue)
+            writer.id(id)
+        }
+        switch event {
+        case .createNote(let place, let title, let root):
+            start(.createNote)
+            writer.put(place)
+            writer.put(title)
+            writer.blob(root.encoded())
+        case .createAttachment(let place, let blob, let signature):
+            start(.createAttachment)
+            writer.put(place)
+            writer.put(blob)
+            writer.put(signature)
+        case .edit(let changes):
+            start(.edit)
+            writer.changes(changes)
+        case .rename(let edition):
+            start(.rename)
+            writer.put(edition)
+        case .retitle(let edition):
+            start(.retitle)
+            writer.put(edition)
+        case .delete(let seen, let signature):
+            start(.delete)
+            writer.version(seen)
+            writer.put(signature)
+        case .purge(let seen, let signature):
+            start(.purge)
+            writer.version(seen)
+            writer.put(signature)
+        case .join(let other):
+            start(.join)
+            writer.id(other)
+        }
+    }
+
+    private static func write(_ event: RosterEvent, to writer: inout ByteWriter) {
+        switch event {
+        case .grant(let machine, let signature):
+            writer.byte(Tag.grant.rawValue)
+            writer.put(machine)
+            writer.put(signature)
+        case .revoke(let grants, let signature):
+            writer.byte(Tag.revoke.rawValue)
+            writer.put(grants)
+            writer.put(signature)
+        case .name(let name, let stamp):
+            writer.byte(Tag.name.rawValue)
+            writer.blob(name)
+            writer.put(stamp)
+        case .share(let share, let note, let signature):
+            writer.byte(Tag.share.rawValue)
+            writer.put(share)
+            writer.id(note)
+            writer.put(signature)
+        case .unshare(let id, let signature):
+            writer.byte(Tag.unshare.rawValue)
+            writer.id(id)
+            writer.put(signature)
+        case .borrow(let share, let path):
+            writer.byte(Tag.borrow.rawValue)
+            writer.put(share)
+            writer.put(path)
+        }
+    }
+
+    package init(from reader: inout ByteReader) throws {
+        guard let tag = Tag(rawValue: try reader.byte()) else {
+            throw MalformedData("the kind of record is unknown")
+        }
+        self =
+            switch tag {
+            case .createNote:
+                try .node(
+                    reader.id(),
+                    .createNote(reader.take(), reader.take(), root: Change(decoding: reader.blob())))
+            case .createAttachment:
+                try .node(reader.id(), .createAttachment(reader.take(), reader.take(), reader.take()))
+            case .edit: try .node(reader.id(), .edit(reader.changes()))
+            case .rename: try .node(reader.id(), .rename(reader.take()))
+            case .retitle: try .node(reader.id(), .retitle(reader.take()))
+            case .delete: try .node(reader.id(), .delete(seen: reader.version(), reader.take()))
+            case .purge: try .node(reader.id(), .purge(seen: reader.version(), reader.take()))
+            case .join: try .node(reader.id(), .join(reader.id()))
+            case .createDirectory:
+                try .directory(.create(reader.take(), generation: reader.count(atMost: .max)))
+            case .moveDirectory: try .directory(.move(reader.id(), reader.take()))
+            case .grant: try .roster(.grant(reader.take(), reader.take()))
+            case .revoke: try .roster(.revoke(grants: reader.takeList(), reader.take()))
+            case .name: try .roster(.name(reader.blob(atMost: Limits.machineNameBytes), reader.take()))
+            case .share: try .roster(.share(reader.take(), note: reader.id(), reader.take()))
+            case .unshare: try .roster(.unshare(reader.id(), reader.take()))
+            case .borrow: try .roster(.borrow(reader.take(), reader.take()))
+            }
+    }
+}

@@ -1,0 +1,106 @@
+import Basics
+
+/// A row of the log, without its record.
+package struct LogHeader: Equatable, Sendable {
+    /// The log up to and including this row.
+    package let cursor: Cursor
+    package let record: ID
+    /// The record's unpacked size.
+    package let size: Int
+    /// False for a row that is private or erased, or that came from the very peer being fed.
+    package let isForPeer: Bool
+    package let isOwn: Bool
+
+    package init(cursor: Cursor, record: ID, size: Int, isForPeer: Bool, isOwn: Bool) {
+        (self.cursor, self.record, self.size) = (cursor, record, size)
+        (self.isForPeer, self.isOwn) = (isForPeer, isOwn)
+    }
+}
+
+/// Sends one machine's log to one peer, over one link.
+///
+/// Fresh saves and other small news go at once. Anything larger is offered by id first, since the peer may
+/// have it from a third machine, and then goes in batches of which only a few are ever unconfirmed. That
+/// keeps the link's buffers short for the live lane.
+package struct Feed: Sendable {
+    package enum Step: Equatable, Sendable {
+        case offer([ID])
+        /// Send the records at these positions of the log.
+        case send(positions: [Int], upTo: Cursor, wantsReceipt: Bool)
+    }
+
+    package static let batchBytes: Int = 1 << 20
+    private static let batchRecords: Int = 1024
+    private static let unofferedBytes: Int = 4096
+    private static let batchesInFlight: Int = 2
+    /// A cursor that only passes over rows is worth a message after this many.
+    private static let skippedBeforeTelling: Int = 256
+
+    /// How far the log has been gone through.
+    private var reached: Cursor
+    private var toldPosition: Int
+    private var offered: [LogHeader]?
+    private var queue: ArraySlice<LogHeader> = []
+    private var unconfirmed: Int = 0
+    private var hasCaughtUp: Bool = false
+
+    package init(from cursor: Cursor) {
+        reached = cursor
+        toldPosition = cursor.position
+    }
+
+    /// Whether all of a log that ends at `end` has been sent.
+    package func isDrained(upTo end: Int) -> Bool {
+        reached.position >= end && offered == nil && queue.isEmpty
+    }
+
+    /// What to send now, if anything. `headers` gives up to `Message.mostIDs` rows after a position.
+    package mutating func next(logEnd: Int, headers: (Int) throws -> [LogHeader]) rethrows -> Step? {
+        while offered == nil, unconfirmed < Feed.batchesInFlight {
+            if !queue.isEmpty { return nextBatch() }
+            guard reached.position < logEnd, case let rows = try headers(reached.position), let last = rows.last
+            else {
+                let mustTell = !hasCaughtUp || reached.position - toldPosition >= Feed.skippedBeforeTelling
+                hasCaughtUp = true
+                return mustTell ? nextBatch() : nil
+            }
+            reached = last.cursor
+            let wanted = rows.filter(\.isForPeer)
+            let size = wanted.reduce(0) { $0 + $1.size }
+            guard size <= Feed.unofferedBytes || (hasCaughtUp && wanted.allSatisfy(\.isOwn)) else {
+                offered = wanted
+                return .offer(wanted.map(\.record))
+            }
+            queue = wanted[...]
+        }
+        return nil
+    }
+
+    package mutating func receive(want flags: [Bool]) throws {
+        guard let rows = offered, rows.count == flags.count else {
+            throw MalformedData("it answered an offer that was not made")
+        }
+        queue = zip(rows, flags).filter(\.1).map(\.0)[...]
+        offered = nil
+        // The peer waits to hear that the offer is dealt with, even if it wanted nothing.
+        if queue.isEmpty { toldPosition = -Feed.skippedBeforeTelling }
+    }
+
+    package mutating func receiveReceipt() {
+        unconfirmed = max(0, unconfirmed - 1)
+    }
+
+    private mutating func nextBatch() -> Step {
+        var size = 0
+        var rows: [LogHeader] = []
+        while let row = queue.first, rows.isEmpty || (size + row.size <= Feed.batchBytes && rows.count < Feed.batchRecords) {
+            rows.append(queue.removeFirst())
+            size += row.size
+        }
+        let cursor = queue.isEmpty ? reached : rows[rows.count - 1].cursor
+        let wantsReceipt = size > Feed.unofferedBytes
+        if wantsReceipt { unconfirmed += 1 }
+        toldPosition = cursor.position
+        return .send(positions: rows.map(\.cursor.position), upTo: cursor, wantsReceipt: wantsReceipt)
+    }
+}

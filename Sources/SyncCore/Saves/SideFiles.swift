@@ -1,0 +1,46 @@
+import Basics
+
+/// The files that editors keep beside a note.
+package enum SideFiles {
+    /// vim's and nano's swap file, a second vim's, Emacs's lock and Kate's swap file.
+    private static let lockAffixes: [(prefix: Bytes, suffix: Bytes)] = [
+        (".", ".swp"), (".", ".swo"), (".#", ""), (".", ".kate-swp"),
+    ].map { (Bytes($0), Bytes($1)) }
+
+    package static func locks(of note: Path) -> [Path] {
+        lockAffixes.map { note.parent.appending($0.prefix + note.name + $0.suffix) }
+    }
+
+    /// The note that `path` is a swap or lock file for.
+    package static func note(lockedBy path: Path) -> Path? {
+        let name = path.name
+        for (prefix, suffix) in lockAffixes
+        where name.count > prefix.count + suffix.count && name.starts(with: prefix) && name.ends(with: suffix) {
+            return path.parent.appending(Bytes(name.dropFirst(prefix.count).dropLast(suffix.count)))
+        }
+        return nil
+    }
+
+    /// The note that `path` is a backup copy of.
+    package static func note(backedUpBy path: Path) -> Path? {
+        path.bytes.last == 0x7E ? Path(Bytes(path.bytes.dropLast())) : nil
+    }
+
+    /// Where an editor that is set up for it says what its buffer loaded.
+    package static func hint(of note: Path) -> Path {
+        note.parent.appending([0x2E] + note.name + Bytes(".notefolder"))
+    }
+
+    /// Parses `TOKEN SHA256`.
+    package static func hint(from bytes: Bytes) -> SaveEvidence.Hint? {
+        let words = bytes.split { $0 <= 0x20 }
+        guard words.count == 2, let digest = Bytes(hex: words[1]), digest.count == 32 else { return nil }
+        return SaveEvidence.Hint(
+            token: ID(hashing: Bytes(words[0])).high | 1, loadedFingerprint: fingerprint(of: digest))
+    }
+
+    /// The first eight bytes of a digest.
+    package static func fingerprint(of digest: Bytes) -> UInt64 {
+        digest.prefix(8).reduce(0) { $0 << 8 | UInt64($1) }
+    }
+}
