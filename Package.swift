@@ -37,9 +37,11 @@ let package = Package(
         .target(name: "FolderIO", dependencies: ["Basics", "CInotifyTools", "Posix", "SyncCore"]),
         .testTarget(name: "FolderIOTests", dependencies: ["FolderIO"]),
 
+        .target(name: "NoteStore", dependencies: ["Basics", "COpenSSL", "CSQLite", "SyncCore", "TextMerge"]),
+
         .target(
             name: "NoteFolderKit",
-            dependencies: ["Basics", "FolderIO", "PeerLink", "Posix", "SyncCore", "TextMerge"]),
+            dependencies: ["Basics", "FolderIO", "NoteStore", "PeerLink", "Posix", "SyncCore", "TextMerge"]),
         .testTarget(name: "NoteFolderKitTests", dependencies: ["NoteFolderKit"]),
     ],
     swiftLanguageModes: [.v6]

@@ -11,24 +11,32 @@ package enum Spelling {
         func bare(_ word: String) -> Bytes { word.utf8.drop { $0 == UInt8(ascii: "-") }.asciiLowercased }
         let typed = bare(typed)
         guard (1...40).contains(typed.count) else { return [] }
-        let scores = words.map(bare).map { min(distance(typed, $0), $0.starts(with: typed) ? 1 : .max) }
+        let scores = words.map(bare).map {
+            min(typed.editDistance(to: $0), $0.starts(with: typed) ? 1 : .max)
+        }
         guard let best = scores.min(), best <= (typed.count > 4 ? 2 : 1) else { return [] }
         return zip(words, scores).filter { $1 == best }.prefix(3).map(\.0)
     }
+}
 
-    /// Insertions, deletions, replacements and swaps of neighbours.
-    private static func distance(_ one: Bytes, _ two: Bytes) -> Int {
-        var cost = (0...one.count).map { row in (0...two.count).map { row + $0 } }
-        for i in one.indices {
-            for j in two.indices {
-                var least = min(
-                    cost[i][j + 1] + 1, cost[i + 1][j] + 1, cost[i][j] + (one[i] == two[j] ? 0 : 1))
-                if i > 0, j > 0, one[i] == two[j - 1], one[i - 1] == two[j] {
-                    least = min(least, cost[i - 1][j - 1] + 1)
+extension [UInt8] {
+    /// How many bytes must be added, dropped, changed or swapped to get `other`, ignoring ASCII case.
+    /// - Complexity: O(count × other.count).
+    package func editDistance(to other: Bytes) -> Int {
+        let (one, two) = (asciiLowercased, other.asciiLowercased)
+        var (older, old, row) = ([Int](0...two.count), [Int](0...two.count), [Int](0...two.count))
+        for (i, byte) in one.enumerated() {
+            row[0] = i + 1
+            for (j, rival) in two.enumerated() {
+                var best = Swift.min(old[j] + (byte == rival ? 0 : 1), old[j + 1] + 1, row[j] + 1)
+                if i > 0, j > 0, byte == two[j - 1], one[i - 1] == rival {
+                    best = Swift.min(best, older[j - 1] + 1)
                 }
-                cost[i + 1][j + 1] = least
+                row[j + 1] = best
             }
+            swap(&older, &old)
+            swap(&old, &row)
         }
-        return cost[one.count][two.count]
+        return old[two.count]
     }
 }

@@ -25,13 +25,16 @@ final class Database {
 
         func bytes(_ column: Int32) -> Bytes {
             let start = sqlite3_column_blob(statement, column)
-            return Bytes(UnsafeRawBufferPointer(start: start, count: Int(sqlite3_column_bytes(statement, column))))
+            return Bytes(
+                UnsafeRawBufferPointer(start: start, count: Int(sqlite3_column_bytes(statement, column))))
         }
 
         func path(_ column: Int32) -> Path? { isNull(column) ? nil : Path(bytes(column)) }
 
         func id(_ column: Int32) throws -> ID {
-            guard let id = ID(bytes: bytes(column)) else { throw StoreError.damaged("an id has the wrong length") }
+            guard let id = ID(bytes: bytes(column)) else {
+                throw StoreError.damaged("an id has the wrong length")
+            }
             return id
         }
     }
@@ -83,7 +86,9 @@ final class Database {
         }
     }
 
-    func rows<Item>(_ sql: StaticString, _ values: [Value] = [], _ item: (Row) throws -> Item) throws -> [Item] {
+    func rows<Item>(_ sql: StaticString, _ values: [Value] = [], _ item: (Row) throws -> Item) throws
+        -> [Item]
+    {
         var items: [Item] = []
         try run(sql, values) { items.append(try item($0)) }
         return items
@@ -121,13 +126,17 @@ final class Database {
         copy.copyMemory(from: image, byteCount: image.count)
         let flags = UInt32(SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE)
         let size = Int64(image.count)
-        try check(sqlite3_deserialize(connection, "main", copy.assumingMemoryBound(to: UInt8.self), size, size, flags))
+        try check(
+            sqlite3_deserialize(
+                connection, "main", copy.assumingMemoryBound(to: UInt8.self), size, size, flags))
     }
 
     private func prepared(_ sql: StaticString) throws -> OpaquePointer? {
         if let statement = statements[sql.utf8Start] { return statement }
         var statement: OpaquePointer?
-        try check(sqlite3_prepare_v3(connection, sql.description, -1, UInt32(SQLITE_PREPARE_PERSISTENT), &statement, nil))
+        try check(
+            sqlite3_prepare_v3(
+                connection, sql.description, -1, UInt32(SQLITE_PREPARE_PERSISTENT), &statement, nil))
         statements[sql.utf8Start] = statement
         return statement
     }

@@ -19,6 +19,7 @@ package func sha256(_ bytes: ArraySlice<UInt8>) -> Bytes {
 extension Blob {
     package static func hash(ofPiece bytes: Bytes) -> ID {
         let digest = sha256(bytes[...])
-        return ID(high: SideFiles.fingerprint(of: digest), low: SideFiles.fingerprint(of: Bytes(digest[8...])))
+        return ID(
+            high: SideFiles.fingerprint(of: digest), low: SideFiles.fingerprint(of: Bytes(digest[8...])))
     }
 }

@@ -75,7 +75,9 @@ package final class Entry {
 
     package var isAttachment: Bool { node.blob != nil }
 
-    package var isNote: Bool { !isAttachment && wanted != Names.ignoreFile && (isBorrowed || node.place != nil) }
+    package var isNote: Bool {
+        !isAttachment && wanted != Names.ignoreFile && (isBorrowed || node.place != nil)
+    }
 
     /// The path to show a person.
     package var path: Path { file?.path ?? wanted ?? Path(node.place?.name ?? []) }

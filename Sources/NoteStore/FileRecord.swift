@@ -15,11 +15,14 @@ package struct FileStamp: Equatable, Sendable, BinaryValue {
 
     /// Never zero.
     package var hash: UInt64 {
-        [UInt64(truncatingIfNeeded: size), inode, UInt64(bitPattern: modifiedNanos), UInt64(bitPattern: changedNanos)]
-            .reduce(0) { (hash: UInt64, part: UInt64) in
-                var mixer = SeededRandom(seed: hash ^ part)
-                return mixer.next()
-            } | 1
+        [
+            UInt64(truncatingIfNeeded: size), inode, UInt64(bitPattern: modifiedNanos),
+            UInt64(bitPattern: changedNanos),
+        ]
+        .reduce(0) { (hash: UInt64, part: UInt64) in
+            var mixer = SeededRandom(seed: hash ^ part)
+            return mixer.next()
+        } | 1
     }
 
     /// Inode numbers are reused at once, so one alone proves nothing.

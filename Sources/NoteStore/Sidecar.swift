@@ -48,17 +48,27 @@ package struct Sidecar: Equatable, Sendable {
 
     package init(parsing bytes: Bytes) throws {
         let json = try JSON(parsing: bytes)
-        guard let id = json["id"].bytes.flatMap({ ID(hex: $0) }) else { throw MalformedData("it has no valid id") }
+        guard let id = json["id"].bytes.flatMap({ ID(hex: $0) }) else {
+            throw MalformedData("it has no valid id")
+        }
         guard let title = json["title"].bytes, title.count <= Limits.titleBytes else {
             throw MalformedData("its title is not a string of at most \(Limits.titleBytes) bytes")
         }
         self.id = id
         self.title = title
-        version = Version((json["version"].bytes ?? []).split(separator: 0x2B).compactMap { ID(hex: $0) }.map { ChangeID($0) })
-        let parts = (json["created"].text ?? "").split { !$0.isNumber }.compactMap { UInt16($0) }.map { Int($0) }
+        version = Version(
+            (json["version"].bytes ?? []).split(separator: 0x2B).compactMap { ID(hex: $0) }.map {
+                ChangeID($0)
+            })
+        let parts = (json["created"].text ?? "").split { !$0.isNumber }.compactMap { UInt16($0) }.map {
+            Int($0)
+        }
         createdMillis =
             parts.count == 6 && (1...12).contains(parts[1])
-            ? CalendarTime(year: parts[0], month: parts[1], day: parts[2], secondOfDay: parts[3] * 3600 + parts[4] * 60 + parts[5]).wallMillis
+            ? CalendarTime(
+                year: parts[0], month: parts[1], day: parts[2],
+                secondOfDay: parts[3] * 3600 + parts[4] * 60 + parts[5]
+            ).wallMillis
             : nil
     }
 }

@@ -29,7 +29,10 @@ extension Store {
     }
 
     package func entry(_ number: Int) throws -> Entry? {
-        try database.rows("SELECT number, id, flags, wanted, path, state FROM entries WHERE number = ?", [.init(number)], Store.entry).first
+        try database.rows(
+            "SELECT number, id, flags, wanted, path, state FROM entries WHERE number = ?", [.init(number)],
+            Store.entry
+        ).first
     }
 
     /// Up to `limit` entries that have a file, in the order of their paths.
@@ -41,7 +44,9 @@ extension Store {
 
     /// Goes through every entry without keeping any. `body` must not write.
     package func forEachEntry(_ body: (Entry) throws -> Void) throws {
-        try database.run("SELECT number, id, flags, wanted, path, state FROM entries") { try body(Store.entry($0)) }
+        try database.run("SELECT number, id, flags, wanted, path, state FROM entries") {
+            try body(Store.entry($0))
+        }
     }
 
     package func number(ofEntry id: ID) throws -> Int? {
@@ -80,13 +85,17 @@ extension Store {
 
     /// The entries with any of `marks`, which must not include the flags that most entries have.
     package func entries(marked marks: Entry.Flags) throws -> [Int] {
-        try numbers("SELECT number FROM entries WHERE flags >= 16 AND flags & ? ORDER BY number", [.init(marks.rawValue)])
+        try numbers(
+            "SELECT number FROM entries WHERE flags >= 16 AND flags & ? ORDER BY number",
+            [.init(marks.rawValue)])
     }
 
     /// The files beneath a directory, with the hashes of their stamps.
     package func files(beneath directory: Path) throws -> [Path: (entry: Int, stampHash: UInt64)] {
         var files: [Path: (entry: Int, stampHash: UInt64)] = [:]
-        try database.run("SELECT path, number, stamp FROM entries WHERE path > ? AND path < ?", Store.bounds(of: directory)) {
+        try database.run(
+            "SELECT path, number, stamp FROM entries WHERE path > ? AND path < ?", Store.bounds(of: directory)
+        ) {
             files[Path($0.bytes(0))] = ($0.integer(1), $0.bits(2))
         }
         return files

@@ -43,7 +43,9 @@ extension Store {
     /// Whether the log has ever ended at `cursor`.
     package func logPassed(_ cursor: Cursor) throws -> Bool {
         try cursor == .start
-            || database.rows("SELECT digest FROM log WHERE position = ?", [.init(cursor.position)]) { $0.bits(0) }
+            || database.rows("SELECT digest FROM log WHERE position = ?", [.init(cursor.position)]) {
+                $0.bits(0)
+            }
                 == [cursor.digest]
     }
 
@@ -52,7 +54,9 @@ extension Store {
     }
 
     /// `entry` is nil for a record that must outlast a purge.
-    package func append(_ id: ID, at cursor: Cursor, entry: Int?, from origin: Origin, size: Int, packed: Bytes) throws {
+    package func append(
+        _ id: ID, at cursor: Cursor, entry: Int?, from origin: Origin, size: Int, packed: Bytes
+    ) throws {
         requireSync()
         try write(
             "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -78,7 +82,8 @@ extension Store {
     /// Nil if the record has been erased.
     package func record(at position: Int) throws -> LogRow? {
         try database.rows(
-            "SELECT position, id, entry, source, body FROM log WHERE position = ? AND size > 0", [.init(position)],
+            "SELECT position, id, entry, source, body FROM log WHERE position = ? AND size > 0",
+            [.init(position)],
             Store.logRow
         ).first
     }
@@ -86,7 +91,8 @@ extension Store {
     /// An entry's records, oldest first.
     package func forEachRecord(ofEntry entry: Int, _ body: (LogRow) throws -> Void) throws {
         try database.run(
-            "SELECT position, id, entry, source, body FROM log WHERE entry = ? ORDER BY position", [.init(entry)]
+            "SELECT position, id, entry, source, body FROM log WHERE entry = ? ORDER BY position",
+            [.init(entry)]
         ) { try body(Store.logRow($0)) }
     }
 
@@ -97,6 +103,13 @@ extension Store {
             SELECT position, id, entry, source, body FROM log WHERE position < ? AND +entry > 0
             ORDER BY position DESC LIMIT ?
             """, [.init(position), .init(limit)], Store.logRow)
+    }
+
+    /// The entries of the latest `limit` records, newest first, with repeats.
+    package func latestEntries(limit: Int) throws -> [Int] {
+        try database.rows("SELECT entry FROM log ORDER BY position DESC LIMIT ?", [.init(limit)]) {
+            $0.integer(0)
+        }
     }
 
     package func moveRecords(ofEntry source: Int, to target: Int) throws {
@@ -120,7 +133,9 @@ extension Store {
     }
 
     private static func cursor(of row: Database.Row) throws -> Cursor {
-        guard (1..<1 << 60).contains(row.integer(0)) else { throw StoreError.damaged("a position is out of range") }
+        guard (1..<1 << 60).contains(row.integer(0)) else {
+            throw StoreError.damaged("a position is out of range")
+        }
         return Cursor(position: row.integer(0), digest: row.bits(1))
     }
 
@@ -146,10 +161,15 @@ extension Store {
         try write("UPDATE peers SET cursor = ? WHERE number = ?", [.init(cursor.encoded()), .init(number)])
     }
 
+    package func peerNumbers() throws -> [Int] {
+        try database.rows("SELECT number FROM peers") { $0.integer(0) }
+    }
+
     /// The peer's log is not the one that we followed, so it may lack even what it once sent us.
     package func forgetProgress(ofPeer number: Int) throws {
         requireSync()
-        try write("UPDATE log SET source = ? WHERE source = ?", [.init(Origin.relayed.column), .init(number)])
+        try write(
+            "UPDATE log SET source = ? WHERE source = ?", [.init(Origin.relayed.column), .init(number)])
         try setCursor(.start, ofPeer: number)
     }
 }

@@ -139,7 +139,8 @@ package final class Store {
         guard format <= Store.format else {
             throw StoreError(
                 .newerFormat,
-                "history.db has format \(format), from a newer notefolder. Upgrade notefolder on this machine.")
+                "history.db has format \(format), from a newer notefolder. Upgrade notefolder on this machine."
+            )
         }
         return format == 0
     }

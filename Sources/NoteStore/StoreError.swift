@@ -14,7 +14,8 @@ package struct StoreError: Error, CustomStringConvertible {
     }
 
     package static func damaged(_ cause: some CustomStringConvertible) -> StoreError {
-        StoreError(.damaged, "history.db is damaged (\(cause)). `notefolder watch` sets it aside and recovers.")
+        StoreError(
+            .damaged, "history.db is damaged (\(cause)). `notefolder watch` sets it aside and recovers.")
     }
 
     init(code: Int32, message: String) {

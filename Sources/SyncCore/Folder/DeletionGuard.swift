@@ -33,17 +33,23 @@ package struct DeletionGuard: Sendable {
 
     /// Whether `losses` must wait for the person. `present` is asked for only when it matters, and counts
     /// the files that the folder is known to hold, `losses` among them.
-    package mutating func mustHold(_ losses: [Loss], at now: Int64, present: () throws -> Tally) rethrows -> Bool {
+    package mutating func mustHold(_ losses: [Loss], at now: Int64, present: () throws -> Tally) rethrows
+        -> Bool
+    {
         recent = recent.filter { now - $0.value.uptimeMillis <= DeletionGuard.windowMillis }
         let entries = Set(losses.map(\.entry))
         let all = losses + recent.values.map(\.loss).filter { !entries.contains($0.entry) }
         guard all.count > DeletionGuard.mostUnquestioned else { return false }
         let held = try present()
         let notes = all.filter(\.isNote)
-        return (notes.count > DeletionGuard.mostUnquestioned
+        return
+            (notes.count > DeletionGuard.mostUnquestioned
             && notes.count * 2 > held.notes + notes.count(where: \.isGone))
             || all.count * 2 > held.notes + held.attachments + all.count(where: \.isGone)
     }
+
+    /// The entries that were lost in the last minute.
+    package var recentEntries: [Int] { recent.keys.sorted() }
 
     package mutating func remember(_ loss: Loss, at now: Int64) {
         recent[loss.entry] = (loss, now)

@@ -33,13 +33,16 @@ package struct DirectoryTree: Sendable {
         switch event {
         case .create(let place, _):
             try check(place)
-            if births.updateValue(place, forKey: record) == nil { occupants[place, default: []].append(record) }
+            if births.updateValue(place, forKey: record) == nil {
+                occupants[place, default: []].append(record)
+            }
             return []
         case .move(let directory, let edition):
             try check(edition.value)
             guard births[directory] != nil else { throw MalformedData("it moves an unknown directory") }
             renames[directory, default: Register()].apply(edition, record: record)
-            let move = Move(clock: edition.stamp.clock, record: record, directory: directory, place: edition.value)
+            let move = Move(
+                clock: edition.stamp.clock, record: record, directory: directory, place: edition.value)
             let index = moves.lastIndex { ($0.clock, $0.record) < (move.clock, record) }.map { $0 + 1 } ?? 0
             moves.insert(move, at: index)
             if index == moves.count - 1 {

@@ -70,12 +70,19 @@ package struct Node: Equatable, Sendable {
         move(to: heads)
     }
 
+    /// For a node that only this machine has, whose deletion no other need hear of.
+    package mutating func forgetDeletion() {
+        (deletion, buried) = (nil, .empty)
+    }
+
     /// Whether this node keeps the plain name when `other` wants the same path: a note before an
     /// attachment, the note that was there first, and the newer attachment.
     package func outranks(_ other: Node, ids: (own: ID, other: ID)) -> Bool {
         if (blob == nil) != (other.blob == nil) { return blob == nil }
         if blob != nil, let created, let rival = other.created, created != rival { return created > rival }
-        return (renames.winner?.stamp.clock ?? 0, ids.own) < (other.renames.winner?.stamp.clock ?? 0, ids.other)
+        return (renames.winner?.stamp.clock ?? 0, ids.own) < (
+            other.renames.winner?.stamp.clock ?? 0, ids.other
+        )
     }
 
     private mutating func beBorn(at place: Place, titled title: Title, by signature: Signature) {

@@ -72,7 +72,8 @@ package struct Roster: Sendable {
         var found: [ID: Peer] = [:]
         func add(_ machines: some Sequence<Machine>, as role: Peer.Role) {
             for machine in machines where machine.id != own {
-                found[machine.id] = Peer(machine: Machine(key: machine.key, name: name(of: machine.id)), role: role)
+                found[machine.id] = Peer(
+                    machine: Machine(key: machine.key, name: name(of: machine.id)), role: role)
             }
         }
         add(grants.values, as: .removed)

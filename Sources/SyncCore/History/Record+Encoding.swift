@@ -4,9 +4,12 @@ import TextMerge
 extension Record: BinaryValue {
     /// The first byte of a record. The numbers are part of the format.
     private enum Tag: UInt8 {
-        case createNote = 1, createAttachment, edit, rename, retitle, delete, purge, join
-        case createDirectory = 16, moveDirectory
-        case grant = 32, revoke, name, share, unshare, borrow
+        case createNote = 1
+        case createAttachment, edit, rename, retitle, delete, purge, join
+        case createDirectory = 16
+        case moveDirectory
+        case grant = 32
+        case revoke, name, share, unshare, borrow
     }
 
     package func write(to writer: inout ByteWriter) {

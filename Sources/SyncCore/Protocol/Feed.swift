@@ -29,7 +29,7 @@ package struct Feed: Sendable {
         case send(positions: [Int], upTo: Cursor, wantsReceipt: Bool)
     }
 
-    package static let batchBytes: Int = 1 << 20
+    package static let batchBytes: Int = 512 << 10
     private static let batchRecords: Int = 1024
     private static let unofferedBytes: Int = 4096
     private static let batchesInFlight: Int = 2
@@ -43,6 +43,8 @@ package struct Feed: Sendable {
     private var queue: ArraySlice<LogHeader> = []
     private var unconfirmed: Int = 0
     private var hasCaughtUp: Bool = false
+    /// Whether the peer expects more, and so must be told when there is none.
+    private var owesEnd: Bool = true
 
     package init(from cursor: Cursor) {
         reached = cursor
@@ -57,18 +59,19 @@ package struct Feed: Sendable {
     /// What to send now, if anything. `headers` gives up to `Message.mostIDs` rows after a position.
     package mutating func next(logEnd: Int, headers: (Int) throws -> [LogHeader]) rethrows -> Step? {
         while offered == nil, unconfirmed < Feed.batchesInFlight {
-            if !queue.isEmpty { return nextBatch() }
-            guard reached.position < logEnd, case let rows = try headers(reached.position), let last = rows.last
+            if !queue.isEmpty { return nextBatch(logEnd: logEnd) }
+            guard reached.position < logEnd, case let rows = try headers(reached.position),
+                let last = rows.last
             else {
-                let mustTell = !hasCaughtUp || reached.position - toldPosition >= Feed.skippedBeforeTelling
+                let mustTell = owesEnd || reached.position - toldPosition >= Feed.skippedBeforeTelling
                 hasCaughtUp = true
-                return mustTell ? nextBatch() : nil
+                return mustTell ? nextBatch(logEnd: logEnd) : nil
             }
             reached = last.cursor
             let wanted = rows.filter(\.isForPeer)
             let size = wanted.reduce(0) { $0 + $1.size }
             guard size <= Feed.unofferedBytes || (hasCaughtUp && wanted.allSatisfy(\.isOwn)) else {
-                offered = wanted
+                (offered, owesEnd) = (wanted, true)
                 return .offer(wanted.map(\.record))
             }
             queue = wanted[...]
@@ -82,25 +85,25 @@ package struct Feed: Sendable {
         }
         queue = zip(rows, flags).filter(\.1).map(\.0)[...]
         offered = nil
-        // The peer waits to hear that the offer is dealt with, even if it wanted nothing.
-        if queue.isEmpty { toldPosition = -Feed.skippedBeforeTelling }
     }
 
     package mutating func receiveReceipt() {
         unconfirmed = max(0, unconfirmed - 1)
     }
 
-    private mutating func nextBatch() -> Step {
+    private mutating func nextBatch(logEnd: Int) -> Step {
         var size = 0
         var rows: [LogHeader] = []
-        while let row = queue.first, rows.isEmpty || (size + row.size <= Feed.batchBytes && rows.count < Feed.batchRecords) {
+        while let row = queue.first,
+            rows.isEmpty || (size + row.size <= Feed.batchBytes && rows.count < Feed.batchRecords)
+        {
             rows.append(queue.removeFirst())
             size += row.size
         }
         let cursor = queue.isEmpty ? reached : rows[rows.count - 1].cursor
         let wantsReceipt = size > Feed.unofferedBytes
         if wantsReceipt { unconfirmed += 1 }
-        toldPosition = cursor.position
+        (toldPosition, owesEnd) = (cursor.position, cursor.position < logEnd)
         return .send(positions: rows.map(\.cursor.position), upTo: cursor, wantsReceipt: wantsReceipt)
     }
 }

@@ -4,13 +4,22 @@ import TextMerge
 extension Message {
     /// The first byte of a message. The numbers are part of the protocol.
     private enum Tag: UInt8 {
-        case subscribe = 1, opening, offer, want, batch, receipt, push
-        case fetch = 16, piece, have, askKept, kept
-        case shareState = 32, shareChanges, shareEnded
-        case probe = 48, level
+        case subscribe = 1
+        case opening, offer, want, batch, receipt, push
+        case fetch = 16
+        case piece, have, askKept, kept
+        case shareState = 32
+        case shareChanges, shareEnded
+        case probe = 48
+        case level
     }
 
     private static let mostPieces: Int = Limits.attachmentBytes / Blob.pieceBytes
+
+    /// Whether these are the bytes of a `push`, told without decoding them.
+    package static func isPush(_ bytes: Bytes) -> Bool {
+        bytes.first == Tag.push.rawValue
+    }
 
     package func encoded(with compressor: Compressor) -> Bytes {
         var writer = ByteWriter()
@@ -99,13 +108,15 @@ extension Message {
         case .subscribe: self = .subscribe(try reader.take())
         case .opening: self = .opening(cursorWasFound: try reader.flag())
         case .offer: self = .offer(try reader.takeList(atMost: Message.mostIDs))
-        case .want: self = .want(try compressor.unpack(reader.blob(), atMost: Message.mostIDs).map { $0 != 0 })
+        case .want:
+            self = .want(try compressor.unpack(reader.blob(), atMost: Message.mostIDs).map { $0 != 0 })
         case .batch:
             let (cursor, remaining, wantsReceipt): (Cursor, Int, Bool) = try (
                 reader.take(), reader.count(atMost: 1 << 60), reader.flag()
             )
             let records = try unpacked { try $0.list(atMost: Message.mostIDs) { try $0.blob() } }
-            self = .batch(Batch(records: records, cursor: cursor, remaining: remaining, wantsReceipt: wantsReceipt))
+            self = .batch(
+                Batch(records: records, cursor: cursor, remaining: remaining, wantsReceipt: wantsReceipt))
         case .receipt: self = .receipt
         case .push: self = .push(try reader.blob())
         case .fetch: self = try .fetch(blob: reader.id(), piece: reader.count(atMost: Message.mostPieces))

@@ -42,7 +42,7 @@ package struct BaseChoice: Equatable, Sendable {
     package static func make(
         for save: @autoclosure () -> Bytes, lineage: Lineage, evidence: SaveEvidence,
         text: (Version) throws -> Bytes, hasPeerChange: (Version, Version) -> Bool
-    ) rethrows -> BaseChoice {
+    ) throws -> BaseChoice {
         let all = lineage.all
         if let hint = evidence.hint,
             let index = all.lastIndex(where: { $0.token == hint.token })
@@ -52,7 +52,7 @@ package struct BaseChoice: Equatable, Sendable {
         }
         guard all.count > 1 else { return BaseChoice(index: 0, isOverruled: false) }
         let save = save()
-        let compare = { (version: Version) in Comparison(try text(version), with: save) }
+        func compare(_ version: Version) throws -> Comparison { Comparison(try text(version), with: save) }
         let current = try lineage.current.map { try compare($0.version) }
         let choice = amongCurrent(current, lineage: lineage, evidence: evidence)
         let plain = BaseChoice(index: lineage.earlier.count + choice.index, isOverruled: choice.isOverruled)
@@ -109,7 +109,9 @@ package struct BaseChoice: Equatable, Sendable {
                 versions[older].showsOwnText(at: $0, against: versions[newest])
             })
         else { return deliberate }
-        if lineage.lastSave != nil, evidence.fingerprint == lineage.current[0].fingerprint { return deliberate }
+        if lineage.lastSave != nil, evidence.fingerprint == lineage.current[0].fingerprint {
+            return deliberate
+        }
         let stale = BaseChoice(index: older, isOverruled: true)
         if lineage.current[newest].isLocked { return stale }
         let followsRead = evidence.followsRead && newest == versions.count - 1

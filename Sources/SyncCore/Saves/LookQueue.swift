@@ -11,6 +11,11 @@ package struct LookQueue: Sendable {
         package let sinceMillis: Int64
         package var attempts: Int = 0
         var dueMillis: Int64
+
+        /// A look that is due at once, with nothing known of the file.
+        package init(at now: Int64) {
+            (sinceMillis, dueMillis) = (now, now)
+        }
     }
 
     /// How long a file must stay missing or empty, or grow while open, before that counts.
@@ -26,7 +31,8 @@ package struct LookQueue: Sendable {
     }
 
     package mutating func note(_ kind: DiskEvent.Kind, at path: Path, now: Int64) {
-        var cause = causes[path] ?? Cause(sinceMillis: now, dueMillis: now + LookQueue.graceMillis)
+        var cause = causes[path] ?? Cause(at: now)
+        if !contains(path) { cause.dueMillis += LookQueue.graceMillis }
         switch kind {
         case .created, .modified:
             (cause.wasWritten, cause.seemsOpen) = (true, true)
@@ -43,7 +49,7 @@ package struct LookQueue: Sendable {
 
     /// Asks for a look at once, unless one is planned already.
     package mutating func add(_ path: Path, now: Int64) {
-        if !contains(path) { set(Cause(sinceMillis: now, dueMillis: now), for: path) }
+        if !contains(path) { set(Cause(at: now), for: path) }
     }
 
     /// Puts back a path that was not ready, unless a newer event has done so.

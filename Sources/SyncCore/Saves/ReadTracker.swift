@@ -70,7 +70,9 @@ package struct ReadTracker: Sendable {
 
     /// An event on a file that is not synced, which may be a note's side file.
     package mutating func sideFile(_ event: DiskEvent, now: Int64) {
-        if event.kind == .created, let note = SideFiles.note(backedUpBy: event.path) { lastBackup = (note, now) }
+        if event.kind == .created, let note = SideFiles.note(backedUpBy: event.path) {
+            lastBackup = (note, now)
+        }
         guard event.kind == .created || event.kind == .removed,
             let key = SideFiles.note(lockedBy: event.path)?.hashValue
         else { return }
@@ -105,6 +107,11 @@ package struct ReadTracker: Sendable {
         seen.reads = UInt8(clamping: Int(seen.reads) + Int(seen.laterReads))
         (seen.laterReads, seen.isSaving) = (0, false)
         activity[note.hashValue] = seen.reads == 0 && !seen.lockWasReleased ? nil : seen
+    }
+
+    /// In milliseconds of uptime.
+    package func lastRead(of note: Path) -> Int64? {
+        wasRead(note) ? activity[note.hashValue]?.lastReadMillis : nil
     }
 
     package func wasRead(_ note: Path) -> Bool {

@@ -15,7 +15,8 @@ package enum SideFiles {
     package static func note(lockedBy path: Path) -> Path? {
         let name = path.name
         for (prefix, suffix) in lockAffixes
-        where name.count > prefix.count + suffix.count && name.starts(with: prefix) && name.ends(with: suffix) {
+        where name.count > prefix.count + suffix.count && name.starts(with: prefix) && name.ends(with: suffix)
+        {
             return path.parent.appending(Bytes(name.dropFirst(prefix.count).dropLast(suffix.count)))
         }
         return nil

@@ -42,7 +42,7 @@ struct EventLog {
         let clock = console.views.clock
         if asJSON {
             let object: JSON = [
-                "time": .time(clock.nowMillis), "kind": JSON(kind.rawValue),
+                "time": .time(clock.nowMillis), "kind": JSON(kind.description),
                 "path": path.map { .string($0) } ?? .null,
                 "message": JSON(message),
             ]

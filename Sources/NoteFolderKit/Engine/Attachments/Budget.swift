@@ -1,0 +1,152 @@
+import Basics
+import FolderIO
+import NoteStore
+import SyncCore
+
+/// Keeps attachments within this machine's budget. One is dropped only on the word of a member that has
+/// no budget and holds it, so the last copy never is.
+final class Budget {
+    /// How long an attachment that another machine deleted or replaced can still be restored here.
+    private static let keptMillis: Int64 = 30 * 86_400_000
+
+    private let workspace: Workspace
+    /// Whether members should be asked again what they hold.
+    private(set) var isStale: Bool = false
+    /// The attachment that the person fetched last. It stays even if it alone is over the budget.
+    private var pinned: Int?
+    /// What is held or on its way, and when the longest unused of it was used.
+    private var usage: (bytes: Int, oldestUseMillis: Int64)?
+
+    private var context: Context { workspace.context }
+    private var ledger: Ledger { workspace.ledger }
+    private var limit: Int? { context.settings.attachmentBudgetBytes }
+
+    init(workspace: Workspace) throws {
+        self.workspace = workspace
+        pinned = try context.store.number(for: "pinned")
+        try settingsChanged()
+        try emptyTrash(olderThanMillis: Budget.keptMillis)
+    }
+
+    /// A larger budget brings back what fits.
+    func settingsChanged() throws {
+        markStale()
+        let mark = limit.map { Bytes(String($0)) }
+        guard try context.store.value(for: "budget") != mark else { return }
+        try context.store.setValue(mark, for: "budget")
+        usage = nil
+        for entry in try attachments() where entry.marks.remove(.dropped) != nil {
+            try ledger.unsettle(entry)
+        }
+    }
+
+    func markStale() {
+        isStale = limit != nil
+    }
+
+    func isPinned(_ entry: Entry) -> Bool {
+        entry.number == pinned
+    }
+
+    func pin(_ entry: Entry) throws {
+        pinned = entry.number
+        entry.usedMillis = context.now.wallMillis
+        entry.marks.remove(.dropped)
+        try context.store.setNumber(entry.number, for: "pinned")
+        try ledger.unsettle(entry)
+    }
+
+    /// Whether to fetch an attachment: it fits, or it is newer than something that could make room.
+    func admits(_ entry: Entry) throws -> Bool {
+        guard let limit, let size = entry.node.blob?.size, entry.number != pinned else { return true }
+        let held = try usage == nil ? heldByUse() : []
+        let (bytes, oldestUse) = usage ?? (held.reduce(0) { $0 + $1.size }, held.first?.useMillis ?? .max)
+        let isAdmitted =
+            size <= limit && (bytes + size <= limit || entry.node.created?.timeMillis ?? 0 > oldestUse)
+        usage = (bytes + (isAdmitted ? size : 0), oldestUse)
+        return isAdmitted
+    }
+
+    func enforce(asking peers: [ID]) throws {
+        guard isStale else { return }
+        isStale = false
+        guard let limit, try context.store.tally(of: .attachment).bytes > limit else { return }
+        try emptyTrash(olderThanMillis: 0)
+        let blobs = try heldByUse().prefix(Message.mostIDs).compactMap(\.entry.node.blob?.id)
+        for peer in peers { context.send(.askKept(blobs), to: peer) }
+    }
+
+    /// Those of `blobs` that others may rely on this machine for.
+    func kept(among blobs: [ID]) throws -> [ID] {
+        guard limit == nil else { return [] }
+        return try blobs.filter { blob in
+            try ledger.entries(context.store.entries(withBlob: blob)).contains { entry in
+                guard entry.isLive, let file = entry.file, !file.isDormant,
+                    (try? context.disk.status(of: file.path)).map(FileStamp.init) == file.stamp
+                else { return false }
+                context.syncBeforeCommit(file.path)
+                return true
+            }
+        }
+    }
+
+    /// Drops the least recently used of the `confirmed` attachments until the rest fit.
+    func drop(among confirmed: Set<ID>) throws {
+        guard let limit else { return }
+        let held = try heldByUse()
+        var total = held.reduce(0) { $0 + $1.size }
+        for (entry, size, _) in held where total > limit && entry.number != pinned {
+            guard let blob = entry.node.blob, confirmed.contains(blob.id) else { continue }
+            entry.marks.insert(.dropped)
+            try ledger.unsettle(entry)
+            total -= size
+            context.reporter.report(
+                .notice,
+                "Dropped \(entry.path) to stay within the budget. `notefolder fetch` brings it back.",
+                path: entry.path)
+        }
+        usage = nil
+    }
+
+    /// The copies of attachments that were deleted or replaced, and of transfers that were cut short.
+    func trash() -> [(path: Path, status: FileStatus)] {
+        ((try? context.disk.list(Layout.attachments, watching: false)) ?? []).map {
+            (Layout.attachments.appending($0.name), $0.status)
+        }
+    }
+
+    /// Returns the bytes freed. Content that a live attachment waits for stays.
+    @discardableResult
+    func emptyTrash(olderThanMillis age: Int64) throws -> Int {
+        var freed = 0
+        for (path, status) in trash()
+        where age == 0 || context.now.wallMillis &- status.changedNanos / 1_000_000 > age {
+            let users =
+                try ID(hex: path.name.prefix(32)).map {
+                    try ledger.entries(context.store.entries(withBlob: $0))
+                } ?? []
+            guard !users.contains(where: { $0.isLive && $0.file == nil && !$0.marks.contains(.dropped) })
+            else { continue }
+            if (try? context.disk.remove(path)) != nil { freed += status.size }
+        }
+        return freed
+    }
+
+    private func attachments() throws -> [Entry] {
+        try ledger.entries(context.store.attachmentEntries())
+    }
+
+    /// The least recently used first.
+    private func heldByUse() throws -> [(entry: Entry, size: Int, useMillis: Int64)] {
+        try attachments().compactMap { entry in
+            guard entry.isLive, !entry.marks.contains(.dropped), let file = entry.file, !file.isDormant else {
+                return nil
+            }
+            let accessed = ((try? context.disk.status(of: file.path))?.accessedNanos ?? 0) / 1_000_000
+            let read = workspace.reads.lastRead(of: file.path).map {
+                context.now.wallMillis - (context.uptime - $0)
+            }
+            return (entry, file.stamp.size, max(entry.usedMillis, accessed, read ?? 0))
+        }.sorted { ($0.useMillis, $0.entry.number) < ($1.useMillis, $1.entry.number) }
+    }
+}

@@ -1,0 +1,87 @@
+import Basics
+import TextMerge
+
+/// A note's saves in an order that all machines share: by time, but never before a save that they build on,
+/// whatever the clocks said.
+struct Timeline {
+    private struct Rank: Comparable {
+        let timeMillis: Int64
+        let depth: Int
+        let id: ChangeID
+
+        static func < (left: Rank, right: Rank) -> Bool {
+            (left.timeMillis, left.depth, left.id) < (right.timeMillis, right.depth, right.id)
+        }
+    }
+
+    /// Oldest first, repairs included.
+    private let changes: [(rank: Rank, change: Change)]
+
+    init(of document: Document) {
+        var ranks: [ChangeID: Rank] = [:]
+        changes = document.changes(since: .empty).map { change in
+            let parents = change.parents.heads.compactMap { ranks[$0] }
+            let rank = Rank(
+                timeMillis: parents.reduce(change.timeMillis) { max($0, $1.timeMillis) },
+                depth: parents.reduce(0) { max($0, $1.depth + 1) }, id: change.id)
+            ranks[change.id] = rank
+            return (rank, change)
+        }.sorted { $0.rank < $1.rank }
+    }
+
+    /// Oldest first.
+    var saves: [Change] { changes.lazy.map(\.change).filter { !$0.isRepair } }
+
+    /// The version that `at` names: the save whose id starts so, or else all saves up to `atMillis`.
+    /// - Returns: Also the save that came last in it.
+    func version(_ request: JSON, of note: Path) throws -> (version: Version, save: Change) {
+        let typed = (request["at"].bytes ?? []).asciiLowercased
+        let saves = saves
+        let parts = typed.split(separator: 0x2B).map { Bytes($0) }
+        let matches = parts.map { part in saves.filter { $0.id.raw.hasHexPrefix(part) } }
+        let time = request["atMillis"].integer
+        // A short time such as `2d` is hexadecimal too.
+        if time == nil || typed.count >= 6, let last = matches.last?.first,
+            matches.allSatisfy({ $0.count == 1 })
+        {
+            return (Version(matches.map { $0[0].id }), last)
+        }
+        let log = "`notefolder log \(note.commandWord)`"
+        if let time {
+            let earlier = changes.prefix { $0.rank.timeMillis <= time }.map(\.change)
+            guard let save = earlier.last(where: { !$0.isRepair }) else {
+                let first = CalendarTime(wallMillis: saves.first?.timeMillis ?? 0).rfc3339
+                throw Failure("\(note) did not exist then: its first version is from \(first). See \(log).")
+            }
+            let parents = Set(earlier.flatMap(\.parents.heads))
+            return (Version(earlier.map(\.id).filter { !parents.contains($0) }), save)
+        }
+        func short(_ change: Change) -> String { String(change.id.description.prefix(12)) }
+        if let several = matches.first(where: { $0.count > 1 }) {
+            throw Failure(
+                "Several versions of \(note) start with '\(typed.printable)': \(several.suffix(4).map(short).joined(separator: ", ")). Give more digits."
+            )
+        }
+        let near = saves.reversed().filter {
+            Bytes($0.id.description).prefix(typed.count).map(\.self).editDistance(to: typed)
+                <= min(2, typed.count / 4)
+        }
+        let hint =
+            near.isEmpty
+            ? "The latest are \(saves.suffix(3).reversed().map(short).joined(separator: ", "))."
+            : "Did you mean \(near.prefix(3).map(short).joined(separator: " or "))?"
+        throw Failure(
+            "\(note) has no version '\(typed.printable)'. \(hint) Give an id from \(log), or a time such as 2h."
+        )
+    }
+}
+
+extension ID {
+    /// Whether the id's hexadecimal form starts with these lower-case digits.
+    func hasHexPrefix(_ digits: Bytes) -> Bool {
+        digits.count <= 32
+            && digits.indices.allSatisfy { index in
+                digits[index].hexDigitValue == UInt8((index < 16 ? high : low) >> (60 - index % 16 * 4) & 15)
+            }
+    }
+}

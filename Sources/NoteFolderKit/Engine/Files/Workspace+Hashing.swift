@@ -1,0 +1,99 @@
+import Basics
+import FolderIO
+import NoteStore
+import Posix
+import SyncCore
+
+/// Files that are carried whole. They are read a few pieces at a time, so that saves pass in between.
+extension Workspace {
+    struct Hashing {
+        let path: Path
+        let status: FileStatus
+        var pieces: [ID] = []
+    }
+
+    private static let piecesPerTurn: Int = 4
+    /// Waiting for the disk to take a larger file would hold up saves.
+    private static let largestSyncedBytes: Int = 32 << 20
+
+    func startHashing(_ path: Path, status: FileStatus, cause: LookQueue.Cause) throws {
+        let writers = try disk.writers(of: path)
+        guard writers == .absent || (writers == .unknown && !cause.seemsOpen) else {
+            return lookAgain(at: path, cause: cause, shortestMillis: 1, longestMillis: 1000)
+        }
+        hashings.removeAll { $0.path == path }
+        if status.size <= Blob.pieceBytes {
+            var hashing = Hashing(path: path, status: status)
+            while try !advance(&hashing) {}
+        } else {
+            hashings.append(Hashing(path: path, status: status))
+        }
+    }
+
+    func continueHashing() throws {
+        for _ in 0..<Workspace.piecesPerTurn {
+            guard var hashing = hashings.popLast() else { return }
+            do {
+                if try !advance(&hashing) { hashings.append(hashing) }
+            } catch let error as SystemError {
+                if !error.isMissing {
+                    context.reporter.raise(
+                        .reading, at: hashing.path, "Cannot read \(hashing.path): \(error.advice)")
+                }
+                looks.postpone(
+                    hashing.path, LookQueue.Cause(at: context.uptime),
+                    until: context.uptime + (error.isMissing ? 0 : 10_000))
+            }
+        }
+    }
+
+    /// Reads one more piece. Returns true when there is nothing left to do.
+    private func advance(_ hashing: inout Hashing) throws -> Bool {
+        let offset = hashing.pieces.count * Blob.pieceBytes
+        if offset < hashing.status.size {
+            let count = min(Blob.pieceBytes, hashing.status.size - offset)
+            hashing.pieces.append(
+                Blob.hash(ofPiece: try disk.read(hashing.path, offset: offset, count: count)))
+            if offset + count < hashing.status.size { return false }
+        }
+        if try disk.status(of: hashing.path).map(FileStamp.init) == FileStamp(hashing.status) {
+            try record(
+                Blob(size: hashing.status.size, pieces: hashing.pieces), at: hashing.path,
+                status: hashing.status)
+        } else {
+            looks.add(hashing.path, now: context.uptime)
+        }
+        return true
+    }
+
+    private func record(_ blob: Blob, at path: Path, status: FileStatus) throws {
+        let digest = blob.id.bytes
+        if status.size <= Workspace.largestSyncedBytes { context.syncBeforeCommit(path, path.parent) }
+        var found = try ledger.entry(withFileAt: path)
+        if let former = found, former.file?.digest != digest {
+            try recordDeletion(of: former)
+            found = nil
+        }
+        if found == nil, let moved = try absentEntry(digest: digest, text: nil, at: path) {
+            try recordMove(of: moved, to: path)
+            found = moved
+        }
+        found =
+            try found
+            ?? ledger.entries(context.store.entries(withBlob: blob.id)).first {
+                try $0.file == nil && ledger.target(of: $0) == path
+            }
+        if found == nil { context.reporter.report(.saved, "Added \(path).", path: path) }
+        let entry =
+            try found
+            ?? ledger.createAttachment(blob, at: path, timeMillis: timeMillis(of: status.modifiedNanos))
+        var file = FileRecord(path: path, stamp: FileStamp(), digest: digest, version: .empty, watch: watch)
+        restamp(&file, with: status)
+        file.needsReading = file.needsReading && status.size <= Blob.pieceBytes
+        entry.file = file
+        entry.marks.remove(.dropped)
+        if found == nil { entry.usedMillis = context.now.wallMillis }
+        try ledger.unsettle(entry)
+        try notePresence(of: entry)
+    }
+}

@@ -1,0 +1,141 @@
+import Basics
+import FolderIO
+import NoteStore
+import SyncCore
+import TextMerge
+
+extension Workspace {
+    private struct Move {
+        let entry: Entry
+        let target: Path
+        let stamp: FileStamp
+        /// The entry whose file was at the target.
+        let occupant: Entry?
+    }
+
+    /// Finds, by inode, the files at `paths` that were recorded elsewhere. They are taken together, so that
+    /// swaps and chains of renames come out right.
+    func followMoves(to paths: [Path]) throws {
+        var moves: [Int: Move] = [:]
+        for path in paths + unclearMoves.sorted() {
+            guard let status = try? disk.status(of: path), status.kind == .file,
+                scope.exclusion(of: path) == nil
+            else { continue }
+            let stamp = FileStamp(status)
+            for entry in try ledger.entries(context.store.entries(withInode: status.inode)) {
+                guard let file = entry.file, file.path != path, stamp.isSameFile(as: file.stamp),
+                    (try? disk.status(of: file.path))?.inode != status.inode
+                else { continue }
+                let occupant = try ledger.entry(withFileAt: path)
+                if occupant?.file?.stamp.isSameFile(as: stamp) == true { continue }
+                moves[entry.number] = Move(entry: entry, target: path, stamp: stamp, occupant: occupant)
+                break
+            }
+        }
+        // A file moved over a note that has gone nowhere is a save of that note.
+        unclearMoves = []
+        while case let blocked = moves.values.filter({ $0.occupant.map { moves[$0.number] == nil } ?? false }),
+            !blocked.isEmpty
+        {
+            for move in blocked {
+                moves[move.entry.number] = nil
+                let age = context.now.wallMillis &- move.stamp.bornNanos / 1_000_000
+                if !(0..<LookQueue.graceMillis).contains(age) { unclearMoves.insert(move.target) }
+            }
+        }
+        for move in moves.values.sorted(by: { $0.target < $1.target }) {
+            try recordMove(of: move.entry, to: move.target)
+            if let file = move.entry.file, move.entry.isAttachment, move.stamp.isUnwritten(since: file.stamp)
+            {
+                move.entry.file?.stamp = move.stamp
+                try ledger.save(move.entry)
+            }
+        }
+    }
+
+    /// The absent entry that a new file is, going by its content.
+    func absentEntry(digest: Bytes, text: Bytes?, at path: Path) throws -> Entry? {
+        func isAbsent(_ entry: Entry) -> Bool {
+            guard let file = entry.file, absences[entry.number] != nil || entry.marks.contains(.held) else {
+                return false
+            }
+            return file.stamp.size > 0 && !file.isDormant && (try? disk.status(of: file.path)) == nil
+        }
+        let equals = try ledger.entries(absentDigests[digest] ?? []).filter {
+            $0.file?.digest == digest && isAbsent($0)
+        }
+        if let entry = equals.first(where: { $0.path.name == path.name }) ?? equals.first { return entry }
+        // Renamed and then saved by an editor that makes a new file, while nobody was watching.
+        guard let text, !absences.isEmpty, absences.count * (backlog.count + 1) <= 4096 else { return nil }
+        let plain = NoteText.plain(text)
+        guard plain.count(where: { $0 == 0x0A }) >= 3 else { return nil }
+        return try ledger.entries(absences.keys.sorted()).first { entry in
+            guard entry.isNote, entry.isLive, isAbsent(entry) else { return false }
+            return areRelated(plain, NoteText.plain(try ledger.content(of: entry, at: entry.file?.version)))
+        }
+    }
+
+    func recordMove(of entry: Entry, to target: Path) throws {
+        if let source = entry.file?.path, let pair = try movedDirectory(explaining: source, target) {
+            try recordDirectoryMove(from: pair.source, to: pair.target)
+        }
+        guard let source = entry.file?.path, source != target else { return }
+        try relocate(entry, to: target)
+        context.syncBeforeCommit(source.parent, target.parent)
+        // After a crash, a move of our own looks just like this.
+        guard entry.isLive, let wanted = entry.wanted, target != Names.suffixed(wanted, for: entry.id),
+            try target != ledger.target(of: entry)
+        else { return }
+        try ledger.rename(entry, to: target)
+        context.reporter.report(.renamed, "Renamed \(source) to \(target).", path: target)
+    }
+
+    /// Notes that the entry's file now stands at `target`.
+    func relocate(_ entry: Entry, to target: Path) throws {
+        if entry.file?.path == Names.ignoreFile || target == Names.ignoreFile { scopeIsStale = true }
+        if let source = entry.file?.path, reads.take(source).reads > 0 { entry.file?.lineage.noteReads(1) }
+        entry.file?.path = target
+        if scope.exclusion(of: target) != nil { entry.file?.isDormant = true }
+        ledger.describeLater(entry)
+        try ledger.unsettle(entry)
+    }
+
+    /// Notes that a directory, with every recorded file in it, now stands at `target`.
+    @discardableResult
+    func relocateFiles(from source: Path, to target: Path) throws -> [Entry] {
+        context.syncBeforeCommit(source.parent, target.parent)
+        let files = try context.store.files(beneath: source).sorted { $0.key < $1.key }
+        return try files.compactMap { path, file in
+            guard let entry = try ledger.entry(file.entry), let rest = path.relative(to: source) else {
+                return nil
+            }
+            try relocate(entry, to: target.appending(rest))
+            return entry
+        }
+    }
+
+    /// The highest directory whose move would take a file from `source` to `target`: it must be gone, and
+    /// the one in its place new.
+    private func movedDirectory(explaining source: Path, _ target: Path) throws -> (
+        source: Path, target: Path
+    )? {
+        var pairs: [(source: Path, target: Path)] = []
+        var (from, to) = (source, target)
+        while from.name == to.name, from.parent != to.parent, !from.parent.isRoot, !to.parent.isRoot {
+            (from, to) = (from.parent, to.parent)
+            pairs.append((from, to))
+        }
+        return try pairs.last { pair in
+            try !pair.target.contains(pair.source) && (try? disk.status(of: pair.source))?.kind != .directory
+                && context.store.files(beneath: pair.target).isEmpty
+        }
+    }
+
+    private func recordDirectoryMove(from source: Path, to target: Path) throws {
+        let entries = try relocateFiles(from: source, to: target)
+        guard entries.contains(where: { $0.wanted.map(source.contains) ?? false }) else { return }
+        if entries.contains(where: { !$0.isBorrowed }) { try ledger.moveDirectory(from: source, to: target) }
+        for entry in entries where entry.isBorrowed { try ledger.rename(entry, to: entry.path) }
+        context.reporter.report(.renamed, "Renamed \(source)/ to \(target)/.", path: target)
+    }
+}

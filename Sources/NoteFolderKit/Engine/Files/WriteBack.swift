@@ -1,0 +1,250 @@
+import Basics
+import FolderIO
+import NoteStore
+import Posix
+import SyncCore
+import TextMerge
+
+/// Makes the disk show what the nodes say.
+///
+/// It works in two steps around a commit. `prepare` writes new bytes to temporary files and logs an intent
+/// for each; `perform` then takes the visible steps. A file that is swapped out becomes a `Leftover`, and
+/// is reread before it is removed. docs/saves.md gives the state after a crash at each point.
+final class WriteBack {
+    enum Step {
+        case move(Entry, to: Path)
+        /// Carries out the entry's intent. The status is that of the temporary file.
+        case write(Entry, FileStatus)
+        case remove(Entry)
+        /// Moves a complete attachment into place.
+        case place(Entry, from: Path, to: Path)
+    }
+
+    private static let entriesPerTurn: Int = 1024
+    private static let entriesPerUrgentTurn: Int = 4
+    private static let bytesPerTurn: Int = 8 << 20
+    /// After this many tries, about two seconds, a file is swapped out even under a writer.
+    private static let triesUnderWriter: Int = 9
+
+    let context: Context
+    let ledger: Ledger
+    let workspace: Workspace
+    let transfers: Transfers
+    let leftovers: Leftovers
+    /// Directories on another file system than `.notefolder`, whose temporary files must stand in them.
+    var foreignDirectories: Set<Path> = []
+    /// While a catch-up is half done, two notes may only seem to want one name.
+    var isCatchingUp: Bool = false
+
+    var disk: any Disk { context.disk }
+
+    init(workspace: Workspace, transfers: Transfers) throws {
+        (self.workspace, self.transfers) = (workspace, transfers)
+        (ledger, context) = (workspace.ledger, workspace.context)
+        leftovers = Leftovers(workspace: workspace)
+        try recover()
+    }
+
+    /// - Parameter isUrgent: Whether a live edit is among the first, so that the rest should wait a turn.
+    func prepare(isUrgent: Bool) throws -> [Step] {
+        ledger.unsettled.admitDue(at: context.uptime)
+        guard !ledger.unsettled.isEmpty, workspace.scansDue.isEmpty else { return [] }
+        var steps: [Step] = []
+        var planned: Set<Int> = []
+        var bytes = 0
+        for _ in 0..<(isUrgent ? WriteBack.entriesPerUrgentTurn : WriteBack.entriesPerTurn) {
+            guard bytes < WriteBack.bytesPerTurn, let number = ledger.unsettled.next() else { break }
+            guard let entry = try ledger.entry(number), entry.marks.contains(.unsettled),
+                !planned.contains(number)
+            else { continue }
+            do {
+                guard let step = try plan(for: entry) else { continue }
+                if case .write(_, let status) = step { bytes += status.size }
+                steps.append(step)
+                planned.insert(number)
+            } catch let error as SystemError {
+                fail(entry, error)
+            }
+        }
+        return steps
+    }
+
+    func fail(_ entry: Entry, _ error: SystemError) {
+        let path = entry.wanted ?? entry.path
+        context.reporter.raise(.writing, at: path, "Cannot write \(path): \(error.advice)")
+        wait(entry, longestMillis: 5000)
+    }
+
+    func wait(_ entry: Entry, longestMillis: Int64 = 1000) {
+        ledger.unsettled.retry(entry.number, at: context.uptime, longestMillis: longestMillis)
+    }
+
+    /// The next thing to do for the entry. Nil if it is settled, or has been set to wait.
+    private func plan(for entry: Entry) throws -> Step? {
+        let rivals = try ledger.rivals(of: entry)
+        if !rivals.isEmpty {
+            guard try resolveContest(of: entry, with: rivals) else { return nil }
+        }
+        var target = try ledger.target(of: entry, rivals: rivals)
+        if entry.marks.contains(.dropped) { target = nil }
+
+        guard let file = entry.file else {
+            guard let target, workspace.scope.exclusion(of: target) == nil,
+                entry.isAttachment || entry.node.version != .empty
+            else {
+                return try finish(entry)
+            }
+            // An untracked file at the target, or a sidecar, may yet turn out to be this note.
+            guard !workspace.isStarting, try isFree(target, for: entry) else { return waiting(entry) }
+            guard entry.isAttachment else { return try stageText(of: entry, at: target) }
+            return try transfers.completeFile(for: entry).map { .place(entry, from: $0, to: target) }
+        }
+
+        if workspace.scope.exclusion(of: file.path) != nil, entry.node.purged == nil {
+            return try finish(entry)
+        }
+        if entry.marks.contains(.held) || workspace.absences[entry.number] != nil {
+            if target == nil, entry.marks.contains(.held), try disk.status(of: file.path) == nil {
+                try workspace.forgetFile(of: entry)
+            }
+            return nil
+        }
+        if target == file.path, entry.isAttachment || file.version == entry.node.version {
+            return try finish(entry)
+        }
+        guard let status = try disk.status(of: file.path), FileStamp(status) == file.stamp else {
+            workspace.looks.add(file.path, now: context.uptime)
+            return waiting(entry)
+        }
+        if let target, target != file.path { return .move(entry, to: target) }
+        if try disk.writers(of: file.path) == .present,
+            entry.isAttachment || ledger.unsettled.attempts(of: entry.number) < WriteBack.triesUnderWriter
+        {
+            return waiting(entry)
+        }
+        if target != nil { return try stageText(of: entry, at: file.path) }
+        if try isAwaitingSuccessor(entry) { return nil }
+        try intend(
+            Intent(path: file.path, temporary: temporary(for: file.path), version: nil, digest: []),
+            for: entry)
+        return .remove(entry)
+    }
+
+    /// Returns whether the entry can go on to take its name, plain or suffixed.
+    private func resolveContest(of entry: Entry, with rivals: [Entry]) throws -> Bool {
+        if isCatchingUp, entry.file?.path != entry.wanted {
+            wait(entry)
+            return false
+        }
+        for rival in rivals where !isCatchingUp && rival.intent == nil {
+            guard try ledger.areOne(entry, rival) else { continue }
+            try ledger.unite(entry, rival)
+            return false
+        }
+        for rival in rivals where !rival.marks.contains(.unsettled) {
+            if let path = rival.file?.path, try path != ledger.target(of: rival) {
+                try ledger.unsettle(rival)
+            }
+        }
+        return true
+    }
+
+    /// An attachment's old version stays in place while the new one is on its way.
+    private func isAwaitingSuccessor(_ entry: Entry) throws -> Bool {
+        guard entry.isAttachment, !entry.isLive, let path = entry.file?.path else { return false }
+        for successor in try ledger.entries(context.store.entries(wanting: path))
+        where successor.isLive && successor.isAttachment && successor.file == nil
+            && !successor.marks.contains(.dropped)
+        {
+            if try transfers.completeFile(for: successor) == nil, !successor.marks.contains(.dropped) {
+                wait(entry, longestMillis: 5000)
+                return true
+            }
+        }
+        return false
+    }
+
+    /// Whether `entry` may take `path`. If not, sets about freeing it.
+    func isFree(_ path: Path, for entry: Entry) throws -> Bool {
+        if let occupant = try ledger.entry(withFileAt: path) {
+            if entry.isAttachment, entry.file == nil, try transfers.completeFile(for: entry) == nil {
+                return false
+            }
+            if ledger.unsettled.attempts(of: entry.number) < 2 { try ledger.unsettle(occupant) }
+            return false
+        }
+        guard let status = try disk.status(of: path) else { return true }
+        if status.kind == .file {
+            workspace.looks.add(path, now: context.uptime)
+        } else if status.kind == .directory, (try? disk.removeDirectory(path)) != nil {
+            return true
+        } else if ledger.unsettled.attempts(of: entry.number) > 4 {
+            context.reporter.raise(
+                .writing, at: path, "Cannot write \(path): a link or directory is in the way. Move it.")
+        }
+        return false
+    }
+
+    private func stageText(of entry: Entry, at path: Path) throws -> Step? {
+        let content = try ledger.content(of: entry)
+        let digest = sha256(content[...])
+        if digest == entry.file?.digest {
+            entry.file?.lineage.relabel(as: entry.node.version)
+            ledger.describeLater(entry)
+            return try finish(entry)
+        }
+        let temporary = temporary(for: path)
+        let status = try disk.create(
+            temporary, holding: content, like: entry.file?.path, modifiedNanos: modifiedNanos(for: entry))
+        context.syncBeforeCommit(temporary)
+        if entry.file == nil, ledger.roster.borrowed[entry.id]?.isReadOnly == true {
+            try disk.setMode(status.mode & 0o444, of: temporary)
+        }
+        try intend(
+            Intent(path: path, temporary: temporary, version: entry.node.version, digest: digest), for: entry)
+        return .write(entry, status)
+    }
+
+    private func intend(_ intent: Intent, for entry: Entry) throws {
+        entry.intent = intent
+        context.store.requireSync()
+        try ledger.save(entry)
+    }
+
+    /// A new file is dated as its author left it. A replacement moves into a later second, since some
+    /// editors notice nothing finer; in a burst, only past versions that somebody may have loaded.
+    /// The odd nanosecond tells our time from any that the kernel would set.
+    private func modifiedNanos(for entry: Entry) -> Int64 {
+        let now = min(max(context.now.wallMillis, 0), .max / 2_000_000)
+        guard let file = entry.file else {
+            return min(max(entry.node.modified?.timeMillis ?? now, 0), now) * 1_000_000 + 1
+        }
+        let old = file.stamp.modifiedNanos / 1_000_000
+        guard old / 1000 >= now / 1000, old - now < 3_600_000 else { return now * 1_000_000 + 1 }
+        let mayBeLoaded =
+            file.lineage.onDisk.holders > 0 || file.watch != workspace.watch
+            || workspace.reads.wasRead(file.path)
+        return (mayBeLoaded || old - now < 1000 ? (old / 1000 + 1) * 1000 : old + 1) * 1_000_000 + 1
+    }
+
+    private func temporary(for path: Path) -> Path {
+        let name = Bytes(String(context.random.next(), radix: 16))
+        return foreignDirectories.contains(path.parent)
+            ? path.parent.appending(Bytes(".notefolder-") + name) : Layout.temporaries.appending(name)
+    }
+
+    private func waiting(_ entry: Entry) -> Step? {
+        wait(entry)
+        return nil
+    }
+
+    @discardableResult
+    func finish(_ entry: Entry) throws -> Step? {
+        entry.marks.remove(.unsettled)
+        ledger.unsettled.finish(entry.number)
+        context.reporter.clear(.writing, at: entry.wanted ?? entry.path)
+        if entry.isAttachment { transfers.noteSettled(entry) }
+        try ledger.save(entry)
+        return nil
+    }
+}

@@ -1,0 +1,45 @@
+import Basics
+
+/// Something that happened in a running folder.
+public struct FolderEvent: Sendable {
+    /// Later releases may add kinds.
+    public struct Kind: Hashable, Sendable, CustomStringConvertible {
+        /// The kind's name, such as `saved`.
+        public let description: String
+
+        /// The start-up scan is over.
+        public static let scanned: Kind = Kind(description: "scanned")
+        /// A file was made or saved on this machine.
+        public static let saved: Kind = Kind(description: "saved")
+        /// A change from another machine, or from a command, is now on disk.
+        public static let received: Kind = Kind(description: "received")
+        public static let renamed: Kind = Kind(description: "renamed")
+        public static let deleted: Kind = Kind(description: "deleted")
+        /// Two versions of some lines, a name or a title were both kept.
+        public static let conflict: Kind = Kind(description: "conflict")
+        /// A save was taken to come from an old buffer, or removed another machine's latest change.
+        public static let overruled: Kind = Kind(description: "overruled")
+        /// A mass deletion waits for a decision.
+        public static let deletionsHeld: Kind = Kind(description: "deletionsHeld")
+        public static let progress: Kind = Kind(description: "progress")
+        public static let problem: Kind = Kind(description: "problem")
+        /// A machine connected, went away, joined or was removed.
+        public static let peer: Kind = Kind(description: "peer")
+        public static let notice: Kind = Kind(description: "notice")
+    }
+
+    public let kind: Kind
+    /// The file concerned, relative to the folder, if there is one.
+    public let path: [UInt8]?
+    /// One line for a person, free of control codes. Its wording may change.
+    public let message: String
+    /// The files that were just written, moved or removed because of changes made elsewhere.
+    public let incomingPaths: [[UInt8]]
+
+    package init(_ kind: Kind, _ message: String, path: Path? = nil, incomingPaths: [Path] = []) {
+        self.kind = kind
+        self.message = message
+        self.path = path?.bytes
+        self.incomingPaths = incomingPaths.map(\.bytes)
+    }
+}

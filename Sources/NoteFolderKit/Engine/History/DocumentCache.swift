@@ -1,0 +1,41 @@
+import TextMerge
+
+/// The histories of the notes that were used last, by entry number. All others stay on disk.
+struct DocumentCache {
+    /// Lets a document change in place while the cache holds it.
+    final class Slot {
+        var document: Document = Document()
+        fileprivate var lastUse: Int = 0
+    }
+
+    private var slots: [Int: Slot] = [:]
+    private var uses: Int = 0
+
+    subscript(number: Int) -> Slot? {
+        mutating get {
+            uses += 1
+            slots[number]?.lastUse = uses
+            return slots[number]
+        }
+        set {
+            uses += 1
+            newValue?.lastUse = uses
+            slots[number] = newValue
+        }
+    }
+
+    /// Keeps the latest documents that fit, and the very latest if it is within `latestBytes`.
+    mutating func trim(toCount count: Int, bytes: Int, latestBytes: Int) {
+        guard slots.count > count || slots.values.reduce(0, { $0 + $1.document.footprintBytes }) > bytes
+        else { return }
+        var kept: [Int: Slot] = [:]
+        var total = 0
+        for (number, slot) in slots.sorted(by: { $0.value.lastUse > $1.value.lastUse }).prefix(count) {
+            let size = slot.document.footprintBytes
+            guard total + size <= (kept.isEmpty ? latestBytes : bytes) else { continue }
+            kept[number] = slot
+            total += size
+        }
+        slots = kept
+    }
+}

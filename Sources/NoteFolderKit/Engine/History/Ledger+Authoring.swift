@@ -1,0 +1,112 @@
+import Basics
+import NoteStore
+import SyncCore
+import TextMerge
+
+/// The records that this machine writes.
+extension Ledger {
+    var nextStamp: Stamp { Stamp(signature: context.signature, clock: clock + 1) }
+
+    /// The id of the directory at `path`, made along with those above it if need be.
+    func directory(at path: Path) throws -> ID {
+        if let id = tree.directories(at: path).first { return id }
+        let record = tree.creation(at: try place(for: path))
+        try add(record)
+        return ID(hashing: record.encoded())
+    }
+
+    func place(for path: Path) throws -> Place {
+        Place(directory: try directory(at: path.parent), name: path.name)
+    }
+
+    /// - Parameter former: What a sidecar remembers of the note, when its history was lost.
+    func createNote(
+        _ content: Bytes, digest: Bytes? = nil, at path: Path, timeMillis: Int64, title: Bytes = [],
+        former: Sidecar? = nil
+    ) throws -> Entry {
+        // Empty files are alike by chance, not because one is a copy of the other.
+        let likeness = content.isEmpty ? ID(using: &context.random).bytes : digest ?? sha256(content[...])
+        let id = try former?.id ?? unusedID(for: path, likeness: likeness)
+        var document = Document()
+        let root = try document.addRoot(
+            content, copyOf: former?.version ?? .empty, author: context.machine.id.bytes,
+            timeMillis: former?.createdMillis ?? timeMillis)
+        let kept = former.map { $0.title == Names.stem(of: path.name) ? [] : $0.title } ?? title
+        return try create(id, .createNote(place(for: path), Title(kept), root: root))
+    }
+
+    func createAttachment(_ blob: Blob, at path: Path, timeMillis: Int64) throws -> Entry {
+        let signature = Signature(author: context.machine.id, timeMillis: timeMillis)
+        return try create(
+            unusedID(for: path, likeness: blob.id.bytes), .createAttachment(place(for: path), blob, signature)
+        )
+    }
+
+    /// Records `content` as a save on `base`, or on the latest version. Returns the save.
+    @discardableResult
+    func edit(
+        _ entry: Entry, to content: Bytes, on base: Version? = nil, by signature: Signature? = nil,
+        message: String = ""
+    ) throws -> Change {
+        let (slot, signature) = (try slot(of: entry), signature ?? context.signature)
+        let changes = try Ledger.trusting {
+            try slot.document.change(
+                to: content, on: base, author: signature.author.bytes, timeMillis: signature.timeMillis,
+                message: Bytes(message))
+        }
+        try record(.edit(changes), about: entry)
+        return changes[changes.count - 1]
+    }
+
+    /// Adds to a note a file that we know no ancestor of. Returns the version that the file holds.
+    func addCopy(_ content: Bytes, to entry: Entry, of former: Version, timeMillis: Int64) throws -> Version {
+        let root = try slot(of: entry).document.addRoot(
+            content, copyOf: former, author: context.machine.id.bytes, timeMillis: timeMillis)
+        try record(.edit([root]), about: entry)
+        return Version([root.id])
+    }
+
+    func rename(_ entry: Entry, to path: Path) throws {
+        guard !entry.isBorrowed else {
+            entry.tie = .borrowed(path)
+            rosterChanged = true
+            return try refresh(entry, wasLive: entry.isLive)
+        }
+        let place = try place(for: path)
+        try record(.rename(entry.node.renames.edition(place, stamp: nextStamp)), about: entry)
+    }
+
+    func retitle(_ entry: Entry, to title: Bytes) throws {
+        try record(.retitle(entry.node.titles.edition(Title(title), stamp: nextStamp)), about: entry)
+    }
+
+    func delete(_ entry: Entry, seen: Version) throws {
+        try record(.delete(seen: seen, context.signature), about: entry)
+    }
+
+    func moveDirectory(from source: Path, to target: Path) throws {
+        for id in tree.directories(at: source) {
+            let place = try place(for: target)
+            try add(
+                .directory(.move(id, tree.renames[id, default: Register()].edition(place, stamp: nextStamp))))
+        }
+    }
+
+    func record(_ event: NodeEvent, about entry: Entry) throws {
+        try add(.node(entry.id, event), from: entry.tie == nil ? .own : .private)
+    }
+
+    private func create(_ id: ID, _ event: NodeEvent) throws -> Entry {
+        try add(.node(id, event))
+        guard let entry = try entry(id: id) else { throw StoreError.damaged("a logged file has no entry") }
+        return try principal(of: entry)
+    }
+
+    /// Equal files at equal paths get the same id on every machine that knows the same earlier holders of
+    /// it, so two copies of a folder pair without a single join.
+    private func unusedID(for path: Path, likeness: Bytes) throws -> ID {
+        var id = ID(hashing: path.bytes + [0] + likeness)
+        while try store.number(ofEntry: id) != nil { id = ID(hashing: id.bytes) }
+        return id
+    }
+}

@@ -1,0 +1,47 @@
+import Basics
+import NoteStore
+import SyncCore
+import TextMerge
+
+/// What happens when several nodes want one path.
+extension Ledger {
+    /// The other live entries that want the same path.
+    func rivals(of entry: Entry) throws -> [Entry] {
+        guard entry.isLive, let wanted = entry.wanted else { return [] }
+        return try entries(store.entries(wanting: wanted)).filter { $0 !== entry && $0.isLive }
+    }
+
+    /// Where the entry's file belongs, or nil if nowhere.
+    func target(of entry: Entry, rivals: [Entry]) throws -> Path? {
+        guard entry.isLive, let wanted = entry.wanted else { return nil }
+        let isOutranked = rivals.contains { rival in
+            rival.isBorrowed == entry.isBorrowed
+                ? rival.node.outranks(entry.node, ids: (rival.id, entry.id)) : entry.isBorrowed
+        }
+        let isDirectory = try !tree.directories(at: wanted).isEmpty && store.hasLiveEntry(beneath: wanted)
+        return isOutranked || isDirectory ? Names.suffixed(wanted, for: entry.id) : wanted
+    }
+
+    func target(of entry: Entry) throws -> Path? {
+        try target(of: entry, rivals: rivals(of: entry))
+    }
+
+    /// Whether two rivals are one note that was started twice, or a note and a copy of it. Notes that both
+    /// came to the path by renaming never are.
+    func areOne(_ one: Entry, _ other: Entry) throws -> Bool {
+        guard one.tie == nil, other.tie == nil, one.node.blob == other.node.blob else { return false }
+        if one.isAttachment { return true }
+        let moved = [one, other].count {
+            $0.node.renames.winner != nil || $0.node.place.map { tree.hasMoved($0.directory) } ?? false
+        }
+        let shareDirectory = one.node.place?.directory == other.node.place?.directory
+        let renamed = [one, other].count { $0.node.renames.winner != nil }
+        if moved == 0 || (shareDirectory && renamed == 0) { return true }
+        guard moved == 1 else { return false }
+        return try areRelated(NoteText.plain(content(of: one)), NoteText.plain(content(of: other)))
+    }
+
+    func unite(_ one: Entry, _ other: Entry) throws {
+        try add(.node(max(one.id, other.id), .join(min(one.id, other.id))))
+    }
+}

@@ -1,0 +1,270 @@
+import Basics
+import NoteStore
+import SyncCore
+
+/// Talks to linked machines: takes in their logs, feeds them ours, and hands other messages on.
+/// Access is checked on every message, against the roster as it is then.
+final class Exchange {
+    enum Input {
+        case connected, disconnected
+        case message(Bytes)
+    }
+
+    final class Link {
+        let peer: ID
+        let isMember: Bool
+        /// The peer's number in the store.
+        var number: Int = 0
+        var feed: Feed?
+        /// Whether it has said if our cursor was found. Until then, what it sent us is not known to be there.
+        var hasVerdict: Bool = false
+        /// Whether its batches follow on from our cursor.
+        var isReceiving: Bool = false
+        /// The size of a batch that was turned away for lack of space.
+        var neededBytes: Int?
+        var receiptsOwed: Int = 0
+        /// Records of its log that are still to come, and the most that there were in this catch-up.
+        var progress: (remaining: Int, total: Int)?
+        var theirProbe: Int?
+        var probeSent: Int = 0
+        var probeAnswered: Int = 0
+
+        init(peer: ID, isMember: Bool) {
+            (self.peer, self.isMember) = (peer, isMember)
+        }
+    }
+
+    /// Receipts wait while this many entries do, which stops the sender running ahead of the disk.
+    private static let mostUnsettled: Int = 1024
+    /// A turn that adds more records than this is bulk work.
+    private static let mostPushed: Int = 4
+
+    let context: Context
+    let ledger: Ledger
+    let transfers: Transfers
+    let shares: Shares
+    private(set) var links: [Link] = []
+    private(set) var peers: [Peer] = []
+    /// The number of the latest request to be level.
+    var probe: Int = 0
+    private var pushedUpTo: Int
+    private var nextSpaceCheckMillis: Int64?
+
+    init(transfers: Transfers, shares: Shares) throws {
+        (self.transfers, self.shares) = (transfers, shares)
+        (ledger, context) = (transfers.ledger, transfers.context)
+        pushedUpTo = ledger.end.position
+        peers = try ledger.roster.peers(of: context.machine.id, partners: shares.partners())
+    }
+
+    var nextDeadline: Int64? { nextSpaceCheckMillis }
+
+    var isCatchingUp: Bool { links.contains { $0.progress != nil && $0.neededBytes == nil } }
+
+    func link(to peer: ID) -> Link? {
+        links.first { $0.peer == peer }
+    }
+
+    func handle(_ input: Input, from peer: ID) throws {
+        switch input {
+        case .connected: try open(peer)
+        case .disconnected: close(peer)
+        case .message(let bytes):
+            guard let link = link(to: peer) else { return }
+            do {
+                try receive(Message(decoding: bytes, with: context.compressor), over: link)
+            } catch let error where !(error is StoreError) {
+                refuse("a message", from: peer, error)
+                hangUp(peer)
+            }
+            if ledger.rosterChanged { try updatePeers() }
+        }
+    }
+
+    /// Closes the links of machines whose role has changed.
+    func updatePeers() throws {
+        let updated = try ledger.roster.peers(of: context.machine.id, partners: shares.partners())
+        guard updated != peers else { return }
+        for peer in updated where peer.role != .guest {
+            let former = peers.first { $0.machine.id == peer.machine.id }?.role
+            guard former != peer.role, former != nil || peer.role == .member else { continue }
+            let news = peer.role == .member ? "is now paired with this folder" : "was unpaired"
+            context.reporter.report(.peer, "\(peer.machine.name.printable) \(news).")
+        }
+        peers = updated
+        context.outbox.append(.peersChanged)
+        for link in links where role(of: link.peer) != (link.isMember ? .member : .guest) {
+            hangUp(link.peer)
+        }
+    }
+
+    /// Sends what is due. Everything in the log must be committed.
+    func pump(isSettled: Bool) throws {
+        let end = ledger.end.position
+        let news =
+            end - pushedUpTo <= Exchange.mostPushed
+            ? try (pushedUpTo..<end).compactMap { try context.store.record(at: $0 + 1) } : []
+        pushedUpTo = end
+        try resumeIfRoom()
+        for link in links {
+            while link.receiptsOwed > 0, ledger.unsettled.count < Exchange.mostUnsettled {
+                link.receiptsOwed -= 1
+                context.send(.receipt, to: link.peer)
+            }
+            if link.hasVerdict { try feed(link) }
+            let isDrained = link.isMember ? link.hasVerdict && link.feed?.isDrained(upTo: end) == true : true
+            for row in news where !isDrained && !row.isPrivate && row.packed.count < Feed.batchBytes {
+                context.send(.push(row.packed), to: link.peer)
+            }
+            guard isDrained, isSettled, link.neededBytes == nil, shares.isLevel(with: link.peer) else {
+                continue
+            }
+            if link.probeSent < probe {
+                link.probeSent = probe
+                context.send(.probe(probe), to: link.peer)
+            }
+            if let number = link.theirProbe, transfers.isIdle {
+                link.theirProbe = nil
+                context.send(.level(number), to: link.peer)
+            }
+        }
+    }
+
+    private func role(of peer: ID) -> Peer.Role? {
+        peers.first { $0.machine.id == peer }?.role
+    }
+
+    private func open(_ peer: ID) throws {
+        close(peer)
+        guard let role = role(of: peer), role != .removed else {
+            return context.outbox.append(.disconnect(peer))
+        }
+        let link = Link(peer: peer, isMember: role == .member)
+        links.append(link)
+        if link.isMember {
+            link.progress = (0, 0)
+            try subscribe(link)
+            transfers.connected(peer)
+        }
+        try shares.connected(peer)
+    }
+
+    private func close(_ peer: ID) {
+        links.removeAll { $0.peer == peer }
+        transfers.disconnected(peer)
+        shares.disconnected(peer)
+    }
+
+    private func hangUp(_ peer: ID) {
+        close(peer)
+        context.outbox.append(.disconnect(peer))
+    }
+
+    private func subscribe(_ link: Link) throws {
+        let (number, cursor) = try context.store.peer(link.peer)
+        link.number = number
+        context.send(.subscribe(cursor), to: link.peer)
+    }
+
+    private func receive(_ message: Message, over link: Link) throws {
+        guard link.isMember || message.isOpenToGuests else {
+            throw MalformedData("a guest asked for more than its notes")
+        }
+        switch message {
+        case .subscribe(let cursor):
+            let isFound = try context.store.logPassed(cursor)
+            link.feed = Feed(from: isFound ? cursor : .start)
+            context.send(.opening(cursorWasFound: isFound), to: link.peer)
+        case .opening(let cursorWasFound):
+            if !cursorWasFound { try context.store.forgetProgress(ofPeer: link.number) }
+            (link.hasVerdict, link.isReceiving) = (true, link.neededBytes == nil)
+        case .offer(let ids):
+            guard link.isReceiving else { return }
+            link.progress = link.progress ?? (ids.count, ids.count)
+            context.send(.want(try ids.map { try !context.store.hasRecord($0) }), to: link.peer)
+        case .want(let flags): try link.feed?.receive(want: flags)
+        case .receipt: link.feed?.receiveReceipt()
+        case .batch(let batch): if link.isReceiving { try take(batch, over: link) }
+        case .push(let packed):
+            // It comes again in its turn, which is when a fault in it is reported.
+            guard context.hasRoom(for: packed.count) else { return }
+            do { try add(packed, from: .relayed, atMost: Limits.messageBytes) } catch let error
+                where !(error is StoreError)
+            {}
+        case .fetch, .piece, .have, .askKept, .kept: try transfers.receive(message, from: link.peer)
+        case .shareState, .shareChanges, .shareEnded: try shares.receive(message, from: link.peer)
+        case .probe(let number): link.theirProbe = number
+        case .level(let number): link.probeAnswered = min(number, link.probeSent)
+        }
+    }
+
+    private func take(_ batch: Batch, over link: Link) throws {
+        // A record is stored packed and written out in full.
+        let needed = batch.records.reduce(0) { $0 + $1.count * 4 }
+        guard batch.records.isEmpty || context.hasRoom(for: needed) else {
+            (link.isReceiving, link.neededBytes, link.receiptsOwed) = (false, needed, 0)
+            nextSpaceCheckMillis = context.uptime + 1000
+            return context.reporter.raise(
+                .space,
+                "Incoming changes wait, because the disk is nearly full. Free some space, and they resume.")
+        }
+        var allowance = Limits.messageBytes + Feed.batchBytes
+        for packed in batch.records {
+            do {
+                allowance -= try add(
+                    packed, from: .peer(number: link.number), atMost: min(allowance, Limits.messageBytes))
+            } catch let error where !(error is StoreError) {
+                allowance = max(0, allowance - Limits.noteBytes / 1024)
+                refuse("a change", from: link.peer, error)
+            }
+        }
+        try context.store.setCursor(batch.cursor, ofPeer: link.number)
+        if batch.wantsReceipt { link.receiptsOwed += 1 }
+        let total = max(link.progress?.total ?? 0, batch.remaining + batch.records.count)
+        link.progress = batch.remaining == 0 ? nil : (batch.remaining, total)
+    }
+
+    /// Returns the record's unpacked size.
+    @discardableResult
+    private func add(_ packed: Bytes, from origin: Store.Origin, atMost limit: Int) throws -> Int {
+        let bytes = try context.compressor.unpack(packed, atMost: limit)
+        try ledger.add(Record(decoding: bytes), from: origin, received: (bytes, packed))
+        return bytes.count
+    }
+
+    private func refuse(_ what: String, from peer: ID, _ error: any Error) {
+        context.reporter.raise(
+            .peer,
+            "Refused \(what) from \(ledger.name(of: peer).printable): \("\(error)".utf8.printable). "
+                + "If this goes on, update notefolder on both machines, or unpair that one.")
+    }
+
+    private func feed(_ link: Link) throws {
+        let end = ledger.end.position
+        while let step = try link.feed?.next(
+            logEnd: end, headers: { try context.store.headers(after: $0, forPeer: link.number) })
+        {
+            switch step {
+            case .offer(let ids): context.send(.offer(ids), to: link.peer)
+            case .send(let positions, let cursor, let wantsReceipt):
+                let records = try positions.compactMap { try context.store.record(at: $0)?.packed }
+                let batch = Batch(
+                    records: records, cursor: cursor, remaining: end - cursor.position,
+                    wantsReceipt: wantsReceipt)
+                context.send(.batch(batch), to: link.peer)
+            }
+        }
+    }
+
+    private func resumeIfRoom() throws {
+        guard let due = nextSpaceCheckMillis, due <= context.uptime else { return }
+        for link in links {
+            guard let needed = link.neededBytes, context.hasRoom(for: needed) else { continue }
+            link.neededBytes = nil
+            try subscribe(link)
+        }
+        let isWaiting = links.contains { $0.neededBytes != nil }
+        nextSpaceCheckMillis = isWaiting ? context.uptime + 1000 : nil
+        if !isWaiting { context.reporter.clear(.space) }
+    }
+}

@@ -1,0 +1,249 @@
+import Basics
+import FolderIO
+import NoteStore
+import SyncCore
+import TextMerge
+
+/// Single notes, lent to guests or borrowed from their owners.
+///
+/// A share has a history of its own, rooted at the text of the moment it was made, in an entry that members
+/// never get. The owner's machine carries text between that history and the note's as if the guest were an
+/// editor: no id, parent or deleted text of the note's crosses over.
+final class Shares {
+    /// How many of its latest changes a side names, so that the other can tell what it lacks.
+    private static let changesNamed: Int = 64
+
+    private let workspace: Workspace
+    private var linked: Set<ID> = []
+    /// For each share whose partner has spoken on this link, what the partner has.
+    private var partnerHas: [ID: Version] = [:]
+    private var titlesSent: [ID: Bytes] = [:]
+    /// Whether some ended share waits for its file to come to rest.
+    private var isReleasing: Bool = false
+
+    private var context: Context { workspace.context }
+    private var ledger: Ledger { workspace.ledger }
+
+    init(workspace: Workspace) {
+        self.workspace = workspace
+    }
+
+    /// The machines that there is something to tell, an ended share that they have not heard of included.
+    func partners() throws -> [Machine] {
+        try tiedEntries().compactMap { share(of: $0)?.partner }
+    }
+
+    func share(of entry: Entry) -> Share? {
+        entry.isBorrowed ? ledger.roster.borrowed[entry.id] : ledger.roster.loans[entry.id]?.share
+    }
+
+    func connected(_ peer: ID) throws {
+        linked.insert(peer)
+        for entry in try tiedEntries() where share(of: entry)?.partner.id == peer { try greet(entry) }
+    }
+
+    func disconnected(_ peer: ID) {
+        linked.remove(peer)
+        partnerHas = partnerHas.filter {
+            (ledger.roster.borrowed[$0.key] ?? ledger.roster.loans[$0.key]?.share)?.partner.id != peer
+        }
+    }
+
+    func isLevel(with peer: ID) -> Bool {
+        let own = ledger.roster.standingLoans.filter { $0.host == context.machine.id }.map(\.share)
+        return (own + ledger.roster.borrowed.values).allSatisfy {
+            $0.partner.id != peer || ledger.roster.hasEnded($0.id) || partnerHas[$0.id] != nil
+        }
+    }
+
+    func receive(_ message: Message, from peer: ID) throws {
+        switch message {
+        case .shareState(let id, let known, let title):
+            guard let entry = try standingEntry(id, partner: peer) else {
+                return context.send(.shareEnded(id), to: peer)
+            }
+            let isFirst = partnerHas[id] == nil
+            partnerHas[id] = Version(known.heads + (partnerHas[id]?.heads ?? []).prefix(Shares.changesNamed))
+            if entry.isBorrowed, entry.node.title != title.bytes {
+                try ledger.retitle(entry, to: title.bytes)
+            }
+            // Our own greeting may have come before the partner knew of the share.
+            if isFirst { try greet(entry) }
+            ledger.touched.insert(entry.number)
+        case .shareChanges(let id, let changes):
+            guard let entry = try standingEntry(id, partner: peer) else {
+                return context.send(.shareEnded(id), to: peer)
+            }
+            guard entry.isBorrowed || share(of: entry)?.isReadOnly == false else {
+                throw MalformedData("it changed a note that it may only read")
+            }
+            let slot = try ledger.slot(of: entry)
+            let fresh = changes.filter { !slot.document.contains($0.id) }
+            if !fresh.isEmpty { try ledger.record(.edit(fresh), about: entry) }
+            let parents = Set(changes.flatMap(\.parents.heads))
+            partnerHas[id] = partnerHas[id].map {
+                Version(($0.heads + changes.map(\.id)).filter { !parents.contains($0) })
+            }
+        case .shareEnded(let id):
+            guard let entry = try ledger.entry(id: id), entry.tie != nil, share(of: entry)?.partner.id == peer
+            else { return }
+            if entry.isBorrowed {
+                context.send(.shareEnded(id), to: peer)
+                if !ledger.roster.hasEnded(id) {
+                    try ledger.add(.roster(.unshare(id, context.signature)), from: .private)
+                }
+            } else if ledger.roster.hasEnded(id) {
+                try ledger.remove(entry)
+                ledger.rosterChanged = true
+            }
+        default: break
+        }
+    }
+
+    /// Follows the roster, carries text across, and sends partners what they lack.
+    func update() throws {
+        let touched = ledger.touched
+        defer { ledger.touched = [] }
+        guard !ledger.roster.loans.isEmpty || !ledger.roster.borrowed.isEmpty else { return }
+        if ledger.rosterChanged || isReleasing { try followRoster() }
+        guard !touched.isEmpty || ledger.rosterChanged else { return }
+        for entry in try tiedEntries() where !ledger.roster.hasEnded(entry.id) {
+            if let note = try note(lentThrough: entry) {
+                if note.node.purged != nil {
+                    try ledger.add(.roster(.unshare(entry.id, context.signature)))
+                    try followRoster()
+                    continue
+                }
+                try bridge(entry, and: note)
+                if partnerHas[entry.id] != nil, titlesSent[entry.id] != note.node.title { try greet(entry) }
+            }
+            try sendMissingChanges(of: entry)
+        }
+    }
+
+    private func tiedEntries() throws -> [Entry] {
+        try ledger.entries(context.store.entries(marked: .tied))
+    }
+
+    /// One answer for a share that has ended, is somebody else's or never was.
+    private func standingEntry(_ id: ID, partner: ID) throws -> Entry? {
+        guard let entry = try ledger.entry(id: id), entry.tie != nil, !ledger.roster.hasEnded(id) else {
+            return nil
+        }
+        return share(of: entry)?.partner.id == partner ? entry : nil
+    }
+
+    private func note(lentThrough entry: Entry) throws -> Entry? {
+        guard !entry.isBorrowed, let loan = ledger.roster.loans[entry.id] else { return nil }
+        return try ledger.entry(id: loan.note).map(ledger.principal)
+    }
+
+    private func greet(_ entry: Entry) throws {
+        guard let peer = share(of: entry)?.partner.id, linked.contains(peer) else { return }
+        guard !ledger.roster.hasEnded(entry.id) else { return context.send(.shareEnded(entry.id), to: peer) }
+        let latest = try ledger.document(of: entry).changes(since: .empty).suffix(Shares.changesNamed).map(
+            \.id)
+        let title = try note(lentThrough: entry)?.node.title ?? []
+        titlesSent[entry.id] = title
+        context.send(
+            .shareState(entry.id, known: Version(latest + entry.node.version.heads), Title(title)), to: peer)
+    }
+
+    private func followRoster() throws {
+        for loan in ledger.roster.standingLoans where loan.host == context.machine.id {
+            try open(loan.share.id, as: .lent(note: .empty, share: .empty))
+        }
+        try ledger.forEachFolderRecord { _, record in
+            guard case .roster(.borrow(let share, let path)) = record, !ledger.roster.hasEnded(share.id)
+            else { return }
+            try open(share.id, as: .borrowed(path))
+        }
+        isReleasing = false
+        for entry in try tiedEntries() where ledger.roster.hasEnded(entry.id) {
+            if entry.isBorrowed {
+                try release(entry)
+            } else if entry.node.version != .empty {
+                try context.store.eraseRecords(ofEntry: entry.number)
+                ledger.documents[entry.number] = nil
+                entry.node = Node()
+                try ledger.save(entry)
+                try greet(entry)
+            }
+        }
+    }
+
+    private func open(_ id: ID, as tie: Entry.Tie) throws {
+        guard try ledger.entry(id: id) == nil else { return }
+        let entry = try ledger.makeEntry(id: id)
+        entry.tie = tie
+        try ledger.refresh(entry, wasLive: false)
+        try greet(entry)
+    }
+
+    /// The guest keeps the file, which the next look records as a note of their own.
+    private func release(_ entry: Entry) throws {
+        guard entry.leftovers.isEmpty, entry.intent == nil,
+            entry.file == nil || entry.file?.version == entry.node.version
+        else {
+            isReleasing = true
+            return
+        }
+        if let sidecar = entry.sidecar { try? context.disk.remove(Sidecar.path(for: sidecar.notePath)) }
+        if let path = entry.file?.path {
+            if let mode = try? context.disk.status(of: path)?.mode {
+                try? context.disk.setMode(mode | 0o200, of: path)
+            }
+            workspace.looks.add(path, now: context.uptime)
+            context.reporter.report(
+                .notice, "\(path) is no longer shared with you. You keep it as a plain note.", path: path)
+        }
+        try ledger.remove(entry)
+        ledger.rosterChanged = true
+    }
+
+    private func bridge(_ entry: Entry, and note: Entry) throws {
+        guard case .lent(var noteVersion, let shareVersion) = entry.tie,
+            let guest = share(of: entry)?.partner.id,
+            note.node.version != .empty,
+            shareVersion != entry.node.version || noteVersion != note.node.version
+        else { return }
+        let shared = try ledger.content(of: entry)
+        if shareVersion != entry.node.version, noteVersion != .empty, shared.count <= Limits.noteBytes,
+            NoteText.isText(shared),
+            try shared != ledger.content(of: note, at: noteVersion)
+        {
+            let signature = Signature(author: guest, timeMillis: context.now.wallMillis)
+            try ledger.edit(note, to: shared, on: noteVersion, by: signature)
+        }
+        noteVersion = note.node.version
+        let content = try ledger.content(of: note)
+        if content != shared || entry.node.version == .empty { try ledger.edit(entry, to: content) }
+        entry.tie = .lent(note: noteVersion, share: entry.node.version)
+        try ledger.save(entry)
+        // Other guests of the same note may have been passed already.
+        for other in try tiedEntries() where other !== entry && !ledger.roster.hasEnded(other.id) {
+            guard case .lent(let version, other.node.version) = other.tie, version != noteVersion,
+                try self.note(lentThrough: other) === note
+            else { continue }
+            try bridge(other, and: note)
+            try sendMissingChanges(of: other)
+        }
+    }
+
+    private func sendMissingChanges(of entry: Entry) throws {
+        guard let known = partnerHas[entry.id], known != entry.node.version, let share = share(of: entry),
+            !(entry.isBorrowed && share.isReadOnly)
+        else { return }
+        var (group, size) = ([Change](), 0)
+        for change in try ledger.document(of: entry).changes(since: known) {
+            if size > Feed.batchBytes {
+                context.send(.shareChanges(share.id, group), to: share.partner.id)
+                (group, size) = ([], 0)
+            }
+            group.append(change)
+            size += change.encoded().count
+        }
+        if !group.isEmpty { context.send(.shareChanges(share.id, group), to: share.partner.id) }
+        partnerHas[entry.id] = entry.node.version
+    }
+}

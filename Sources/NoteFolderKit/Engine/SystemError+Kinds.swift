@@ -1,0 +1,25 @@
+import Glibc
+import Posix
+
+/// The failures that the engine tells apart.
+extension SystemError {
+    var isMissing: Bool { code == ENOENT }
+    var isTaken: Bool { code == EEXIST }
+    var isTooLarge: Bool { code == EFBIG }
+    var crossesFileSystems: Bool { code == EXDEV }
+    var isUnsupported: Bool { code == EINVAL || code == ENOSYS || code == EOPNOTSUPP }
+    var isBlockedByNonDirectory: Bool { code == ENOTDIR || code == ELOOP }
+    var isHardwareOrSpace: Bool { code == EIO || code == ENOSPC || code == EDQUOT }
+
+    /// The cause and the next step.
+    var advice: String {
+        switch code {
+        case EACCES, EPERM: "\(reason). Give your user access to it and its directory."
+        case ENOSPC, EDQUOT: "\(reason). Free some space."
+        case EROFS: "\(reason). Mount it for writing."
+        case ENOTDIR, ELOOP: "a link or file stands where its directory should be. Move that away."
+        case EXDEV: "it is on another file system than the folder. Move it into the folder's own."
+        default: "\(reason). Check the disk; this is tried again by itself."
+        }
+    }
+}
