@@ -126,11 +126,11 @@ package final class Network {
             links.receive(greeting, on: connection)
         case .control(.join(let number, let share)):
             pairings.receiveJoin(number: number, share: share, on: connection)
-        case .control(.invite(let number, let name)):
+        case .control(.invite(let number, let sender)):
             guard visible || links.linker(for: connection.peerKey) != nil else {
                 return connection.refuse(.notInvitable, at: switchboard.now)
             }
-            pairings.inbox.receive(number: number, name: name, on: connection)
+            pairings.inbox.receive(number: number, from: sender, on: connection)
         case .ended(let reason):
             links.linker(for: connection.peerKey)?.report(reason)
         case .control, .message:

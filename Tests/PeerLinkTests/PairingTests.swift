@@ -123,7 +123,7 @@ import Testing
     {
         let (sent, code) = a.network.invite(b.asNearby, terms: [5])
         try bed.run { !b.invited.isEmpty }
-        #expect(b.network.invitations.map(\.name) == [Bytes("a")])
+        #expect(b.network.invitations == [Invitation(name: Bytes("a"), address: a.address)])
         try bed.pass(millis: 59_000, step: 20_000)
         let mistaken = b.network.accept(try PairingCode(parsing: "7-owl-owl-owl"))
         #expect(try b.failure(of: mistaken, in: bed).contains("Check the code"))
@@ -165,7 +165,7 @@ import Testing
     @Test func aFloodOfInvitationsFromFreshKeysShowsOnlyAFew() throws {
         for number in 0..<10 {
             let stranger = try Impostor(dialing: b, in: bed)
-            stranger.connection.send(.invite(offer: number, name: Bytes("\u{1B}[2J")))
+            stranger.connection.send(.invite(offer: number, Introduction(name: Bytes("\u{1B}[2J"), port: 0)))
             try bed.settle()
             stranger.connection.close()
             try bed.settle()

@@ -17,7 +17,7 @@ import Testing
             .probe, .probeReply, .addresses([report]), .cloneSeen, .join(offer: 1234, share: share),
             .answer(share: share, proof: proof), .confirm(proof: proof, own), .welcome(own, terms: [1]),
             .stored, .notStored([65]),
-            .invite(offer: 1234, name: [97]),
+            .invite(offer: 1234, own),
         ]
     }()
 
@@ -48,7 +48,7 @@ import Testing
                 "0701000000000000000100000000000000020205", "08", "10d2090101010101010101010101010101010101",
                 "1101010101010101010101010101010101010101", "1202020202020202020202020202020202020202",
                 "130161ac020101", "14",
-                "150141", "16d2090161",
+                "150141", "16d2090161ac02",
             ])
     }
 

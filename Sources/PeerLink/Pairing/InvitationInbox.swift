@@ -26,14 +26,15 @@ final class InvitationInbox {
 
     func holds(number: Int) -> Bool { entries.contains { $0.number == number } }
 
-    func receive(number: Int, name: Bytes, on connection: Connection) {
+    func receive(number: Int, from sender: Introduction, on connection: Connection) {
         let now = switchboard.now
         guard !holds(number: number),
             gate.admits(from: connection.address.host, waiting: invitations.map(\.address.host), at: now)
         else {
             return connection.refuse(.notInvitable, at: now)
         }
-        let invitation = Invitation(name: name, address: connection.address)
+        let address = connection.listeningAddress(port: sender.port) ?? connection.address
+        let invitation = Invitation(name: sender.name, address: address)
         entries.append(Entry(invitation: invitation, number: number, connection: connection))
         connection.isReserved = true
         connection.deadline = now + InvitationGate.lifeMillis + InvitationInbox.graceMillis
@@ -43,7 +44,8 @@ final class InvitationInbox {
             let hasLapsed = reason == .timedOut || reason == .refused(.offerExpired)
             events.post(
                 .notice(
-                    "The invitation from \(name.printable) \(hasLapsed ? "has lapsed" : "was withdrawn")."))
+                    "The invitation from \(sender.name.printable) \(hasLapsed ? "has lapsed" : "was withdrawn")."
+                ))
         }
         events.post(.invited(invitation))
     }

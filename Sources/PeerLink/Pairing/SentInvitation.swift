@@ -58,7 +58,7 @@ final class SentInvitation {
             default: throw MalformedData.outOfTurn
             }
         }
-        connection.send(.invite(offer: number, name: pairings.introduction.name))
+        connection.send(.invite(offer: number, pairings.introduction))
     }
 
     private func fail(_ reason: ConnectionEnd) {

@@ -52,7 +52,7 @@ extension LinkMessage {
         case .stored: self = .stored
         case .notStored: self = .notStored(try reader.blob(atMost: LinkMessage.reasonBytes))
         case .invite:
-            self = try .invite(offer: reader.offer(), name: reader.blob(atMost: Limits.machineNameBytes))
+            self = try .invite(offer: reader.offer(), reader.introduction())
         }
         try reader.finish()
     }
@@ -105,10 +105,10 @@ extension LinkMessage {
         case .notStored(let reason):
             start(.notStored)
             writer.blob(reason.prefix(LinkMessage.reasonBytes))
-        case .invite(let offer, let name):
+        case .invite(let offer, let introduction):
             start(.invite)
             writer.count(offer)
-            writer.blob(name)
+            writer.introduction(introduction)
         }
         return writer.bytes
     }

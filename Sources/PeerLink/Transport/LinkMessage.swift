@@ -29,7 +29,7 @@ package enum LinkMessage: Equatable, Sendable {
     case stored
     /// The sender could not store the trust, for this reason.
     case notStored(Bytes)
-    case invite(offer: Int, name: Bytes)
+    case invite(offer: Int, Introduction)
 }
 
 /// Asks to make a connection the link between two paired machines.
@@ -48,7 +48,7 @@ package struct Greeting: Equatable, Sendable {
     }
 }
 
-/// What a machine says about itself once the code has been proved.
+/// What a machine says about itself when it invites, and once the code has been proved.
 package struct Introduction: Equatable, Sendable {
     package var name: Bytes
     /// Where it listens, or 0.
