@@ -4,6 +4,7 @@ import PackageDescription
 let package = Package(
     name: "notefolder",
     products: [
+        .executable(name: "notefolder", targets: ["notefolder"]),
         .library(name: "TextMerge", targets: ["TextMerge"]),
         .library(name: "NoteFolderKit", targets: ["NoteFolderKit"]),
     ],
@@ -43,6 +44,14 @@ let package = Package(
             name: "NoteFolderKit",
             dependencies: ["Basics", "FolderIO", "NoteStore", "PeerLink", "Posix", "SyncCore", "TextMerge"]),
         .testTarget(name: "NoteFolderKitTests", dependencies: ["NoteFolderKit"]),
+
+        .executableTarget(
+            name: "notefolder",
+            dependencies: [
+                "Basics", "NoteFolderKit", "NoteStore", "PeerLink", "Posix", "SyncCore", "TextMerge",
+            ]),
+        .testTarget(name: "CommandLineTests", dependencies: ["notefolder"]),
+        .testTarget(name: "EndToEndTests", dependencies: ["Basics", "Posix", "notefolder"]),
     ],
     swiftLanguageModes: [.v6]
 )

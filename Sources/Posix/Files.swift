@@ -12,11 +12,17 @@ package enum Files {
     package static func read(_ path: Path, atMost limit: Int = 1 << 20) throws -> Bytes? {
         try unlessMissing {
             let file = try Directory.current.open(path, flags: O_RDONLY | O_NONBLOCK | O_NOCTTY)
-            let bytes = try file.read(count: limit + 1)
+            var bytes = Bytes()
+            while bytes.count <= limit {
+                let count = max(bytes.count, 4096)
+                let more = try file.read(offset: bytes.count, count: count)
+                bytes += more
+                if more.count < count { break }
+            }
             guard bytes.count <= limit else {
                 throw SystemError(call: "read", subject: path.bytes, code: EFBIG)
             }
-            return bytes.map { $0 }  // A copy of its own size frees the large buffer.
+            return bytes
         }
     }
 

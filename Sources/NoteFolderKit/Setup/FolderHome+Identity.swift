@@ -137,7 +137,9 @@ extension FolderHome {
         let host = Settings().machineName
         guard taken.contains(host) else { return nil }
         let named = host + Bytes("-") + path.name
-        let numbered = (2...taken.count + 1).map { MachineName.shortened(host, by: 8) + Bytes("-\($0)") }
+        let numbered = (2...taken.count + 1).map {
+            Names.shortened(host, to: Limits.machineNameBytes - 8) + Bytes("-\($0)")
+        }
         return ([named] + numbered).first { MachineName.isValid($0) && !taken.contains($0) }
     }
 }

@@ -33,9 +33,7 @@ struct FolderSurvey: Equatable {
                 }
             } else if let info = try? Directory(file: file).info(of: Path(name)) {
                 if info.isDirectory { visit(path.appending(name), depth: depth + 1) }
-                if info.isFile, !holdsNotes {
-                    holdsNotes = [".txt", ".md"].contains { name.asciiLowercased.ends(with: Bytes($0)) }
-                }
+                holdsNotes = holdsNotes || (info.isFile && Names.isNote(name))
             }
         }
     }

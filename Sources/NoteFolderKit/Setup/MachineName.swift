@@ -13,11 +13,11 @@ package enum MachineName {
             && !name.contains(Path.separator)
     }
 
-    /// Drops whole characters until `room` more bytes would fit.
-    static func shortened(_ name: Bytes, by room: Int) -> Bytes {
-        var end = min(name.count, Limits.machineNameBytes - room)
-        while end > 0, end < name.count, name[end] & 0xC0 == 0x80 { end -= 1 }
-        return Bytes(name[..<end])
+    static func checked(_ name: Bytes) throws -> Bytes {
+        guard isValid(name) else {
+            throw Failure("`\(name.printable)` cannot name a machine. Choose \(rule).")
+        }
+        return name
     }
 }
 
@@ -25,8 +25,8 @@ extension Settings {
     /// The chosen name, or else the host's without its domain.
     package var machineName: Bytes {
         if let name { return name }
-        let host = MachineName.shortened(
-            Bytes(ThisProcess.hostName.prefix { $0 != UInt8(ascii: ".") }), by: 0)
+        let host = Names.shortened(
+            Bytes(ThisProcess.hostName.prefix { $0 != UInt8(ascii: ".") }), to: Limits.machineNameBytes)
         return MachineName.isValid(host) ? host : Bytes("notefolder")
     }
 }

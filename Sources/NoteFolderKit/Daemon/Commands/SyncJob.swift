@@ -1,0 +1,105 @@
+import Basics
+import PeerLink
+import SyncCore
+
+/// `sync`: ends once every machine that can be reached is level with this one.
+struct SyncJob: Job {
+    private static let progressMillis: Int64 = 250
+
+    private let timeoutMillis: Int64?
+    private var reach: ReachTimer
+    private var linked: Set<ID> = []
+    private var level: Set<ID> = []
+    /// With several machines, a second round hands each what the first brought from the others.
+    private var isLastRound = false
+    private var progressAtMillis: Int64
+
+    var deadline: Int64? { min(progressAtMillis, timeoutMillis ?? .max) }
+
+    init(timeoutSeconds: Int?, in session: Session, at now: Now) throws {
+        try session.requireUnpaused()
+        guard !session.partners.isEmpty else {
+            throw Failure("No machine is paired, so there is nobody to sync with. Run `notefolder pair`.")
+        }
+        timeoutMillis = timeoutSeconds.map { now.uptimeMillis + Int64(Int32(clamping: $0)) * 1000 }
+        progressAtMillis = now.uptimeMillis + SyncJob.progressMillis
+        reach = ReachTimer(in: session, at: now)
+    }
+
+    mutating func advance(in session: Session, at now: Now, interim: (JSON) -> Void) throws -> JSON? {
+        try session.requireUnpaused()
+        let partners = session.partners
+        let connected = Set(partners.map(\.id).filter(session.isConnected))
+        if !connected.isSubset(of: linked) { startRound(in: session) }
+        if !linked.subtracting(connected).isSubset(of: level) { reach = ReachTimer(in: session, at: now) }
+        linked = connected
+        if !session.needsTurn { level.formUnion(connected.filter(session.engine.isLevel)) }
+
+        let behind = partners.filter { connected.contains($0.id) && !level.contains($0.id) }
+        let absent = partners.filter { !connected.contains($0.id) && !level.contains($0.id) }
+        let isOverdue = now.uptimeMillis >= timeoutMillis ?? .max
+        if behind.isEmpty,
+            isOverdue || !absent.contains(where: { reach.mayStillLink($0.id, in: session, at: now) })
+        {
+            guard !level.isEmpty else { throw session.unreachable(absent) }
+            if connected.count < 2 || isLastRound || isOverdue {
+                return [
+                    "peers": names(partners.filter { level.contains($0.id) }), "unreachable": names(absent),
+                ]
+            }
+            startRound(in: session)
+            isLastRound = true
+        } else if isOverdue {
+            let late = behind.map(\.name.printable).joined(separator: ", ")
+            throw Failure(
+                "The time ran out before \(late) was level. See `notefolder status`, or allow more time.")
+        }
+        if now.uptimeMillis >= progressAtMillis {
+            progressAtMillis = now.uptimeMillis + SyncJob.progressMillis
+            interim(try session.status(["command": "status"], at: now))
+        }
+        return nil
+    }
+
+    private mutating func startRound(in session: Session) {
+        level = level.filter { !session.isConnected($0) }
+        isLastRound = false
+        session.engine.requestLevel()
+        session.needsTurn = true
+    }
+
+    private func names(_ machines: [Machine]) -> JSON {
+        .array(machines.map { .string($0.name) })
+    }
+}
+
+/// Dials every machine, and decides how long one that has not answered is waited for.
+struct ReachTimer {
+    private static let connectingMillis: Int64 = 5000
+    /// A machine whose old address fails may yet be found at a new one, or may dial us.
+    private static let findingMillis: Int64 = 1500
+
+    private let startMillis: Int64
+
+    init(in session: Session, at now: Now) {
+        startMillis = now.uptimeMillis
+        session.network.dialNow()
+    }
+
+    func mayStillLink(_ id: ID, in session: Session, at now: Now) -> Bool {
+        let waitedMillis = now.uptimeMillis - startMillis
+        if case .connecting = session.network.linkState(of: id) {
+            return waitedMillis < ReachTimer.connectingMillis
+        }
+        return waitedMillis < ReachTimer.findingMillis
+    }
+}
+
+extension Session {
+    func unreachable(_ machines: [Machine]) -> Failure {
+        let reasons = machines.map { "\($0.name.printable): \(detail(of: $0.id) ?? "the link closed")" }
+        return Failure(
+            "No paired machine can be reached (\(reasons.joined(separator: "; "))). Start `notefolder watch` there, "
+                + "or give its address with `notefolder peers address NAME HOST:PORT`.")
+    }
+}

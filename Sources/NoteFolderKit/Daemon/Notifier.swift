@@ -1,0 +1,69 @@
+import Basics
+import Posix
+
+/// Raises desktop notifications through `notify-send`. Where that is missing or fails, nothing is shown:
+/// `watch` and `status` say the same.
+final class Notifier {
+    /// Within this time of a notification, further events of its kind are gathered into one.
+    static let quietMillis: Int64 = 10_000
+    private static let childLimit = 4
+    private static let headings: [FolderEvent.Kind: String] = [
+        .conflict: "Both versions were kept", .deletionsHeld: "Deletions are held", .invitation: "Invitation",
+    ]
+
+    private struct Backlog {
+        var latest: String = ""
+        var count: Int = 0
+        var quietUntilMillis: Int64 = 0
+    }
+
+    private let program: Bytes
+    private var backlogs: [FolderEvent.Kind: Backlog] = [:]
+    private var children: [Child] = []
+    private(set) var nextDeadline: Int64?
+
+    init(program: Bytes = Bytes("notify-send")) {
+        self.program = program
+    }
+
+    func add(_ event: FolderEvent) {
+        guard Notifier.headings[event.kind] != nil else { return }
+        backlogs[event.kind, default: Backlog()].latest = event.message
+        backlogs[event.kind]?.count += 1
+        nextDeadline = 0
+    }
+
+    func turn(at now: Now) {
+        guard let deadline = nextDeadline, deadline <= now.uptimeMillis else { return }
+        children.removeAll { $0.poll() != nil }
+        for (kind, backlog) in backlogs
+        where backlog.count > 0 && backlog.quietUntilMillis <= now.uptimeMillis {
+            let more = backlog.count > 1 ? " (and \(backlog.count - 1) more; see `notefolder status`)" : ""
+            show(Notifier.headings[kind] ?? "", backlog.latest + more)
+            backlogs[kind] = Backlog(quietUntilMillis: now.uptimeMillis + Notifier.quietMillis)
+        }
+        let due = backlogs.values.filter { $0.count > 0 }.map(\.quietUntilMillis)
+        nextDeadline = (due + (children.isEmpty ? [] : [now.uptimeMillis + 2000])).min()
+    }
+
+    private func show(_ heading: String, _ body: String) {
+        guard children.count < Notifier.childLimit else { return }
+        let arguments = [
+            program, Bytes("--app-name=notefolder"), Bytes("--"), Bytes(heading), Notifier.escaped(body),
+        ]
+        if let child = try? Child(arguments, output: .discarded) { children.append(child) }
+    }
+
+    /// A body is markup, and `notify-send` also expands backslashes in it.
+    private static func escaped(_ text: String) -> Bytes {
+        Bytes(text).printable.utf8.flatMap { byte in
+            switch Unicode.Scalar(byte) {
+            case "&": Bytes("&amp;")
+            case "<": Bytes("&lt;")
+            case ">": Bytes("&gt;")
+            case "\\": Bytes("\\\\")
+            default: [byte]
+            }
+        }
+    }
+}
