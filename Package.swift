@@ -38,7 +38,9 @@ let package = Package(
         .target(name: "FolderIO", dependencies: ["Basics", "CInotifyTools", "Posix", "SyncCore"]),
         .testTarget(name: "FolderIOTests", dependencies: ["FolderIO"]),
 
-        .target(name: "NoteStore", dependencies: ["Basics", "COpenSSL", "CSQLite", "SyncCore", "TextMerge"]),
+        .target(
+            name: "NoteStore",
+            dependencies: ["Basics", "COpenSSL", "CSQLite", "Posix", "SyncCore", "TextMerge"]),
 
         .target(
             name: "NoteFolderKit",

@@ -103,10 +103,3 @@ final class PlainEventSource: EventSource {
         }
     }
 #endif
-
-extension Path {
-    /// A short name for whatever this process has open under `number`.
-    static func descriptor(_ number: Int32) -> Path {
-        Path(Bytes("/proc/self/fd/\(number)"))
-    }
-}

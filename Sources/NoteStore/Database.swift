@@ -39,14 +39,15 @@ final class Database {
         }
     }
 
+    private let name: DatabaseName
     private var connection: OpaquePointer?
     /// By the address of the statement's literal.
     private var statements: [UnsafePointer<UInt8>: OpaquePointer] = [:]
 
     init(path: Bytes, readOnly: Bool) throws {
         let mode = readOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE
-        let name = path.map { CChar(bitPattern: $0) } + [0]
-        try check(sqlite3_open_v2(name, &connection, mode | SQLITE_OPEN_NOMUTEX, nil))
+        name = try DatabaseName(Path(path))
+        try check(sqlite3_open_v2(name.path, &connection, mode | SQLITE_OPEN_NOMUTEX, name.layer))
         sqlite3_busy_timeout(connection, 2000)
     }
 

@@ -118,3 +118,10 @@ extension File {
         File(descriptor: descriptor, path: path)
     }
 }
+
+extension Path {
+    /// A short name for whatever this process has open under `number`.
+    package static func descriptor(_ number: Int32) -> Path {
+        Path(Bytes("/proc/self/fd/\(number)"))
+    }
+}

@@ -151,6 +151,8 @@ struct BadInputTests {
                 try a.inside("find . \\( -type s -o -name '*.key' \\) -printf '%y%m\\n' | sort")
                     == "f600\ns600\n")
             #expect(try a.inside("find \"$XDG_STATE_HOME/notefolder\" -perm /077") == "")
+            try a.stop()
+            #expect(try a.json("status")["notes"] == 1 && a.json("list")["notes"].array?.count == 1)
         }
     }
 }
