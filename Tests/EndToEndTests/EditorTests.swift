@@ -88,13 +88,16 @@ struct EditorTests {
             }
             func title() throws -> String { try xdotool("getactivewindow", "getwindowname") }
             try wait(for: "gedit's window") { try title().hasPrefix("n.txt") }
+            // The window comes before the text, and takes no typing until then.
+            try wait(for: "gedit to load") { try xdotool("key", "x").isEmpty && title().hasPrefix("*") }
+            try wait(for: "gedit to undo") { try xdotool("key", "ctrl+z").isEmpty && title().hasPrefix("n.txt") }
             return { word in
                 _ = try xdotool("key", "ctrl+Home", "type", word)
                 try wait(for: "gedit to take the typing") { try title().hasPrefix("*") }
                 _ = try xdotool("key", "ctrl+s")
-                // Alt+A is the Save Anyway button, once its bar is there.
+                // Alt+S is the Save Anyway button, once its bar is there.
                 try wait(for: "gedit to save") {
-                    try xdotool("key", "alt+a").isEmpty && title().hasPrefix("n.txt")
+                    try xdotool("key", "alt+s").isEmpty && title().hasPrefix("n.txt")
                 }
             }
         }
