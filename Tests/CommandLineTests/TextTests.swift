@@ -47,7 +47,7 @@ struct TextTests {
 
     @Test func pastedWordsAreQuoted() {
         let quoted = [Bytes("/a/b.txt"), Bytes("it's $x"), Bytes("[::1]:9"), [0x61, 0x1B, 0xFF], []].map(
-            Wording.shellWord)
+            \.shellWord)
         #expect(quoted == ["/a/b.txt", #"'it'\''s $x'"#, "'[::1]:9'", #"$'a\x1b\xff'"#, "''"])
     }
 

@@ -44,6 +44,9 @@ struct EditorTests {
                 try window.press("M-<")
                 try window.type(String(word.prefix(1)))
                 try window.expect("really edit the buffer?")
+                // Emacs has just read the file in order to ask. No person answers and saves within a second of
+                // that, and a save that does is taken for a script's.
+                Thread.sleep(forTimeInterval: 1.5)
                 try window.type("y" + word.dropFirst())
                 try window.press("C-x", "C-s")
                 try window.expect("Save anyway?")
@@ -90,7 +93,9 @@ struct EditorTests {
             try wait(for: "gedit's window") { try title().hasPrefix("n.txt") }
             // The window comes before the text, and takes no typing until then.
             try wait(for: "gedit to load") { try xdotool("key", "x").isEmpty && title().hasPrefix("*") }
-            try wait(for: "gedit to undo") { try xdotool("key", "ctrl+z").isEmpty && title().hasPrefix("n.txt") }
+            try wait(for: "gedit to undo") {
+                try xdotool("key", "ctrl+z").isEmpty && title().hasPrefix("n.txt")
+            }
             return { word in
                 _ = try xdotool("key", "ctrl+Home", "type", word)
                 try wait(for: "gedit to take the typing") { try title().hasPrefix("*") }

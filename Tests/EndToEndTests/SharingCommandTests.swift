@@ -62,10 +62,9 @@ struct SharingCommandTests {
                 try b.run("storage").lines.contains { $0.hasPrefix("Attachments") && $0.hasSuffix("200 KiB") }
             )
 
-            try wait(for: "the photo to be dropped") {
-                try b.run("storage", "--trim")
-                return b.size("photo.jpg") == nil
-            }
+            try b.write(".notefolder/config.json", #"{"name": "b", "attachmentBudgetBytes": 1024}"#)
+            try wait(for: "the photo to be dropped") { b.size("photo.jpg") == nil }
+            #expect(try b.run("storage", "--trim").lines.contains { $0.hasPrefix("Freed just now") })
             #expect(try b.run("list").lines.last == "  photo.jpg  200 KiB  not held here")
             #expect(try b.run("storage").output.contains("200 KiB of attachments are only elsewhere"))
             #expect(try b.run("fetch", "photo.jpg").output == "photo.jpg is here.\n")

@@ -24,10 +24,10 @@ struct TerminalTests {
     @Test func aPeersControlCodesAreNeverPrinted() async throws {
         try await World.run { world in
             let (a, b) = try world.couple()
-            let (name, text) = ("x\u{1B}[2J\u{202E}.txt", "bell\u{07} \u{1B}]0;title\u{07} \u{9B}31m\n")
+            let (name, text) = ("x\n\u{202E}.txt", "bell\u{07} \u{1B}]0;title\u{07} \u{9B}31m\n")
             try a.write(name, text)
             try world.expect([name: text])
-            try b.expectLog("x\\x1b[2J")
+            try b.expectLog("x\\x0a\\xe2")
             let commands = [
                 ["list"], ["log"], ["status"], ["blame", name], ["diff", name, "--words"], ["title", name],
             ]

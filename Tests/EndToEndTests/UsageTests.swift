@@ -7,8 +7,10 @@ struct UsageTests {
         let mistakes = [
             ("stauts", "Did you mean `status`?"), ("status --folow", "Did you mean `--follow`?"),
             ("show", "needs NOTE"), ("show n.txt --at", "needs a value"), ("visible maybe", "on or off"),
-            ("watch . --listen nowhere", "HOST:PORT"), ("pair --address 127.0.0.1:9", "CODE"),
-            ("watch one --folder two", "different folders"), ("invite b --read-only", "needs a NOTE"),
+            ("watch . --no-discovery --listen 127.0.0.1:99999", "HOST:PORT"),
+            ("pair --address 127.0.0.1:9", "CODE"),
+            ("watch one --folder two --no-discovery --listen 127.0.0.1:0", "different folders"),
+            ("invite b --read-only", "needs a NOTE"),
             ("", "Usage"),
         ]
         try await World.run { world in

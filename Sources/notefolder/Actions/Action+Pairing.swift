@@ -21,7 +21,7 @@ extension Action {
             try? report(offer, as: console.views.offer(offer, inviting: request["name"].bytes))
         }
         let nextStep: Line =
-            "To start syncing, run: notefolder watch \(Wording.shellWord(place.folder.bytes))"
+            "To start syncing, run: notefolder watch \(place.folder.bytes.shellWord)"
         try report(
             reply,
             as: console.views.reply(reply, to: request) + (reply["watching"] == false ? [nextStep] : []))

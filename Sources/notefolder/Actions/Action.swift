@@ -72,6 +72,9 @@ struct Action {
             reply["path"] = JSON(place.reachable(Path(reply["path"].bytes ?? [])))
         }
         try report(reply, as: console.views.reply(reply, to: request))
+        if reply["more"].isTrue && !invocation.has(.limit) && !wantsJSON {
+            console.complain("These are only the newest versions. --limit N shows more.")
+        }
     }
 
     private func printVersions(_ command: Command) throws {

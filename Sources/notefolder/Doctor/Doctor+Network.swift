@@ -92,7 +92,7 @@ extension Doctor {
             if peer["connected"].isTrue { return .ok("\(name) is connected, at \(peer["address"].shown).") }
             if fault == nil && !isWatching { return .ok("\(name)'s address accepts connections.") }
             let reason = fault ?? peer["detail"].text ?? "its address answers, but no link is up"
-            let word = Wording.shellWord(peer["name"].bytes ?? [])
+            let word = (peer["name"].bytes ?? []).shellWord
             return .warning(
                 "\(name) cannot be reached: \(reason).",
                 mend: "Run `notefolder watch` there and let its port through. If it has moved: "

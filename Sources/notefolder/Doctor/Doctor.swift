@@ -72,7 +72,7 @@ final class Doctor {
             ]
         }
         hasKey = key.user == ThisProcess.user
-        let (file, directory) = (Wording.shellWord(path.bytes), Wording.shellWord(path.parent.bytes))
+        let (file, directory) = (path.bytes.shellWord, path.parent.bytes.shellWord)
         if !hasKey {
             return [
                 .failed("\(path) belongs to another user.", mend: "sudo chown \(ThisProcess.user) \(file)")

@@ -32,17 +32,6 @@ enum Wording {
     static func octalEscape(_ byte: UInt8) -> String {
         "\\" + String(512 + Int(byte), radix: 8).dropFirst()
     }
-
-    /// One word for a command that a person may paste into a shell. It holds no control code.
-    static func shellWord(_ bytes: Bytes) -> String {
-        let shown = bytes.printable
-        if !bytes.isEmpty && bytes.allSatisfy(\.isPlainInShell) && Bytes(shown) == bytes { return shown }
-        if Bytes(shown) == bytes {
-            return "'" + shown.unicodeScalars.map { $0 == "'" ? "'\\''" : String($0) }.joined() + "'"
-        }
-        let escaped = bytes.map { $0 < 0x80 && $0.isPlainInShell ? [$0].printable : "\\x" + [$0].hex }
-        return "$'" + escaped.joined() + "'"
-    }
 }
 
 extension UInt8 {

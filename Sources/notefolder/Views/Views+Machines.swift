@@ -37,7 +37,7 @@ extension Views {
         func command(_ words: String) -> Line { "  " + Line("notefolder \(words)", .bold) }
         var lines: [Line] = ["The code is " + Line(code, .green), ""]
         let addresses = offer["addresses"].items.prefix(4).compactMap(\.bytes)
-        let direct = addresses.map { command("pair \(code) --address \(Wording.shellWord($0))") }
+        let direct = addresses.map { command("pair \(code) --address \($0.shellWord)") }
         if let invited {
             lines += ["On \(invited.printable), run:", command("accept \(code)")]
         } else if offer["discovery"] == false && !direct.isEmpty {
