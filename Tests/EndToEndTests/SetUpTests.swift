@@ -116,4 +116,39 @@ struct SetUpTests {
                 ["key", "database", "settings"].map { results[$0]?["result"] } == ["ok", "failed", "failed"])
         }
     }
+
+    @Test(.needs("nft"), .needsNamespaces) func doctorTriesMulticastOnlyWhereDiscoveryIsOn() async throws {
+        try await LocalNetwork.run { world, network in
+            let a = try world.machine("a", start: false, prefix: network.host())
+            let rule = "table inet seen { chain c { type filter hook output priority 0; udp dport 5353 counter; }; }"
+            try network.run("nft '\(rule)'", on: a.prefix)
+            func isSilent() throws -> Bool { try network.run("nft list ruleset", on: a.prefix).output.contains("packets 0 ") }
+            #expect(try Self.results(on: a)["multicast"]?["result"] == "skipped")
+            try a.start()
+            try a.stop()
+            #expect(try Self.results(on: a)["multicast"]?["result"] == "skipped" && isSilent())
+
+            a.networkOptions = []
+            try a.start()
+            #expect(try Self.results(on: a)["multicast"]?["fix"].text?.contains("5353") == true && !isSilent())
+            _ = try network.machine("b")
+            try wait(for: "an answer") { try Self.results(on: a)["multicast"]?["message"] == "1 machine answered." }
+        }
+    }
+
+    @Test(.needsUserNamespaces) func doctorFindsTooFewWatchesAndAFullOrReadOnlyDisk() async throws {
+        try await World.run { world in
+            let a = try world.machine("a", start: false)
+            try a.confine()
+            try a.inside("mount -t tmpfs -o size=4m none Notes; mkdir -p Notes/1/2/3/4")
+            for (change, check) in [
+                ("echo 3 > /proc/sys/user/max_inotify_watches", "inotify"),
+                ("head -c 4000k /dev/zero > Notes/filler", "free space"), ("mount --bind -o remount,ro Notes", "file system"),
+            ] {
+                #expect(try Self.results(on: a)[check]?["result"] != "failed", "\(check)")
+                try a.inside(change)
+                #expect(try Self.results(on: a)[check]?["result"] == "failed", "\(check)")
+            }
+        }
+    }
 }

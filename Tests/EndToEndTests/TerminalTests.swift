@@ -55,6 +55,25 @@ struct TerminalTests {
         }
     }
 
+    @Test(.needs("tmux"), .needsNamespaces) func acceptAsksForTheCodeOnATerminal() async throws {
+        try await LocalNetwork.run { world, network in
+            let (a, b) = (try network.machine("a", ["n.txt": trip]), try network.machine("b"))
+            try wait(for: "b to be listed") { try a.run("nearby").lines.contains { $0.hasPrefix("b  ") } }
+            let invitation = try a.begin(["invite", "b"])
+            try invitation.expectOutput("Waiting")
+            let code = try #require(invitation.output.firstMatch(of: /notefolder accept (\S+)/)?.1)
+            try wait(for: "the invitation") { try b.run("status").output.contains("invites you") }
+            #expect(try b.attempt("accept").status == 2)
+
+            let window = try Window(on: b, "notefolder accept")
+            try window.expect("The code shown on a:")
+            try window.enter(code.replacing("-", with: " ").uppercased())
+            try window.expect("Paired with a.")
+            #expect(try invitation.finish().succeeding().lines.last == "Paired with b.")
+            try world.expect(["n.txt": trip])
+        }
+    }
+
     @Test(.needs("tmux")) func theLiveViewFollowsChangesAndTheWindowsSize() async throws {
         try await World.run { world in
             let (a, b) = try world.couple(["n.txt": trip])

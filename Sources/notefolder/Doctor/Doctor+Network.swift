@@ -41,6 +41,8 @@ extension Doctor {
     }
 
     func multicast() throws -> [Finding] {
+        // Until the first `watch`, nobody has said whether this folder may multicast.
+        guard home.isSetUp else { return notSetUp }
         guard home.lastWatch.discovery, (try? home.settings())?.discovery == true else {
             return [.skipped("Discovery is off, so machines are found only by their addresses.")]
         }
