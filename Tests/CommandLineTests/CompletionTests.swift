@@ -23,7 +23,8 @@ struct CompletionTests {
     }
 
     @Test func everyCommandIsOffered() {
-        #expect(complete("").count == Command.Name.allCases.count)
+        #expect(complete("help ").count == Command.Name.allCases.count)
+        #expect(!Command.all.contains { $0.summary.contains(where: "\"$`\\!".contains) })
     }
 
     @Test(arguments: [

@@ -120,9 +120,12 @@ struct SetUpTests {
     @Test(.needs("nft"), .needsNamespaces) func doctorTriesMulticastOnlyWhereDiscoveryIsOn() async throws {
         try await LocalNetwork.run { world, network in
             let a = try world.machine("a", start: false, prefix: network.host())
-            let rule = "table inet seen { chain c { type filter hook output priority 0; udp dport 5353 counter; }; }"
+            let rule =
+                "table inet seen { chain c { type filter hook output priority 0; udp dport 5353 counter; }; }"
             try network.run("nft '\(rule)'", on: a.prefix)
-            func isSilent() throws -> Bool { try network.run("nft list ruleset", on: a.prefix).output.contains("packets 0 ") }
+            func isSilent() throws -> Bool {
+                try network.run("nft list ruleset", on: a.prefix).output.contains("packets 0 ")
+            }
             #expect(try Self.results(on: a)["multicast"]?["result"] == "skipped")
             try a.start()
             try a.stop()
@@ -130,9 +133,12 @@ struct SetUpTests {
 
             a.networkOptions = []
             try a.start()
-            #expect(try Self.results(on: a)["multicast"]?["fix"].text?.contains("5353") == true && !isSilent())
+            #expect(
+                try Self.results(on: a)["multicast"]?["fix"].text?.contains("5353") == true && !isSilent())
             _ = try network.machine("b")
-            try wait(for: "an answer") { try Self.results(on: a)["multicast"]?["message"] == "1 machine answered." }
+            try wait(for: "an answer") {
+                try Self.results(on: a)["multicast"]?["message"] == "1 machine answered."
+            }
         }
     }
 
@@ -143,7 +149,8 @@ struct SetUpTests {
             try a.inside("mount -t tmpfs -o size=4m none Notes; mkdir -p Notes/1/2/3/4")
             for (change, check) in [
                 ("echo 3 > /proc/sys/user/max_inotify_watches", "inotify"),
-                ("head -c 4000k /dev/zero > Notes/filler", "free space"), ("mount --bind -o remount,ro Notes", "file system"),
+                ("head -c 4000k /dev/zero > Notes/filler", "free space"),
+                ("mount --bind -o remount,ro Notes", "file system"),
             ] {
                 #expect(try Self.results(on: a)[check]?["result"] != "failed", "\(check)")
                 try a.inside(change)

@@ -10,7 +10,7 @@ extension Action {
         let place = try locate()
         let request = try request(in: place)
         let redraws = console.isInteractive && !wantsJSON
-        var (lastReply, lastFrame) = (try place.perform(request), Bytes())
+        var lastReply = try place.perform(request)
         if redraws {
             try console.write(Bytes(repeating: 0x0A, count: Terminal.output.size?.rows ?? 24))
         } else {
@@ -19,14 +19,12 @@ extension Action {
         while !Terminal.output.isAbandoned {
             let reply = Result { try place.perform(request) }
             if redraws {
-                let frame = frame(of: reply)
-                if frame != lastFrame { try console.write(frame) }
-                lastFrame = frame
+                try console.write(frame(of: reply))
             } else if let reply = try? reply.get(), reply != lastReply {
                 try report(reply, as: [""] + console.views.status(reply))
                 lastReply = reply
             }
-            usleep(300_000)
+            ThisProcess.sleep(millis: 500)
         }
     }
 
@@ -41,7 +39,10 @@ extension Action {
         // The last row stays empty for the cursor. Each row is placed by number, so none can scroll the screen.
         let rows = Line.fitting(lines, columns: size.columns, rows: size.rows - 1) + [""]
         let inColor = console.usesColor
-        let drawn = rows.enumerated().map { "\u{1B}[\($0 + 1);1H\u{1B}[K" + $1.rendered(inColor: inColor) }
+        let drawn = rows.enumerated().map { index, row in
+            "\u{1B}[\(index + 1);1H" + row.rendered(inColor: inColor)
+                + (row.width < size.columns ? "\u{1B}[K" : "")
+        }
         return Bytes(drawn.joined() + "\u{1B}[J\u{1B}[\(size.rows);1H")
     }
 }

@@ -155,7 +155,8 @@ extension Command {
             details: "The guest keeps a plain copy.", example: "unshare trip.txt tablet"),
         Command(
             .storage, options: [.trim], summary: "Show the space used, by kind",
-            details: "Trimming never drops a note, nor the last copy of an attachment.",
+            details:
+                "Trimming never drops a note, nor the last copy of an attachment that is still in the folder.",
             example: "storage --trim"),
         Command(
             .fetch, [Operand("PATH", .attachment)], options: Option.network,

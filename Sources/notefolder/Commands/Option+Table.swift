@@ -34,5 +34,6 @@ extension Option {
     static let words: Option = Option("--words", nil, "Compare by words even when the output is piped")
     static let yes: Option = Option("--yes", short: "-y", nil, "Do not ask first")
     static let readOnly: Option = Option("--read-only", nil, "Let the guest read the note but not change it")
-    static let trim: Option = Option("--trim", nil, "Drop attachments that can be fetched again")
+    static let trim: Option = Option(
+        "--trim", nil, "Free the space of deleted attachments and of those over the budget")
 }

@@ -151,7 +151,7 @@ extension Finding {
     static func space(freeBytes: Int, reserveBytes: Int) -> Finding {
         let (free, reserve) = (Wording.size(freeBytes), Wording.size(reserveBytes))
         let remedy =
-            "Free some space. `notefolder storage --trim` drops attachments that can be fetched again."
+            "Free some space. `notefolder storage` shows what the folder takes, and --trim frees some."
         if freeBytes < reserveBytes {
             return .failed(
                 "\(free) is free, under the reserve of \(reserve), so incoming changes wait.", mend: remedy)

@@ -8,8 +8,8 @@ struct LocalClock {
 
     /// An RFC 3339 time from a reply, such as `2026-12-01 09:30:05`.
     func shown(_ time: JSON) -> String {
-        guard let moment = moment(time.shown) else { return time.shown }
-        return String(local(moment).rfc3339.dropLast().map { $0 == "T" ? " " : $0 })
+        guard let moment = dated(time.bytes ?? []) else { return time.shown }
+        return local(moment).rfc3339.utf8.dropLast().map { $0 == UInt8(ascii: "T") ? 0x20 : $0 }.printable
     }
 
     /// Such as `09:30:05`.
@@ -17,7 +17,7 @@ struct LocalClock {
 
     /// Such as `5 min ago`; the date and time once that is more than a day.
     func age(_ time: JSON) -> String {
-        guard let moment = moment(time.shown) else { return time.shown }
+        guard let moment = dated(time.bytes ?? []) else { return time.shown }
         let seconds = nowMillis / 1000 - moment / 1000
         switch seconds {
         case -5..<5: return "just now"
@@ -36,7 +36,8 @@ struct LocalClock {
         switch text {
         case "now", "today": nowMillis
         case "yesterday": moment(String(local(nowMillis - 86_400_000).rfc3339.prefix(10)))
-        default: ago(text) ?? dated(text) ?? dated(local(nowMillis).rfc3339.prefix(11) + text)
+        default:
+            ago(text) ?? dated(Bytes(text)) ?? dated(Bytes(local(nowMillis).rfc3339).prefix(11) + Bytes(text))
         }
     }
 
@@ -68,8 +69,8 @@ struct LocalClock {
     }
 
     /// A date, then perhaps a time of day, then perhaps `Z` or an offset.
-    private func dated(_ text: some StringProtocol) -> Int64? {
-        var rest = Bytes(text.utf8)[...]
+    private func dated(_ text: Bytes) -> Int64? {
+        var rest = text[...]
         func number(after marks: String = "", digits: Int = 2, in range: ClosedRange<Int>) -> Int? {
             guard marks.isEmpty || rest.first.map(marks.utf8.contains) == true else { return nil }
             let field = rest.dropFirst(marks.isEmpty ? 0 : 1).prefix(digits)
