@@ -46,6 +46,7 @@ let package = Package(
             name: "NoteFolderKit",
             dependencies: ["Basics", "FolderIO", "NoteStore", "PeerLink", "Posix", "SyncCore", "TextMerge"]),
         .testTarget(name: "NoteFolderKitTests", dependencies: ["NoteFolderKit"]),
+        .testTarget(name: "SimulationTests", dependencies: ["NoteFolderKit"]),
 
         .executableTarget(
             name: "notefolder",

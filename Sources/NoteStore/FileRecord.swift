@@ -68,10 +68,15 @@ package struct FileRecord: Equatable, Sendable {
 
     package init(path: Path, stamp: FileStamp, digest: Bytes, version: Version, watch: UInt32) {
         (self.path, self.stamp, self.digest, self.watch) = (path, stamp, digest, watch)
-        lineage = Lineage(Lineage.Candidate(version: version, fingerprint: SideFiles.fingerprint(of: digest)))
+        lineage = Lineage(Lineage.Candidate(version: version, fingerprint: SideFiles.fingerprint(of: digest), size: stamp.size))
     }
 
     package var version: Version { lineage.onDisk.version }
+
+    /// Whether `bytes` are this note's and then some more.
+    package func isExtended(by bytes: Bytes) -> Bool {
+        bytes.count > lineage.onDisk.size && sha256(bytes[..<lineage.onDisk.size]) == digest
+    }
 
     /// Zero if a scan must not pass the file over.
     package var trustedStampHash: UInt64 { needsReading || isDormant ? 0 : stamp.hash }
@@ -104,8 +109,10 @@ package struct Intent: Equatable, Sendable, BinaryValue {
     /// Nil for a removal.
     package let version: Version?
     package let digest: Bytes
+    package let size: Int
 
-    package init(path: Path, temporary: Path, version: Version?, digest: Bytes) {
+    package init(path: Path, temporary: Path, version: Version? = nil, digest: Bytes = [], size: Int = 0) {
+        self.size = size
         (self.path, self.temporary, self.version, self.digest) = (path, temporary, version, digest)
     }
 
@@ -114,12 +121,13 @@ package struct Intent: Equatable, Sendable, BinaryValue {
         writer.put(temporary)
         writer.optional(version) { $0.version($1) }
         writer.blob(digest)
+        writer.count(size)
     }
 
     package init(from reader: inout ByteReader) throws {
         try self.init(
             path: reader.take(), temporary: reader.take(), version: reader.optional { try $0.version() },
-            digest: reader.blob(atMost: 32))
+            digest: reader.blob(atMost: 32), size: reader.count(atMost: Limits.attachmentBytes))
     }
 }
 

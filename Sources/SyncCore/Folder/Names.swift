@@ -51,6 +51,11 @@ package enum Names {
         return name.isEmpty ? Bytes("untitled") : name
     }
 
+    /// `name` as the roster can hold it.
+    package static func machineName(from name: Bytes) -> Bytes {
+        shortened(name.map { $0 < 0x20 || $0 == 0x7F ? 0x3F : $0 }, to: Limits.machineNameBytes)
+    }
+
     /// At most `limit` bytes, cut between UTF-8 sequences.
     package static func shortened(_ bytes: Bytes, to limit: Int) -> Bytes {
         guard bytes.count > limit else { return bytes }

@@ -119,7 +119,7 @@ extension Record: BinaryValue {
             case .moveDirectory: try .directory(.move(reader.id(), reader.take()))
             case .grant: try .roster(.grant(reader.take(), reader.take()))
             case .revoke: try .roster(.revoke(grants: reader.takeList(), reader.take()))
-            case .name: try .roster(.name(reader.blob(atMost: Limits.machineNameBytes), reader.take()))
+            case .name: try .roster(.name(reader.machineName(), reader.take()))
             case .share: try .roster(.share(reader.take(), note: reader.id(), reader.take()))
             case .unshare: try .roster(.unshare(reader.id(), reader.take()))
             case .borrow: try .roster(.borrow(reader.take(), reader.take()))

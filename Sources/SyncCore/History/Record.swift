@@ -95,6 +95,14 @@ extension NodeEvent {
 }
 
 extension Record {
+    /// Whether the record can be taken ahead of its turn: all that it depends on is checked on arrival.
+    package var mayOvertake: Bool {
+        switch self {
+        case .node(_, .edit), .node(_, .createNote): true
+        default: false
+        }
+    }
+
     /// The reading of the logical clock that the record carries, or zero.
     package var clock: Int {
         switch self {

@@ -131,7 +131,7 @@ extension Machine: BinaryValue {
     }
 
     package init(from reader: inout ByteReader) throws {
-        self.init(key: try reader.raw(32), name: try reader.blob(atMost: Limits.machineNameBytes))
+        self.init(key: try reader.raw(32), name: try reader.machineName())
     }
 }
 
@@ -146,11 +146,19 @@ extension ByteWriter {
 }
 
 extension ByteReader {
-    package mutating func version() throws -> Version {
-        Version(try list { ChangeID(try $0.id()) })
+    package mutating func version(atMost heads: Int = .max) throws -> Version {
+        Version(try list(atMost: heads) { ChangeID(try $0.id()) })
+    }
+
+    mutating func machineName() throws -> Bytes {
+        let name = try blob(atMost: Limits.machineNameBytes)
+        guard !name.contains(where: { $0 < 0x20 || $0 == 0x7F }) else {
+            throw MalformedData("the name '\(name.printable)' is not allowed")
+        }
+        return name
     }
 
     package mutating func changes() throws -> [Change] {
-        try list { try Change(decoding: $0.blob()) }
+        try list(atMost: Message.mostIDs) { try Change(decoding: $0.blob()) }
     }
 }

@@ -21,6 +21,8 @@ package struct SaveEvidence: Sendable {
     package var followsRead: Bool = false
     /// Whether two editors' swap or lock files stand beside the note.
     package var hasTwoLocks: Bool = false
+    /// Whether the save starts with all the bytes that were on disk.
+    package var extendsDisk: Bool = false
     package var hint: Hint?
 
     package init(fingerprint: UInt64) {
@@ -50,7 +52,9 @@ package struct BaseChoice: Equatable, Sendable {
         {
             return BaseChoice(index: index, isOverruled: false)
         }
-        guard all.count > 1 else { return BaseChoice(index: 0, isOverruled: false) }
+        // Only a longer version could also start with all of the one on disk.
+        let isAppend = evidence.extendsDisk && lineage.current.allSatisfy { $0.size <= lineage.onDisk.size }
+        guard all.count > 1, !isAppend else { return BaseChoice(index: all.count - 1, isOverruled: false) }
         let save = save()
         func compare(_ version: Version) throws -> Comparison { Comparison(try text(version), with: save) }
         let current = try lineage.current.map { try compare($0.version) }
@@ -84,12 +88,18 @@ package struct BaseChoice: Equatable, Sendable {
         return isSecondEditor ? BaseChoice(index: index, isOverruled: true) : plain
     }
 
-    /// Whether a save that was built on `base` takes back all of the change from `before` to `after`.
+    /// Whether a save that was built on `base` wholly takes back one of the edits from `before` to `after`.
     package static func removes(from before: Bytes, to after: Bytes, base: Bytes, save: Bytes) -> Bool {
-        func lacks(_ text: Bytes) -> Bool {
-            Comparison(before, with: text).lacksAllChanges(to: Comparison(after, with: text))
+        let inSave = (old: Comparison(before, with: save), new: Comparison(after, with: save))
+        let lacking = inSave.old.changes(to: inSave.new).filter {
+            inSave.new.linesLacking(of: $0.new) > 0 || inSave.old.showsOwnText(at: $0, against: inSave.new)
         }
-        return lacks(save) && !lacks(base)
+        guard !lacking.isEmpty else { return false }
+        let inBase = (old: Comparison(before, with: base), new: Comparison(after, with: base))
+        return lacking.contains {
+            inSave.new.linesLacking(of: $0.new) > inBase.new.linesLacking(of: $0.new)
+                || (inSave.old.showsOwnText(at: $0, against: inSave.new) && !inBase.old.showsOwnText(at: $0, against: inBase.new))
+        }
     }
 
     /// The index is into `lineage.current`.

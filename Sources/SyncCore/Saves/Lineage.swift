@@ -7,6 +7,7 @@ package struct Lineage: Equatable, Sendable {
         package var version: Version
         /// The start of the SHA-256 of its bytes.
         package var fingerprint: UInt64
+        package var size: Int
         /// How many buffers may hold it: one for each read, and one for the save that made it.
         package var holders: Int = 0
         /// Whether an editor's swap or lock file has stood since before it came to the disk.
@@ -14,7 +15,8 @@ package struct Lineage: Equatable, Sendable {
         /// The buffer that saved it, if that named itself in a hint.
         package var token: UInt64 = 0
 
-        package init(version: Version, fingerprint: UInt64) {
+        package init(version: Version, fingerprint: UInt64, size: Int) {
+            self.size = size
             self.version = version
             self.fingerprint = fingerprint
         }
@@ -27,7 +29,7 @@ package struct Lineage: Equatable, Sendable {
         package var wasInPlace: Bool
     }
 
-    /// The latest change that came from elsewhere, kept for a few saves to notice its removal.
+    /// What came from elsewhere between two local saves, kept for a few more to notice its removal.
     package struct Arrival: Equatable, Sendable {
         package var before: Version
         package var after: Version
@@ -37,6 +39,7 @@ package struct Lineage: Equatable, Sendable {
     private static let unreadKept: Int = 3
     private static let heldKept: Int = 12
     private static let earlierKept: Int = 4
+    private static let arrivalsKept: Int = 4
     private static let savesWatchingArrival: Int = 20
 
     /// From before the last local save, oldest first. Only a second editor can hold these.
@@ -44,7 +47,8 @@ package struct Lineage: Equatable, Sendable {
     /// The last local save, or else the first version written, and those on disk since. Never empty.
     package private(set) var current: [Candidate]
     package private(set) var lastSave: Save?
-    package private(set) var arrival: Arrival?
+    /// Oldest first.
+    package private(set) var arrivals: [Arrival] = []
 
     package init(_ first: Candidate) {
         current = [first]
@@ -70,7 +74,11 @@ package struct Lineage: Equatable, Sendable {
 
     /// We put a new version on the disk.
     package mutating func wrote(_ candidate: Candidate) {
-        arrival = Arrival(before: onDisk.version, after: candidate.version)
+        if arrivals.last?.savesSince == 0 {
+            arrivals[arrivals.count - 1].after = candidate.version
+        } else {
+            arrivals = arrivals.suffix(Lineage.arrivalsKept - 1) + [Arrival(before: onDisk.version, after: candidate.version)]
+        }
         current.append(candidate)
         let unread = current.indices.dropFirst().filter { current[$0].holders == 0 }
         if unread.count > Lineage.unreadKept { current.remove(at: unread[0]) }
@@ -96,12 +104,8 @@ package struct Lineage: Equatable, Sendable {
         current = [save]
         current[0].holders = 1
         lastSave = Save(base: base, wasInPlace: inPlace)
-        arrival?.savesSince += 1
-        if arrival?.savesSince ?? 0 > Lineage.savesWatchingArrival { arrival = nil }
-    }
-
-    package mutating func forgetArrival() {
-        arrival = nil
+        for index in arrivals.indices { arrivals[index].savesSince += 1 }
+        arrivals.removeAll { $0.savesSince > Lineage.savesWatchingArrival }
     }
 
     /// A save reached the file that was swapped out for `successor`, and left it with the lineage `raced`.
@@ -118,13 +122,14 @@ extension Lineage.Candidate: BinaryValue {
     package func write(to writer: inout ByteWriter) {
         writer.version(version)
         writer.fixed(fingerprint)
+        writer.count(size)
         writer.count(holders)
         writer.flag(isLocked)
         writer.unsigned(token)
     }
 
     package init(from reader: inout ByteReader) throws {
-        self.init(version: try reader.version(), fingerprint: try reader.fixed())
+        try self.init(version: reader.version(), fingerprint: reader.fixed(), size: reader.count(atMost: .max))
         holders = try reader.count(atMost: 255)
         isLocked = try reader.flag()
         token = try reader.unsigned()
@@ -139,7 +144,7 @@ extension Lineage: BinaryValue {
             $0.version($1.base)
             $0.flag($1.wasInPlace)
         }
-        writer.optional(arrival) {
+        writer.list(arrivals) {
             $0.version($1.before)
             $0.version($1.after)
             $0.count($1.savesSince)
@@ -150,7 +155,7 @@ extension Lineage: BinaryValue {
         earlier = try reader.takeList()
         current = try reader.takeList()
         lastSave = try reader.optional { try Save(base: $0.version(), wasInPlace: $0.flag()) }
-        arrival = try reader.optional {
+        arrivals = try reader.list {
             try Arrival(before: $0.version(), after: $0.version(), savesSince: $0.count(atMost: 255))
         }
         guard !current.isEmpty else { throw MalformedData("a file has no version") }

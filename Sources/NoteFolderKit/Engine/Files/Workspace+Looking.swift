@@ -35,8 +35,7 @@ extension Workspace {
     /// Whether a file that may still be open counts as saved: it has only grown, and for a second.
     func hasOnlyGrown(_ bytes: Bytes, from file: FileRecord?, sinceMillis: Int64) -> Bool {
         guard context.uptime - sinceMillis >= LookQueue.graceMillis, !bytes.isEmpty else { return false }
-        guard let file else { return true }
-        return bytes.count > file.stamp.size && sha256(bytes[..<file.stamp.size]) == file.digest
+        return file?.isExtended(by: bytes) ?? true
     }
 
     /// Notes that the file has this stamp, which vouches for its bytes unless it is very new.

@@ -54,6 +54,7 @@ extension Workspace {
         var evidence = given
         evidence.isInPlace =
             file.stamp.inode == reading.status.inode && file.stamp.bornNanos == reading.status.bornNanos
+        evidence.extendsDisk = file.isExtended(by: reading.bytes)
         func text(_ version: Version) throws -> Bytes {
             NoteText.plain(try ledger.content(of: note, at: version))
         }
@@ -66,7 +67,15 @@ extension Workspace {
             hasPeerChange: { !strangers($0, $1).isEmpty })
         let base = file.lineage.all[choice.index]
 
-        var saved = Lineage.Candidate(version: base.version, fingerprint: evidence.fingerprint)
+        func removedArrival() throws -> Change? {
+            guard !file.lineage.arrivals.isEmpty else { return nil }
+            let (had, save) = (try text(base.version), NoteText.plain(reading.bytes))
+            return try file.lineage.arrivals.last {
+                try !strangers($0.before, $0.after).isEmpty && BaseChoice.removes(from: text($0.before), to: text($0.after), base: had, save: save)
+            }.flatMap { strangers($0.before, $0.after).last }
+        }
+
+        var saved = Lineage.Candidate(version: base.version, fingerprint: evidence.fingerprint, size: reading.bytes.count)
         saved.token = evidence.hint?.token ?? 0
         if base.fingerprint != evidence.fingerprint || choice.isOverruled {
             let signature = Signature(
@@ -81,17 +90,11 @@ extension Workspace {
                     "\(path) was saved from an older version, so the newer text was kept too. "
                         + "To have exactly what you saved: notefolder restore \(path.commandWord) --at \(id)",
                     path: path)
-            } else if let arrival = file.lineage.arrival,
-                let latest = strangers(arrival.before, arrival.after).last,
-                try BaseChoice.removes(
-                    from: text(arrival.before), to: text(arrival.after), base: text(base.version),
-                    save: NoteText.plain(reading.bytes))
-            {
-                file.lineage.forgetArrival()
+            } else if !evidence.extendsDisk, let latest = try removedArrival() {
                 let author = ledger.name(of: Signature(of: latest).author).printable
                 context.reporter.report(
                     .overruled,
-                    "The save of \(path) removed the latest change by \(author). "
+                    "The save of \(path) removed a recent change by \(author). "
                         + "To take the save back: notefolder undo \(path.commandWord) --at \(id)", path: path)
             }
         }
@@ -149,8 +152,7 @@ extension Workspace {
         } else {
             entry = try ledger.createNote(bytes, digest: digest, at: path, timeMillis: time, former: sidecar)
         }
-        var file = FileRecord(
-            path: path, stamp: FileStamp(), digest: digest, version: version ?? entry.node.version,
+        var file = FileRecord(path: path, stamp: FileStamp(reading.status), digest: digest, version: version ?? entry.node.version,
             watch: watch)
         restamp(&file, with: reading.status)
         file.lineage.noteReads(1 + reads.take(path).laterReads)

@@ -195,8 +195,9 @@ extension WriteBack {
             entry.file = nil
             return
         }
-        var file = FileRecord(
-            path: intent.path, stamp: FileStamp(), digest: intent.digest, version: version,
+        var unknown = FileStamp()
+        unknown.size = intent.size
+        var file = FileRecord(path: intent.path, stamp: unknown, digest: intent.digest, version: version,
             watch: written == nil ? 0 : workspace.watch)
         if let former {
             var candidate = file.lineage.onDisk

@@ -125,7 +125,7 @@ final class WriteBack {
         if target != nil { return try stageText(of: entry, at: file.path) }
         if try isAwaitingSuccessor(entry) { return nil }
         try intend(
-            Intent(path: file.path, temporary: temporary(for: file.path), version: nil, digest: []),
+            Intent(path: file.path, temporary: temporary(for: file.path)),
             for: entry)
         return .remove(entry)
     }
@@ -201,7 +201,7 @@ final class WriteBack {
             try disk.setMode(status.mode & 0o444, of: temporary)
         }
         try intend(
-            Intent(path: path, temporary: temporary, version: entry.node.version, digest: digest), for: entry)
+            Intent(path: path, temporary: temporary, version: entry.node.version, digest: digest, size: content.count), for: entry)
         return .write(entry, status)
     }
 

@@ -36,6 +36,7 @@ final class Exchange {
 
     /// Receipts wait while this many entries do, which stops the sender running ahead of the disk.
     private static let mostUnsettled: Int = 1024
+    private static let refusalShownMillis: Int64 = 3_600_000
     /// A turn that adds more records than this is bulk work.
     private static let mostPushed: Int = 4
 
@@ -49,6 +50,7 @@ final class Exchange {
     var probe: Int = 0
     private var pushedUpTo: Int
     private var nextSpaceCheckMillis: Int64?
+    private var refusalShownUntil: Int64?
 
     init(transfers: Transfers, shares: Shares) throws {
         (self.transfers, self.shares) = (transfers, shares)
@@ -57,7 +59,7 @@ final class Exchange {
         peers = try ledger.roster.peers(of: context.machine.id, partners: shares.partners())
     }
 
-    var nextDeadline: Int64? { nextSpaceCheckMillis }
+    var nextDeadline: Int64? { [nextSpaceCheckMillis, refusalShownUntil].compactMap { $0 }.min() }
 
     var isCatchingUp: Bool { links.contains { $0.progress != nil && $0.neededBytes == nil } }
 
@@ -106,6 +108,10 @@ final class Exchange {
             ? try (pushedUpTo..<end).compactMap { try context.store.record(at: $0 + 1) } : []
         pushedUpTo = end
         try resumeIfRoom()
+        if refusalShownUntil ?? .max <= context.uptime {
+            refusalShownUntil = nil
+            context.reporter.clear(.peer)
+        }
         for link in links {
             while link.receiptsOwed > 0, ledger.unsettled.count < Exchange.mostUnsettled {
                 link.receiptsOwed -= 1
@@ -113,7 +119,8 @@ final class Exchange {
             }
             if link.hasVerdict { try feed(link) }
             let isDrained = link.isMember ? link.hasVerdict && link.feed?.isDrained(upTo: end) == true : true
-            for row in news where !isDrained && !row.isPrivate && row.packed.count < Feed.batchBytes {
+            for row in news where !isDrained && !row.isPrivate {
+                guard let bytes = try? context.compressor.unpack(row.packed, atMost: Feed.batchBytes), (try? Record(decoding: bytes))?.mayOvertake == true else { continue }
                 context.send(.push(row.packed), to: link.peer)
             }
             guard isDrained, isSettled, link.neededBytes == nil, shares.isLevel(with: link.peer) else {
@@ -186,12 +193,15 @@ final class Exchange {
         case .receipt: link.feed?.receiveReceipt()
         case .batch(let batch): if link.isReceiving { try take(batch, over: link) }
         case .push(let packed):
+            let bytes = try context.compressor.unpack(packed, atMost: Feed.batchBytes)
+            guard context.hasRoom(for: bytes.count), let record = try? Record(decoding: bytes), record.mayOvertake else { return }
             // It comes again in its turn, which is when a fault in it is reported.
-            guard context.hasRoom(for: packed.count) else { return }
-            do { try add(packed, from: .relayed, atMost: Limits.messageBytes) } catch let error
-                where !(error is StoreError)
-            {}
+            do { try ledger.add(record, from: .relayed, received: (bytes, packed)) } catch let error where !(error is StoreError) {}
         case .fetch, .piece, .have, .askKept, .kept: try transfers.receive(message, from: link.peer)
+        case .shareChanges where !context.hasRoom(for: 0):
+            // The partner sends the changes again on the next link.
+            waitForRoom()
+            hangUp(link.peer)
         case .shareState, .shareChanges, .shareEnded: try shares.receive(message, from: link.peer)
         case .probe(let number): link.theirProbe = number
         case .level(let number): link.probeAnswered = min(number, link.probeSent)
@@ -203,18 +213,19 @@ final class Exchange {
         let needed = batch.records.reduce(0) { $0 + $1.count * 4 }
         guard batch.records.isEmpty || context.hasRoom(for: needed) else {
             (link.isReceiving, link.neededBytes, link.receiptsOwed) = (false, needed, 0)
-            nextSpaceCheckMillis = context.uptime + 1000
-            return context.reporter.raise(
-                .space,
-                "Incoming changes wait, because the disk is nearly full. Free some space, and they resume.")
+            return waitForRoom()
         }
         var allowance = Limits.messageBytes + Feed.batchBytes
         for packed in batch.records {
             do {
-                allowance -= try add(
-                    packed, from: .peer(number: link.number), atMost: min(allowance, Limits.messageBytes))
+                // A record that fails to unpack has cost up to its whole limit.
+                let limit = min(allowance, Limits.messageBytes)
+                let rest = allowance
+                allowance = rest > Feed.batchBytes ? Feed.batchBytes : rest / 2
+                let bytes = try context.compressor.unpack(packed, atMost: limit)
+                allowance = rest - bytes.count
+                try ledger.add(Record(decoding: bytes), from: .peer(number: link.number), received: (bytes, packed))
             } catch let error where !(error is StoreError) {
-                allowance = max(0, allowance - Limits.noteBytes / 1024)
                 refuse("a change", from: link.peer, error)
             }
         }
@@ -224,15 +235,10 @@ final class Exchange {
         link.progress = batch.remaining == 0 ? nil : (batch.remaining, total)
     }
 
-    /// Returns the record's unpacked size.
-    @discardableResult
-    private func add(_ packed: Bytes, from origin: Store.Origin, atMost limit: Int) throws -> Int {
-        let bytes = try context.compressor.unpack(packed, atMost: limit)
-        try ledger.add(Record(decoding: bytes), from: origin, received: (bytes, packed))
-        return bytes.count
-    }
+    
 
     private func refuse(_ what: String, from peer: ID, _ error: any Error) {
+        refusalShownUntil = context.uptime + Exchange.refusalShownMillis
         context.reporter.raise(
             .peer,
             "Refused \(what) from \(ledger.name(of: peer).printable): \("\(error)".utf8.printable). "
@@ -256,6 +262,11 @@ final class Exchange {
         }
     }
 
+    private func waitForRoom() {
+        nextSpaceCheckMillis = context.uptime + 1000
+        context.reporter.raise(.space, "Incoming changes wait, because the disk is nearly full. Free some space, and they resume.")
+    }
+
     private func resumeIfRoom() throws {
         guard let due = nextSpaceCheckMillis, due <= context.uptime else { return }
         for link in links {
@@ -263,7 +274,7 @@ final class Exchange {
             link.neededBytes = nil
             try subscribe(link)
         }
-        let isWaiting = links.contains { $0.neededBytes != nil }
+        let isWaiting = links.contains { $0.neededBytes != nil } || !context.hasRoom(for: 0)
         nextSpaceCheckMillis = isWaiting ? context.uptime + 1000 : nil
         if !isWaiting { context.reporter.clear(.space) }
     }

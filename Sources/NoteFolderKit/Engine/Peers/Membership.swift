@@ -41,12 +41,13 @@ extension Ledger {
     }
 
     func announceName() throws {
-        let name = Names.shortened(context.machine.name, to: Limits.machineNameBytes)
+        let name = Names.machineName(from: context.machine.name)
         if roster.ownName(of: context.machine.id) != name { try add(.roster(.name(name, nextStamp))) }
     }
 
     /// - Parameter note: The note that is lent, on the machine that offered it.
-    func admit(_ machine: Machine, terms: Terms, note: ID?) throws {
+    func admit(_ newcomer: Machine, terms: Terms, note: ID?) throws {
+        let machine = Machine(key: newcomer.key, name: Names.machineName(from: newcomer.name))
         guard machine.id != context.machine.id else {
             throw Failure(
                 "That is this very folder, or a copy of it with its key. Run `pair` in another folder.")

@@ -82,7 +82,7 @@ final class Shares {
             if !fresh.isEmpty { try ledger.record(.edit(fresh), about: entry) }
             let parents = Set(changes.flatMap(\.parents.heads))
             partnerHas[id] = partnerHas[id].map {
-                Version(($0.heads + changes.map(\.id)).filter { !parents.contains($0) })
+                Version(($0.heads + changes.map(\.id)).filter { !parents.contains($0) }.suffix(Message.mostIDs))
             }
         case .shareEnded(let id):
             guard let entry = try ledger.entry(id: id), entry.tie != nil, share(of: entry)?.partner.id == peer
@@ -236,7 +236,7 @@ final class Shares {
         else { return }
         var (group, size) = ([Change](), 0)
         for change in try ledger.document(of: entry).changes(since: known) {
-            if size > Feed.batchBytes {
+            if size > Feed.batchBytes || group.count == Message.mostIDs {
                 context.send(.shareChanges(share.id, group), to: share.partner.id)
                 (group, size) = ([], 0)
             }

@@ -1,0 +1,30 @@
+import Foundation
+import Testing
+
+@Suite struct SimulationTests {
+    /// `NOTEFOLDER_SEEDS=FIRST-LAST` replaces the usual seeds.
+    static let chosenSeeds: ClosedRange<Int>? = {
+        let bounds = (ProcessInfo.processInfo.environment["NOTEFOLDER_SEEDS"] ?? "").split(separator: "-").compactMap { Int($0) }
+        return bounds.min().map { $0...bounds.max()! }
+    }()
+
+    static let seedsThatOnceFailed: [Int] = []
+
+    @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<200) + seedsThatOnceFailed)
+    func promisesHold(seed: Int) {
+        let simulation = Simulation(seed: seed)
+        do {
+            try simulation.run()
+        } catch {
+            let trace = Self.chosenSeeds?.count == 1 ? simulation.cluster.trace.joined(separator: "\n") : ""
+            Issue.record("Seed \(seed): \(error). Run it alone with NOTEFOLDER_SEEDS=\(seed) for a trace.\n\(trace)")
+        }
+    }
+
+    @Test(arguments: 0..<5) func aSeedReplaysExactly(seed: Int) throws {
+        let runs = [Simulation(seed: seed), Simulation(seed: seed)]
+        for simulation in runs { try simulation.run() }
+        #expect(runs[0].cluster.trace == runs[1].cluster.trace)
+        #expect(runs[0].cluster.bytesSent == runs[1].cluster.bytesSent)
+    }
+}

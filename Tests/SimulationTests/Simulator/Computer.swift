@@ -1,0 +1,136 @@
+import Basics
+import Glibc
+import NoteFolderKit
+import NoteStore
+import SyncCore
+
+/// One simulated machine: a disk, a store, a clock that may be wrong, and perhaps a running engine.
+final class Computer {
+    enum Mishap { case crash, powerCut, ioError }
+
+    struct Crash: Error {}
+
+    let machine: Machine
+    private(set) var disk: SimulatedDisk
+    private(set) var engine: Engine?
+    var clockErrorMillis: Int64 = 0
+    var settings = Settings()
+    /// Strikes after this many more I/O steps.
+    var mishap: (kind: Mishap, steps: Int)?
+    /// Runs before each I/O step of the engine.
+    var betweenSteps: () -> Void = {}
+    /// Counts the times that reads may have gone unseen.
+    var blindSpells = 0
+    private(set) var events: [FolderEvent] = []
+    private(set) var stepCount = 0
+
+    private var store: Store?
+    private var committedImage: Bytes?
+    private var durableImage: Bytes?
+    private var durableEnd = Cursor.start
+    private(set) var stoppedBy: Mishap?
+
+    init(name: String, files: SimulatedFiles = SimulatedFiles(), image: Bytes? = nil) {
+        machine = Machine(key: ID(hashing: Bytes(name)).bytes + ID.zero.bytes, name: Bytes(name))
+        disk = SimulatedDisk(files: files)
+        (committedImage, durableImage) = (image, image)
+    }
+
+    var name: String { machine.name.printable }
+    var files: SimulatedFiles { disk.files }
+
+    func now(_ uptime: Int64) -> Now {
+        Now(uptimeMillis: uptime, wallMillis: 1_800_000_000_000 + uptime + clockErrorMillis)
+    }
+
+    func start(at uptime: Int64, seed: UInt64) throws {
+        (stoppedBy, blindSpells) = (nil, blindSpells + 1)
+        disk.step = { [unowned self] in try step($0) }
+        let store = try Store(image: committedImage) { [unowned self] in try storeStep($0) }
+        self.store = store
+        engine = try surviving {
+            try Engine(disk: disk, store: store, machine: machine, settings: settings, seed: seed, at: now(uptime))
+        }
+    }
+
+    /// Runs engine code. Nil if the machine crashed meanwhile; `stop` must follow.
+    func surviving<Result>(_ work: () throws -> Result) throws -> Result? {
+        do {
+            let result = try work()
+            return stoppedBy == nil ? result : nil
+        } catch  where stoppedBy != nil {
+            return nil
+        }
+    }
+
+    func turn(at uptime: Int64) throws -> [Effect] {
+        guard let engine, let effects = try surviving({ try engine.turn(at: now(uptime)) }) else { return [] }
+        for effect in effects {
+            if case .report(let event) = effect { events.append(event) }
+            if case .send = effect, try store?.logEnd() != durableEnd {
+                throw Violation("\(name) sent a message while its log was not durable")
+            }
+        }
+        return effects
+    }
+
+    func perform(_ request: JSON, at uptime: Int64) throws -> JSON {
+        guard let engine else { throw Violation("\(name) is not running") }
+        return try engine.perform(request, at: now(uptime))
+    }
+
+    func stop(cuttingPower: Bool, using dice: inout SeededRandom) {
+        store?.rollBack()
+        if let store { committedImage = store.image() }
+        (engine, store, stoppedBy) = (nil, nil, nil)
+        files.stopWatching()
+        guard cuttingPower else { return }
+        committedImage = durableImage
+        files.cutPower(using: &dice)
+    }
+
+    /// A copy of the folder and its history, between turns.
+    func backup() -> (files: SimulatedFiles, image: Bytes?) {
+        (files.copy(), store?.image() ?? committedImage)
+    }
+
+    /// For a machine that is stopped. A nil image is a lost `history.db`.
+    func restore(files: SimulatedFiles, image: Bytes?) {
+        disk = SimulatedDisk(files: files)
+        (committedImage, durableImage) = (image, image)
+    }
+
+    private func step(_ call: String) throws {
+        guard stoppedBy == nil else { throw Crash() }
+        stepCount += 1
+        betweenSteps()
+        guard let (kind, steps) = mishap else { return }
+        mishap = steps > 0 ? (kind, steps - 1) : nil
+        guard steps == 0 else { return }
+        guard kind == .ioError else {
+            stoppedBy = kind
+            throw Crash()
+        }
+        blindSpells += 1
+        throw SimulatedFiles.error(EIO, Path(Bytes(call)))
+    }
+
+    private func storeStep(_ kind: Store.Step) throws {
+        try step("store")
+        if kind == .commit, disk.isFull {
+            blindSpells += 1
+            throw StoreError(.full, "The disk is full.")
+        }
+        guard kind == .sync, let store else { return }
+        (durableImage, durableEnd) = (store.image(), try store.logEnd())
+    }
+}
+
+/// A broken promise.
+struct Violation: Error, CustomStringConvertible {
+    let description: String
+
+    init(_ description: String) {
+        self.description = description
+    }
+}

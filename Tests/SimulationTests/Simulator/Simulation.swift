@@ -1,0 +1,246 @@
+import Basics
+import NoteFolderKit
+import SyncCore
+
+/// One seeded run: two to six machines, people at them, and whichever faults the seed turns on.
+final class Simulation {
+    enum Feature: CaseIterable {
+        case arranging, partitions, crashes, powerCuts, ioErrors, fullDisks, lostEvents, wrongClocks, races
+        case backups, lostHistory, clones, guests, unpairing
+    }
+
+    let cluster: Cluster
+    private let oracle = Oracle()
+    private var features: Set<Feature> = []
+    private var members: [Computer] = []
+    private var people: [Person] = []
+    /// A member where nobody ever saves.
+    private var idler: Computer?
+    private var guest: (computer: Computer, host: Computer, note: JSON)?
+    private var backup: (computer: Computer, files: SimulatedFiles, image: Bytes?)?
+
+    init(seed: Int) {
+        cluster = Cluster(seed: seed)
+    }
+
+    func run(steps: Int = 60) throws {
+        try setUp()
+        for _ in 0..<steps {
+            try act()
+            try stir()
+        }
+        try heal()
+        try oracle.check(members, at: cluster.uptime)
+        try checkIdlerAndGuest()
+        try checkThatADeletionSticks()
+    }
+
+    private func roll(_ sides: Int) -> Int {
+        Int.random(in: 0..<sides, using: &cluster.dice)
+    }
+
+    private func setUp() throws {
+        features = Set(Feature.allCases.filter { _ in roll(2) == 0 })
+        cluster.log("features: \(Feature.allCases.filter(features.contains))")
+        cluster.beforePowerCut = { [unowned self] computer in people.first { $0.computer === computer }?.losePower() }
+        for number in 0..<[2, 2, 3, 3, 4, 5][roll(6)] {
+            let computer = try cluster.add(Computer(name: "m\(number)"))
+            computer.disk.canExchange = features.contains(.races) || roll(4) > 0
+            if number == 2, roll(2) == 0 { idler = computer } else { seat(computer).create(at: Path(Bytes("start\(number % 2).txt"))) }
+            if let host = members.randomElement(using: &cluster.dice) { try cluster.pair(host, computer) }
+            members.append(computer)
+        }
+        try cluster.run()
+    }
+
+    @discardableResult
+    private func seat(_ computer: Computer) -> Person {
+        let person = Person(at: computer, in: cluster, oracle: oracle)
+        people.append(person)
+        computer.betweenSteps = { [unowned self, unowned person] in
+            guard features.contains(.races), person.isSaving, roll(8) == 0 else { return }
+            person.continueSaving()
+        }
+        return person
+    }
+
+    private func act() throws {
+        let person = people[roll(people.count)]
+        let computer = cluster.computers[roll(cluster.computers.count)]
+        guard roll(3) == 0, case let feature = Feature.allCases[roll(Feature.allCases.count)], features.contains(feature) else {
+            let isArranging = features.contains(.arranging) && person.computer !== guest?.computer && roll(4) == 0
+            return isArranging ? person.arrangeFiles() : person.editText()
+        }
+        switch feature {
+        case .arranging, .races: person.editText()
+        case .partitions:
+            cluster.breakSomeLink()
+            cluster.sides = roll(3) == 0 ? [:] : Dictionary(uniqueKeysWithValues: cluster.computers.indices.map { ($0, roll(2)) })
+            cluster.log("sides: \(cluster.computers.indices.map { cluster.sides[$0] ?? 0 })")
+        case .crashes: computer.mishap = (.crash, roll(40))
+        case .powerCuts: computer.mishap = (.powerCut, roll(40))
+        case .ioErrors: computer.mishap = (.ioError, roll(40))
+        case .fullDisks:
+            computer.disk.isFull.toggle()
+            cluster.log("\(computer.name) full: \(computer.disk.isFull)")
+        case .lostEvents: setLosingEvents(!computer.files.losesEvents, on: computer)
+        case .wrongClocks: computer.clockErrorMillis = Int64(roll(200_000_000) - 100_000_000)
+        case .backups: try backUpOrRestore()
+        case .lostHistory: try replaceDisk(of: members[roll(members.count)]) { ($0.files, nil) }
+        case .clones: try clone()
+        case .guests: try share()
+        case .unpairing: try unpairAndReturn()
+        }
+    }
+
+    /// Lets machines, links and saves move on a little, in any order.
+    private func stir() throws {
+        for _ in 0..<roll(12) {
+            let computer = cluster.computers[roll(cluster.computers.count)]
+            if roll(6) == 0 { try cluster.start(computer) }
+            if roll(3) == 0 { cluster.relink() }
+            for _ in 0..<roll(6) { cluster.deliverOne() }
+            try cluster.turn(computer)
+            for person in people {
+                person.noteRecordedSave()
+                if roll(2) == 0 { person.continueSaving() }
+            }
+            cluster.pass(millis: Int64(roll(5)))
+        }
+        for person in people { person.finishSaving() }
+        if roll(2) == 0 { try cluster.run(millis: [5, 50, 1500][roll(3)]) }
+        for person in people { person.noteRecordedSave() }
+    }
+
+    private func setLosingEvents(_ isLosing: Bool, on computer: Computer) {
+        guard computer.files.losesEvents != isLosing, computer.engine != nil else { return }
+        cluster.log("\(computer.name) loses events: \(isLosing)")
+        computer.files.losesEvents = isLosing
+        computer.blindSpells += 1
+        if !isLosing { computer.files.events.append(DiskEvent(.overflow, .root)) }
+    }
+
+    /// Ends every fault, and runs until all is quiet.
+    private func heal() throws {
+        cluster.log("healing")
+        cluster.sides = [:]
+        for person in people { person.finishSaving() }
+        for computer in cluster.computers {
+            (computer.mishap, computer.disk.isFull) = (nil, false)
+            setLosingEvents(false, on: computer)
+            try cluster.start(computer)
+        }
+        try cluster.run()
+    }
+
+    private func backUpOrRestore() throws {
+        guard let (computer, files, image) = backup else {
+            let computer = members[roll(members.count)]
+            for person in people { person.finishSaving() }
+            let copy = computer.backup()
+            cluster.log("\(computer.name) is backed up")
+            return backup = (computer, copy.files, copy.image)
+        }
+        backup = nil
+        try replaceDisk(of: computer) { _ in (files, image) }
+    }
+
+    /// What only this machine had would go with its disk, so the group is brought level first.
+    private func replaceDisk(of computer: Computer, with replacement: (Computer) -> (SimulatedFiles, Bytes?)) throws {
+        guard computer !== idler else { return }
+        try heal()
+        cluster.stop(computer)
+        let (files, image) = replacement(computer)
+        cluster.log("\(computer.name) \(image == nil ? "loses its history" : "is restored")")
+        computer.restore(files: files, image: image)
+        let person = people.first { $0.computer === computer }
+        person?.closeEditors()
+        guard image == nil else { return }
+        // With its history gone, only a sidecar at the same path says which note a file is.
+        person?.editText()
+        person?.finishSaving()
+        try cluster.start(computer)
+        try cluster.run(millis: 5)
+    }
+
+    /// A copy of a folder without its key, which then pairs with the group.
+    private func clone() throws {
+        guard cluster.computers.count < 6 else { return }
+        try heal()
+        let copy = members[roll(members.count)].backup()
+        let twin = try cluster.add(Computer(name: "twin\(members.count)", files: copy.files, image: roll(2) == 0 ? copy.image : nil))
+        guard twin.engine?.peers.isEmpty == true else { throw Violation("a copy without the key has peers") }
+        try cluster.run()
+        try cluster.pair(members[roll(members.count)], twin)
+        members.append(twin)
+        seat(twin)
+        try cluster.run()
+    }
+
+    private func share() throws {
+        guard guest == nil, cluster.computers.count < 6 else { return }
+        try heal()
+        let host = members[0]
+        guard let note = try host.perform(["command": "list"], at: cluster.uptime)["notes"].array?.randomElement(using: &cluster.dice) else { return }
+        let computer = try cluster.add(Computer(name: "guest"))
+        try cluster.pair(host, computer, sharing: Path(note["path"].bytes ?? []))
+        guest = (computer, host, note["id"])
+        seat(computer)
+    }
+
+    /// A removed machine neither hears nor is heard until it is paired again.
+    private func unpairAndReturn() throws {
+        guard let outcast = people.map(\.computer).last(where: { $0 !== guest?.computer }), outcast !== members[0] else { return }
+        try heal()
+        _ = try members[0].perform(["command": "unpair", "name": .string(outcast.machine.name)], at: cluster.uptime)
+        cluster.log("\(outcast.name) is unpaired")
+        try cluster.run()
+        let paths = [outcast, members[0]].map { computer in
+            let path = Path(oracle.newWord("apart") + Bytes(".txt"))
+            people.first { $0.computer === computer }?.create(at: path)
+            return path
+        }
+        try cluster.run()
+        guard outcast.files.names[paths[1]] == nil, members.allSatisfy({ $0 === outcast || $0.files.names[paths[0]] == nil }) else {
+            throw Violation("a note crossed to or from a machine that was unpaired")
+        }
+        try cluster.pair(members[0], outcast)
+        try cluster.run()
+        backup = nil
+    }
+
+    private func checkIdlerAndGuest() throws {
+        if let idler {
+            let versions = try idler.perform(["command": "log"], at: cluster.uptime)["versions"].array ?? []
+            guard !versions.contains(where: { $0["author"].bytes == idler.machine.name }),
+                !idler.events.contains(where: { $0.kind == .saved || ([.renamed, .deleted].contains($0.kind) && $0.incomingPaths.isEmpty) })
+            else { throw Violation("\(idler.name) authored a change, though nobody saved there") }
+        }
+        guard let (computer, host, id) = guest else { return }
+        var allowed: Set<Bytes> = []
+        for version in try host.perform(["command": "log", "note": id], at: cluster.uptime)["versions"].array ?? [] {
+            let shown = try host.perform(["command": "show", "note": id, "at": version["id"]], at: cluster.uptime)
+            allowed.formUnion(Oracle.words(in: shown["content"].bytes ?? []))
+        }
+        let content = try host.perform(["command": "show", "note": id], at: cluster.uptime)["content"].bytes ?? []
+        guard Array(computer.files.tree.values) == [content] else {
+            throw Violation("the guest has \(computer.files.tree.mapValues(\.printable)), not \(content.printable)")
+        }
+        let seen = try Oracle.history(on: computer, at: cluster.uptime).flatMap(Oracle.words)
+        if let word = seen.first(where: { !allowed.contains($0) && !oracle.released.contains($0) }) {
+            throw Violation("the guest has seen \(word.printable), from another note")
+        }
+    }
+
+    /// Keeping everything for ever would pass the other checks.
+    private func checkThatADeletionSticks() throws {
+        var tree = members[0].files.tree
+        guard let (path, bytes) = tree.filter({ Oracle.words(in: $0.value).count > 1 }).min(by: { $0.key < $1.key }) else { return }
+        tree[path] = Oracle.text(of: Oracle.words(in: bytes).dropLast())
+        cluster.log("m0 removes the last word of \(path) with sed")
+        members[0].files.emit(.read, path)
+        try members[0].files.put(tree[path] ?? [], at: path)
+        try cluster.run()
+        guard members.allSatisfy({ $0.files.tree == tree }) else { throw Violation("a deliberate deletion in \(path) did not stick") }
+    }
+}
