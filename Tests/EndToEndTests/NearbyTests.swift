@@ -67,7 +67,19 @@ import Testing
             #expect(try c.nearbyNames() == ["a"])
             try group[1].run("visible", "on")
             try group[0].stop(SIGKILL)
-            #expect(try c.nearbyNames() == ["b"])
+            try wait(for: "a to leave the list", seconds: promised(3)) { try c.nearbyNames() == ["b"] }
+        }
+    }
+
+    @Test func anAddressThatIsGainedMeanwhileEmptiesNoList() async throws {
+        try await LocalNetwork.run { _, network in
+            let (a, _) = (try network.machine("a"), try network.machine("b"))
+            try wait(for: "b to be listed") { try a.nearbyNames() == ["b"] }
+            _ = try a.spawn([
+                "sh", "-c",
+                "for n in $(seq 100 140); do ip address add 192.0.2.$n/24 dev lan; sleep 0.05; done",
+            ])
+            #expect(try a.nearbyNames() == ["b"])
         }
     }
 
@@ -114,7 +126,11 @@ import Testing
 
     @Test func anInvitationIsShownThenDeclinedOrAccepted() async throws {
         try await LocalNetwork.run { world, network in
-            let (a, b) = (try network.machine("attic", note), try network.machine("b"))
+            let a = try network.machine("attic", note)
+            let tools = world.root / "bin"
+            try TestFiles.write(
+                tools / "notify-send", Bytes("#!/bin/sh\necho \"$@\" >> \(tools)/shown\n"), mode: 0o755)
+            let b = try network.machine("b", on: network.host() + ["env", "PATH=\(tools):\(a.searchPath)"])
             func invite() throws -> (offer: Job, code: String) {
                 let invitation = try a.offer(["invite", "b"])
                 try wait(for: "the invitation") {
@@ -123,7 +139,11 @@ import Testing
                 return invitation
             }
             let first = try invite()
-            try b.expectLog("attic")
+            try b.expectLog("attic at ")
+            #expect(b.log.contains(":22417 invites you"))
+            try wait(for: "a notification") {
+                (try? TestFiles.read(tools / "shown"))?.asText.contains("attic") == true
+            }
             #expect(try b.run("status").output.contains("attic"))
             try b.run("decline")
             let declined = try first.offer.finish()

@@ -121,7 +121,8 @@ extension Advert {
                 .isEmpty)
         var cache = cache(of: responses)
         #expect([119_999, 120_000].map { cache.instances(at: $0).count } == [1, 0])
-        cache.doubtListings(until: 1200)
+        cache.doubtListings(heardBefore: 0, until: 500)
+        cache.doubtListings(heardBefore: 1, until: 1200)
         #expect([1199, 1200].map { cache.instances(at: $0).count } == [1, 0])
     }
 

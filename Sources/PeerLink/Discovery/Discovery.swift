@@ -51,18 +51,20 @@ final class Discovery {
     /// Follows the interfaces, and announces and asks afresh on those that are new or have changed.
     func use(_ interfaces: [NetworkInterface], listener: Listener?, afresh: Bool, at now: Int64) {
         advert.port = listener?.isAccepting == true ? listener?.address.port ?? 0 : 0
-        ports.removeAll { afresh || !interfaces.contains($0.interface) }
-        let kept = Set(ports.map(\.interface.index))
-        cache.keepOnly(interfaces: kept)
-        for interface in interfaces where !kept.contains(interface.index) {
+        // An interface that has only gained addresses is on the same network, and what it heard still holds.
+        ports.removeAll { afresh || !interfaces.contains(where: $0.isOnSameNetwork) }
+        cache.keepOnly(interfaces: Set(ports.map(\.interface.index)))
+        for interface in interfaces {
             let ips = listener?.addresses(on: interface).map(\.ip) ?? []
             for isIPv6 in [false, true] {
-                guard
-                    let port = MulticastPort(
-                        interface: interface, isIPv6: isIPv6, listeningIPs: ips, poller: poller)
-                else { continue }
-                port.responder.announce(at: now)
-                ports.append(port)
+                if let port = ports.first(where: {
+                    $0.interface.index == interface.index && $0.isIPv6 == isIPv6
+                }) {
+                    if port.interface != interface { port.start(on: interface, listeningIPs: ips, at: now) }
+                } else if let port = MulticastPort(interface: interface, isIPv6: isIPv6, poller: poller) {
+                    port.start(on: interface, listeningIPs: ips, at: now)
+                    ports.append(port)
+                }
             }
         }
         // New names, so that the questions cannot be followed from one network to the next.
@@ -81,7 +83,8 @@ final class Discovery {
 
     /// Asks who is there. Machines that do not answer within `browseMillis` leave the list.
     func browse(at now: Int64) {
-        cache.doubtListings(until: now + Discovery.browseMillis)
+        // One that has only just spoken may not answer again for a second, and plainly is there.
+        cache.doubtListings(heardBefore: now - Responder.repeatMillis, until: now + Discovery.browseMillis)
         schedule.restart(DNSQuestion(Advert.service, .pointer))
         (browseEndMillis, isScheduleStale) = (now + Discovery.browseMillis, true)
     }

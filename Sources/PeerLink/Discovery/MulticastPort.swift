@@ -6,8 +6,8 @@ final class MulticastPort {
     static let number: UInt16 = 5353
     private static let packetsPerTurn: Int = 16
 
-    let interface: NetworkInterface
-    var responder: Responder
+    private(set) var interface: NetworkInterface
+    var responder: Responder = Responder(ips: [])
 
     private let poller: Poller
     private let socket: Socket
@@ -15,7 +15,7 @@ final class MulticastPort {
     private var isReady: Bool = false
 
     /// Nil if the interface has no address of that kind, or cannot multicast.
-    init?(interface: NetworkInterface, isIPv6: Bool, listeningIPs: [Bytes], poller: Poller) {
+    init?(interface: NetworkInterface, isIPv6: Bool, poller: Poller) {
         // IPv4 multicast works on loopback, and joins two folders on a computer that has no network.
         guard interface.isLoopback ? !isIPv6 : interface.canMulticast,
             let source = interface.addresses.first(where: { $0.isIPv6 == isIPv6 })
@@ -28,13 +28,25 @@ final class MulticastPort {
         self.socket = socket
         self.interface = interface
         self.poller = poller
-        responder = Responder(ips: listeningIPs)
         guard (try? poller.add(socket.number, .readable) { [unowned self] _ in isReady = true }) != nil else {
             return nil
         }
     }
 
     deinit { poller.remove(socket.number) }
+
+    var isIPv6: Bool { group.isIPv6 }
+
+    func isOnSameNetwork(as other: NetworkInterface) -> Bool {
+        other.index == interface.index && interface.subnets.allSatisfy(other.subnets.contains)
+    }
+
+    /// Announces this machine at the interface's present addresses.
+    func start(on interface: NetworkInterface, listeningIPs: [Bytes], at now: Int64) {
+        self.interface = interface
+        responder = Responder(ips: listeningIPs)
+        responder.announce(at: now)
+    }
 
     /// Sends to the group, or to one neighbour. A packet that cannot go is lost like any other.
     func send(_ message: DNSMessage, to neighbour: SocketAddress? = nil) {

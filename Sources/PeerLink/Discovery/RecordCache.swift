@@ -48,12 +48,12 @@ package struct RecordCache {
         return !wanted.isEmpty
     }
 
-    /// Makes each listed machine lapse at `millis` unless it is heard from again.
-    package mutating func doubtListings(until millis: Int64) {
-        entries[Advert.service] = entries[Advert.service]?.map {
-            Entry(
-                record: $0.record, interface: $0.interface, heardMillis: $0.heardMillis,
-                expiryMillis: min($0.expiryMillis, millis))
+    /// Makes each machine that was last heard before one time lapse at the other, unless it speaks again.
+    package mutating func doubtListings(heardBefore start: Int64, until end: Int64) {
+        entries[Advert.service] = entries[Advert.service]?.map { old in
+            var entry = old
+            if entry.heardMillis < start { entry.expiryMillis = min(entry.expiryMillis, end) }
+            return entry
         }
     }
 

@@ -30,9 +30,11 @@ final class SentInvitation {
         dialer.onFailure = { [weak self] _, reason in
             if let self, hasDialedAll, dialer.isIdle { fail(reason) }
         }
-        for address in machine.otherAddresses { dialer.dial(address) }
-        hasDialedAll = true
-        dialer.dial(machine.address)
+        let addresses = [machine.address] + machine.otherAddresses
+        for address in addresses {
+            hasDialedAll = address == addresses.last
+            dialer.dial(address)
+        }
     }
 
     func withdraw(telling refusal: Refusal, sparing spared: Connection? = nil) {
