@@ -14,8 +14,11 @@ package final class DirectoryMonitor {
 
     package var descriptor: Int32 { source.inotify.number }
 
-    /// Discards the waiting events. What changed is for the caller to find on the disk.
-    package func clear() {
-        _ = source.drain(limit: 1 << 14) { _ in }
+    /// Takes the waiting events, and returns the names of the files that a writer has closed. What else
+    /// changed is for the caller to find on the disk.
+    package func takeWritten() -> Set<Bytes> {
+        var names: Set<Bytes> = []
+        _ = source.drain(limit: 1 << 14) { if $0.has(IN_CLOSE_WRITE) { names.insert($0.name) } }
+        return names
     }
 }

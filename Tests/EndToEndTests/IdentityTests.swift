@@ -26,12 +26,15 @@ struct IdentityTests {
         }
     }
 
-    @Test func aHistoryThatIsDeletedUnderWatchIsRefilled() async throws {
+    @Test(arguments: [
+        ("rm history.db*", "missing"), ("yes | head -c 9999 | tee history.db-wal > history.db", "damaged"),
+    ])
+    func aHistoryThatIsLostUnderWatchIsRefilled(damage: String, report: String) async throws {
         try await World.run { world in
             let (a, b) = try world.couple(["n.txt": trip])
             try wait(for: "the sidecar") { a.size(".notefolder/notes/n.txt.json") != nil }
-            try a.inside("rm Notes/.notefolder/history.db*")
-            try a.expectLog("history.db was missing")
+            try a.inside("cd Notes/.notefolder; " + damage)
+            try a.expectLog("history.db was " + report)
             try b.append("n.txt", "Later.\n")
             try world.expect(["n.txt": trip + "Later.\n"])
         }

@@ -32,6 +32,30 @@ struct WithoutWatchTests {
         }
     }
 
+    @Test func syncNamesWhoIsMissingAndGivesUpOnAFrozenPeer() async throws {
+        try await World.run { world in
+            let (a, b) = try world.couple(["n.txt": trip])
+            let c = try world.machine("c")
+            try a.pair(with: c)
+            try world.expect(["n.txt": trip])
+            try c.stop()
+            let reply = try a.json("sync")
+            #expect(reply["peers"] == ["b"] && reply["unreachable"] == ["c"])
+            b.watch?.signal(SIGSTOP)
+            let late = try a.attempt("sync", "--timeout", "1")
+            #expect(late.status == 1 && late.errors.contains("before b was level"), "\(late.errors)")
+        }
+    }
+
+    @Test func aBadCodeCreatesNoFolder() async throws {
+        try await World.run { world in
+            let a = try world.machine("a", start: false)
+            a.folder = a.home / "New"
+            #expect(try a.begin(["pair", "nonsense"] + a.networkOptions).finish().status != 0)
+            #expect(TestFiles.info(a.folder) == nil)
+        }
+    }
+
     @Test func commandsAtOnceTakeTurnsAndWatchWaitsForThem() async throws {
         try await World.run { world in
             let a = try world.machine("a")

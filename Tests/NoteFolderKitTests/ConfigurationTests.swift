@@ -41,6 +41,15 @@ func projectFile(_ name: String) -> Path {
         #expect(try Configuration(at: home["c"]).settings == expected)
     }
 
+    @Test func spellingsThatMeanOneThingAreAccepted() throws {
+        let text =
+            "\u{FEFF}" + #"{"name": " old desk ", "port": 80.0, "attachmentBudgetBytes": 2e9}"# + "\r\n"
+        let settings = try Configuration(parsing: Bytes(text)).settings
+        #expect(settings.name == Bytes("old desk") && settings.port == 80)
+        #expect(settings.attachmentBudgetBytes == 2_000_000_000)
+        #expect(throws: MalformedData.self) { try Configuration(parsing: Bytes(#"{"port": 80.5}"#)) }
+    }
+
     @Test func unknownKeysAreKeptAndAnsweredWithASuggestion() throws {
         try home.write(#"{"exclude": ["a"], "later": {"x": 1}}"#, to: "c")
         let warnings = try Configuration.update(at: home["c"]) { $0.port = 7 }.warnings

@@ -10,8 +10,8 @@ import Testing
 final class TemporaryHome {
     let path: Path
 
-    init() throws {
-        path = try Files.canonical(Path(Bytes(NSTemporaryDirectory() + "/home-\(UUID())")))
+    init(at place: Path = Path(Bytes(NSTemporaryDirectory() + "/home-\(UUID())"))) throws {
+        path = try Files.canonical(place)
         try Files.makeDirectories(path)
     }
 

@@ -78,6 +78,7 @@ final class Daemon {
         standby = nil
         control?.flush()
         control = nil
+        notifier.finish()
         events += hook.finish().map { FolderEvent(.problem, $0) }
     }
 
@@ -175,7 +176,7 @@ final class Daemon {
     private func recover(from error: any Error, at now: Now) throws {
         let isGone = error is FolderGone || session?.isIntact == false
         let isDamaged = !isGone && (error as? StoreError)?.kind == .damaged
-        let reason = isGone ? "The folder or its history went away." : "\(home.explain(error))"
+        let reason = isGone ? "The folder or its history was moved or replaced." : "\(home.explain(error))"
         commands.failStarted("\(reason) Look at `notefolder status`, then run the command again.")
         drop()
         if isDamaged {

@@ -17,13 +17,13 @@ final class Notifier {
         var quietUntilMillis: Int64 = 0
     }
 
-    private let program: Bytes
+    private let command: [Bytes]
     private var backlogs: [FolderEvent.Kind: Backlog] = [:]
     private var children: [Child] = []
     private(set) var nextDeadline: Int64?
 
-    init(program: Bytes = Bytes("notify-send")) {
-        self.program = program
+    init(command: [Bytes] = [Bytes("notify-send")]) {
+        self.command = command
     }
 
     func add(_ event: FolderEvent) {
@@ -46,12 +46,20 @@ final class Notifier {
         nextDeadline = (due + (children.isEmpty ? [] : [now.uptimeMillis + 2000])).min()
     }
 
+    /// Gives notifications that are under way a moment, so that a program which goes on has no zombies.
+    func finish() {
+        for _ in 0..<50 where !children.isEmpty {
+            ThisProcess.sleep(millis: 10)
+            children.removeAll { $0.poll() != nil }
+        }
+    }
+
     private func show(_ heading: String, _ body: String) {
         guard children.count < Notifier.childLimit else { return }
         let arguments = [
-            program, Bytes("--app-name=notefolder"), Bytes("--"), Bytes(heading), Notifier.escaped(body),
+            Bytes("--app-name=notefolder"), Bytes("--"), Bytes(heading), Notifier.escaped(body),
         ]
-        if let child = try? Child(arguments, output: .discarded) { children.append(child) }
+        if let child = try? Child(command + arguments, output: .discarded) { children.append(child) }
     }
 
     /// A body is markup, and `notify-send` also expands backslashes in it.

@@ -42,7 +42,8 @@ final class Session {
     private let disk: LocalDisk
     private let poller: Poller
     private let monitor: DirectoryMonitor?
-    private let database: FileInfo?
+    /// The history as it was opened, or nil once it cannot be relied on.
+    private var database: FileInfo?
     private var checkedMillis: Int64
     private var checkDueMillis: Int64
 
@@ -84,7 +85,8 @@ final class Session {
         }
         if let monitor {
             try poller.add(monitor.descriptor, .readable) { [unowned self] _ in
-                monitor.clear()
+                // We never close the history, so another program has, perhaps after copying a backup over it.
+                if monitor.takeWritten().contains(home.databasePath.name) { database = nil }
                 checkDueMillis = min(checkDueMillis, Now.current().uptimeMillis + Session.settleMillis)
             }
         }

@@ -23,6 +23,10 @@ package struct Configuration {
         }
     }
 
+    package init(parsing bytes: Bytes) throws {
+        try load(bytes)
+    }
+
     /// Rewrites the keys that `change` changes, and leaves the others as they are. A missing file is written
     /// with every key, and a broken one is never written.
     @discardableResult

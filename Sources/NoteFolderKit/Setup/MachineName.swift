@@ -13,7 +13,9 @@ package enum MachineName {
             && !name.contains(Path.separator)
     }
 
-    static func checked(_ name: Bytes) throws -> Bytes {
+    /// The name without spaces around it, which nobody would see or type again.
+    static func checked(_ typed: Bytes) throws -> Bytes {
+        let name = Bytes(typed.drop { $0 == 0x20 }.reversed().drop { $0 == 0x20 }.reversed())
         guard isValid(name) else {
             throw Failure("`\(name.printable)` cannot name a machine. Choose \(rule).")
         }

@@ -12,11 +12,11 @@ struct SettingKey: Sendable {
 
     static let all: [SettingKey] = [
         optional("name", \.name, MachineName.rule, spell: JSON.string) {
-            $0.bytes.flatMap { MachineName.isValid($0) ? $0 : nil }
+            $0.bytes.flatMap { try? MachineName.checked($0) }
         },
         optional(
             "port", \.port, "a number from 1 to 65535", spell: { JSON(Int($0)) },
-            parse: { $0.integer.flatMap { $0 > 0 ? UInt16(exactly: $0) : nil } }),
+            parse: { $0.wholeNumber.flatMap { $0 > 0 ? UInt16(exactly: $0) : nil } }),
         flag("discovery", \.discovery),
         flag("visible", \.visible),
         flag("notifications", \.notifications),
@@ -34,7 +34,7 @@ struct SettingKey: Sendable {
         },
         optional(
             "attachmentBudgetBytes", \.attachmentBudgetBytes, "a whole number of bytes", spell: JSON.integer
-        ) { $0.integer.flatMap { $0 >= 0 ? $0 : nil } },
+        ) { $0.wholeNumber.flatMap { $0 >= 0 ? $0 : nil } },
     ]
 
     private init<Value>(
@@ -78,5 +78,12 @@ struct SettingKey: Sendable {
                 let parsed = json.array?.compactMap { $0.bytes.flatMap(parse) }
                 return parsed?.count == json.array?.count ? parsed : nil
             })
+    }
+}
+
+extension JSON {
+    /// Also one that is spelled `2e9` or `80.0`.
+    fileprivate var wholeNumber: Int? {
+        if case .fraction(let value) = self { Int(exactly: value) } else { integer }
     }
 }

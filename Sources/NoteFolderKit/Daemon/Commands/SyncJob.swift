@@ -97,9 +97,9 @@ struct ReachTimer {
 
 extension Session {
     func unreachable(_ machines: [Machine]) -> Failure {
-        let reasons = machines.map { "\($0.name.printable): \(detail(of: $0.id) ?? "the link closed")" }
+        let reasons = machines.map { "\($0.name.printable): \(detail(of: $0.id) ?? "the link closed"). " }
         return Failure(
-            "No paired machine can be reached (\(reasons.joined(separator: "; "))). Start `notefolder watch` there, "
+            "No paired machine can be reached. \(reasons.joined())Start `notefolder watch` there, "
                 + "or give its address with `notefolder peers address NAME HOST:PORT`.")
     }
 }
