@@ -49,8 +49,7 @@ package struct Socket: Sendable {
         return try systemCall("poll") { poll(&entry, 1, timeout) } > 0
     }
 
-    func setOption<Value>(_ level: some BinaryInteger, _ name: Int32, _ value: Value) throws
-    {
+    func setOption<Value>(_ level: some BinaryInteger, _ name: Int32, _ value: Value) throws {
         _ = try withUnsafeBytes(of: value) { bytes in
             try systemCall("setsockopt") {
                 setsockopt(number, Int32(level), name, bytes.baseAddress, socklen_t(bytes.count))

@@ -180,7 +180,9 @@ import Testing
         let others = try (0..<5).map { try bed.node("m\($0)") }
         for node in others { try bed.pair(hub, node) }
         bed.stop(hub)
-        for node in others { others.filter { $0 !== node }.forEach { node.know($0) } }
+        for node in others {
+            for other in others where other !== node { node.know(other) }
+        }
         try bed.run(ticking: true) { others.allSatisfy { $0.linked.count == 4 && !$0.isLinked(to: hub) } }
     }
 

@@ -83,7 +83,9 @@ import Testing
             isResponse: true, answers: advert.listing,
             additionals: advert.additionals(for: advert.listing, ips: [[192, 0, 2, 1]]))
         let query = DNSMessage(isResponse: false, questions: [DNSQuestion(advert.instance, .any)])
-        try fuzz([response, query], rounds: 1500, encode: { $0.encoded() }) {
+        try fuzz([response, query], rounds: 1500) {
+            $0.encoded()
+        } decode: {
             let message = try DNSMessage(decoding: $0)
             var cache = RecordCache()
             _ = cache.hear(message, interface: 1, at: 0)

@@ -56,7 +56,8 @@ final class Links {
     func setPaused(_ isPaused: Bool) {
         guard isPaused != self.isPaused else { return }
         self.isPaused = isPaused
-        if isPaused { linkers.values.forEach { $0.disconnect(saying: .paused) } } else { dialNow() }
+        guard isPaused else { return dialNow() }
+        for linker in linkers.values { linker.disconnect(saying: .paused) }
     }
 
     func dialNow() {
@@ -64,7 +65,7 @@ final class Links {
     }
 
     func turn() {
-        if !isPaused { linkers.values.forEach { $0.turn() } }
+        for linker in linkers.values where !isPaused { linker.turn() }
     }
 
     /// After a change of network or a sleep: drops links from addresses that are gone, and tests the rest.
