@@ -58,14 +58,17 @@ import Testing
             for message in messages { _ = queue.append(message, to: .live) }
             return (0..<40).flatMap { _ in queue.takeFrames(atMost: 30) }
         }
-        try fuzz([[[1, 2], [], Bytes(repeating: 3, count: 70)]], rounds: 1000, encode: encode) {
+        try fuzz([[[1, 2], [], Bytes(repeating: 3, count: 70)]], rounds: 1000) {
+            encode($0)
+        } decode: {
             try FrameDecoder.messages(in: $0, isAuthenticated: true).map(\.bytes)
         }
     }
 
     @Test func codes() throws {
-        try fuzz([PairingCode(parsing: "1234-owl-fox-jam")], rounds: 1000, encode: { Bytes($0.description) })
-        {
+        try fuzz([PairingCode(parsing: "1234-owl-fox-jam")], rounds: 1000) {
+            Bytes($0.description)
+        } decode: {
             try PairingCode(parsing: String(decoding: $0, as: UTF8.self))
         }
     }
