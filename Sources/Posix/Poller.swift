@@ -13,6 +13,8 @@ package final class Poller {
 
         package static let readable: Events = Events(rawValue: EPOLLIN.rawValue)
         package static let writable: Events = Events(rawValue: EPOLLOUT.rawValue)
+        /// How some files of `/proc` announce a change.
+        package static let urgent: Events = Events(rawValue: EPOLLPRI.rawValue)
         /// A hang-up or an error. It is reported whether or not it was asked for.
         package static let failed: Events = Events(rawValue: EPOLLHUP.rawValue | EPOLLERR.rawValue)
     }

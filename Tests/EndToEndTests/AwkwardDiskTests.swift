@@ -82,6 +82,7 @@ struct AwkwardDiskTests {
             try a.pair(with: b)
             try b.run("sync")
             try b.inside("umount --lazy Notes")
+            try b.expectLog("deletes nothing")
             try b.expectProblem("deletes nothing")
             try a.append("n.txt", "Meanwhile.\n")
             #expect(try b.inside("ls -A Notes") == "")

@@ -1,5 +1,6 @@
 import Basics
 import FolderIO
+import Glibc
 import NoteStore
 import PeerLink
 import Posix
@@ -13,8 +14,8 @@ final class Session {
     /// The longest time between looks at whether the folder is still there. Few ways of losing it are silent,
     /// and an idle folder should hardly ever wake.
     private static let checkMillis: Int64 = 60_000
-    /// When awake anyway, it takes a cheaper glance this often.
-    private static let glanceMillis: Int64 = 4_000
+    /// The same where inotify cannot be had, and so edits of `config.json` are silent too.
+    private static let pollMillis: Int64 = 2_000
     /// An editor that saves `config.json` leaves it missing or empty for a moment.
     private static let settleMillis: Int64 = 100
 
@@ -42,9 +43,10 @@ final class Session {
     private let disk: LocalDisk
     private let poller: Poller
     private let monitor: DirectoryMonitor?
+    /// Signals each mount and unmount, of which inotify says nothing while files are open.
+    private let mounts: File? = try? Directory.current.open("/proc/self/mounts", flags: O_RDONLY)
     /// The history as it was opened, or nil once it cannot be relied on.
     private var database: FileInfo?
-    private var checkedMillis: Int64
     private var checkDueMillis: Int64
 
     /// `lock` is the one inside the folder, already taken. `afterDamage` explains a missing history.
@@ -52,7 +54,6 @@ final class Session {
         throws
     {
         (self.home, self.plan, self.lock, self.poller) = (home, plan, lock, poller)
-        (checkedMillis, checkDueMillis) = (now.uptimeMillis, now.uptimeMillis + Session.checkMillis)
         identity = try home.establishIdentity()
         configuration = try Configuration.update(at: home.configPath) { $0.name = plan.name ?? $0.name }
         isPaused = try Files.info(home.pausePath) != nil
@@ -68,6 +69,7 @@ final class Session {
             seed: .random(in: .min ... .max), at: now)
         database = try Files.info(home.databasePath)
         monitor = try? DirectoryMonitor(home.privateDirectory)
+        checkDueMillis = now.uptimeMillis + Session.pollMillis
 
         try connectParts()
         rememberListening()
@@ -75,7 +77,9 @@ final class Session {
     }
 
     deinit {
-        for descriptor in [disk.eventDescriptor, monitor?.descriptor] { descriptor.map(poller.remove) }
+        for descriptor in [disk.eventDescriptor, monitor?.descriptor, mounts?.descriptor.number] {
+            descriptor.map(poller.remove)
+        }
         network.admit = { _, _, _ in throw Failure("The folder has stopped. Try again.") }
     }
 
@@ -87,8 +91,11 @@ final class Session {
             try poller.add(monitor.descriptor, .readable) { [unowned self] _ in
                 // We never close the history, so another program has, perhaps after copying a backup over it.
                 if monitor.takeWritten().contains(home.databasePath.name) { database = nil }
-                checkDueMillis = min(checkDueMillis, Now.current().uptimeMillis + Session.settleMillis)
+                checkSoon()
             }
+        }
+        if let mounts {
+            try? poller.add(mounts.descriptor.number, .urgent) { [unowned self] _ in checkSoon() }
         }
         network.admit = { [unowned self] machine, terms, offered in
             try engine.admit(machine, terms: terms, offered: offered, at: .current())
@@ -120,19 +127,18 @@ final class Session {
             hasSettled = true
             events += firstSteps
         }
-        if now.uptimeMillis >= checkDueMillis {
-            try check(at: now)
-        } else if now.uptimeMillis - checkedMillis >= Session.glanceMillis {
-            checkedMillis = now.uptimeMillis
-            if monitor == nil || !disk.isInPlace { try check(at: now) }
-        }
+        if now.uptimeMillis >= checkDueMillis { try check(at: now) }
     }
 
     /// Looks at the folder and at its settings.
     func check(at now: Now) throws {
-        (checkedMillis, checkDueMillis) = (now.uptimeMillis, now.uptimeMillis + Session.checkMillis)
+        checkDueMillis = now.uptimeMillis + (monitor == nil ? Session.pollMillis : Session.checkMillis)
         guard isIntact else { throw FolderGone() }
         reloadConfiguration()
+    }
+
+    private func checkSoon() {
+        checkDueMillis = min(checkDueMillis, Now.current().uptimeMillis + Session.settleMillis)
     }
 
     /// Whether the folder and its history are still the ones that were opened.
