@@ -121,8 +121,7 @@ extension FolderHome {
         for former in formerHomes where !former.isWatched { try FolderRecord.remove(in: former.place) }
     }
 
-    /// A copy is another machine, so it does not keep the original's name. Nor does it keep the hook, since
-    /// a folder that came from elsewhere should not get to run a program here.
+    /// A copy is another machine, so it keeps neither the original's name nor a hook written for that one.
     private func writeFirstSettings(asCopy: Bool) throws {
         try Configuration.update(at: configPath) { settings in
             if asCopy { (settings.name, settings.hook) = (nil, []) }
