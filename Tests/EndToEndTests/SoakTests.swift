@@ -32,8 +32,7 @@ struct SoakTests {
             ProcessInfo.processInfo.environment["NOTEFOLDER_SOAK_SECONDS"].flatMap(Double.init) ?? 12
         try await World.run { world in
             let names = (0..<20).map { "n\($0).txt" }
-            let (a, b) = try world.couple(
-                Dictionary(uniqueKeysWithValues: names.map { ($0, "\($0)\n\(trip)") }))
+            let (a, b) = try world.couple(SoakTests.files(names) { "\($0)\n\(trip)" })
             try b.configure(["hook": ["true"]])
             var round = 0
             func work(for seconds: Double) throws -> [Usage] {
@@ -55,6 +54,12 @@ struct SoakTests {
         }
     }
 
+    /// With enough resting notes that a minute's deletions are not held as a mass deletion.
+    private static func files(_ names: [String], _ text: (String) -> String) -> [String: String] {
+        let resting = (0..<100).map { ("rest/\($0).txt", "Resting \($0)\n") }
+        return Dictionary(uniqueKeysWithValues: names.map { ($0, text($0)) } + resting)
+    }
+
     /// Edits, a directory that comes and goes, commands and a new link.
     private func churn(_ round: Int, names: [String], on machines: (Computer, Computer)) throws {
         let (writer, reader) = machines
@@ -70,6 +75,6 @@ struct SoakTests {
         try writer.inside("rm -r Notes/e\(round)")
         try reader.run("log", names[0])
         for command in ["pause", "resume"] { try reader.run(command) }
-        try writer.world.expect(Dictionary(uniqueKeysWithValues: names.map { ($0, text($0)) }))
+        try writer.world.expect(SoakTests.files(names, text))
     }
 }
