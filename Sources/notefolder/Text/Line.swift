@@ -18,9 +18,15 @@ enum Ink: String, Sendable {
 /// wrote its parts.
 struct Line: Sendable {
     private var spans: [(text: String, ink: Ink)] = []
+    /// In a terminal's columns.
+    private(set) var width: Int = 0
 
     init(_ bytes: some Collection<UInt8>, _ ink: Ink = .plain) {
-        if !bytes.isEmpty { spans = [(bytes.printable, ink)] }
+        guard !bytes.isEmpty else { return }
+        let isPlain = bytes.allSatisfy { $0 >= 0x20 && $0 < 0x7F }
+        let text = isPlain ? String(decoding: bytes, as: UTF8.self) : bytes.printable
+        spans = [(text, ink)]
+        width = isPlain ? bytes.count : text.unicodeScalars.reduce(0) { $0 + Terminal.width(of: $1) }
     }
 
     init(_ text: String, _ ink: Ink = .plain) {
@@ -43,14 +49,10 @@ struct Line: Sendable {
 
     static func += (left: inout Line, right: Line) {
         left.spans += right.spans
+        left.width += right.width
     }
 
     var isEmpty: Bool { spans.isEmpty }
-
-    /// In a terminal's columns.
-    var width: Int {
-        spans.reduce(0) { sum, span in span.text.unicodeScalars.reduce(sum) { $0 + Terminal.width(of: $1) } }
-    }
 
     /// Cut to fit, with an ellipsis in place of what is missing.
     func clipped(to columns: Int) -> Line {
@@ -67,12 +69,13 @@ struct Line: Sendable {
     }
 
     func rendered(inColor: Bool) -> String {
-        spans.map { inColor && $0.ink != .plain ? "\u{1B}[\($0.ink.rawValue)m\($0.text)\u{1B}[0m" : $0.text }
-            .joined()
+        spans.reduce(into: "") {
+            $0 += inColor && $1.ink != .plain ? "\u{1B}[\($1.ink.rawValue)m\($1.text)\u{1B}[0m" : $1.text
+        }
     }
 
     static func spaces(_ count: Int) -> Line {
-        Line(String(repeating: " ", count: max(count, 0)))
+        Line(repeatElement(0x20, count: max(count, 0)))
     }
 
     /// Lines up cells in columns. One very wide cell pushes only its own row aside.
@@ -87,7 +90,8 @@ struct Line: Sendable {
         return rows.map { row in
             var line = spaces(indent)
             for (column, cell) in row.dropLast().enumerated() where widths[column] > 0 || !cell.isEmpty {
-                line += cell + spaces(max(widths[column] - cell.width, 0) + 2)
+                line += cell
+                line += spaces(max(widths[column] - cell.width, 0) + 2)
             }
             return line + (row.last ?? "")
         }

@@ -9,7 +9,8 @@ struct LocalClock {
     /// An RFC 3339 time from a reply, such as `2026-12-01 09:30:05`.
     func shown(_ time: JSON) -> String {
         guard let moment = dated(time.bytes ?? []) else { return time.shown }
-        return local(moment).rfc3339.utf8.dropLast().map { $0 == UInt8(ascii: "T") ? 0x20 : $0 }.printable
+        let spaced = local(moment).rfc3339.utf8.dropLast().map { $0 == UInt8(ascii: "T") ? 0x20 : $0 }
+        return String(decoding: spaced, as: UTF8.self)
     }
 
     /// Such as `09:30:05`.

@@ -54,5 +54,5 @@ extension JSON {
     var isTrue: Bool { bool ?? false }
 
     /// The start of an id, which is enough to name it.
-    var shortID: String { String(shown.prefix(8)) }
+    var shortID: String { (bytes ?? []).prefix(8).printable }
 }

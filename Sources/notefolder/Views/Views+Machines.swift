@@ -52,7 +52,7 @@ extension Views {
             lines.append("Add --folder ~/Notes if it has no notes folder yet, or has several.")
         }
         let time = invited == nil ? "ten minutes" : "60 seconds"
-        return lines + ["", "The code is good for one try within \(time). Waiting; Ctrl-C cancels."]
+        return lines + ["", "Good for one try within \(time). Waiting; Ctrl-C cancels."]
     }
 
     func synced(_ reply: JSON) -> [Line] {
