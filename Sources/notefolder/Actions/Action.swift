@@ -40,7 +40,7 @@ struct Action {
     }
 
     func locate() throws -> Place {
-        try Place(invocation[.folder], onNotice: console.complain)
+        try Place(invocation[.folder], onNotice: console.remark)
     }
 
     /// The request that the command line stands for.

@@ -32,12 +32,12 @@ enum Completer {
                         word: $0.bytes.first == UInt8(ascii: "-") ? Bytes("./") + $0.bytes : $0.bytes)
                 }
         }
-        /// A name that two machines have is of no use, so their ids stand in.
-        func machines(_ entries: [JSON]) -> [Completion.Candidate] {
+        /// A name that two machines have is of no use, so `other` stands in.
+        func machines(_ entries: [JSON], other: (JSON) -> String) -> [Completion.Candidate] {
             entries.map { machine in
-                let isShared = entries.count { $0["name"] == machine["name"] } > 1 && machine["id"] != .null
+                let isShared = entries.count { $0["name"] == machine["name"] } > 1
                 return isShared
-                    ? Completion.Candidate(word: Bytes(machine["id"].shortID), summary: machine["name"].shown)
+                    ? Completion.Candidate(word: Bytes(other(machine)), summary: machine["name"].shown)
                     : Completion.Candidate(word: machine["name"].bytes ?? [])
             }
         }
@@ -47,11 +47,11 @@ enum Completer {
             return paths(ask(["command": "list"])["notes"].items + ask(["command": "trash"])["notes"].items)
         case .attachment:
             return paths(ask(["command": "list"])["attachments"].items.filter { !$0["held"].isTrue })
-        case .peer: return machines(ask(["command": "status"])["peers"].items)
+        case .peer: return machines(ask(["command": "status"])["peers"].items) { $0["id"].shortID }
         case .nearbyMachine:
             // A key press should not be what puts this machine on the network.
             guard ask(["command": "status"])["watching"].isTrue else { return [] }
-            return machines(ask(["command": "nearby"])["machines"].items)
+            return machines(ask(["command": "nearby"])["machines"].items) { $0["address"].shown }
         case .version:
             guard let note = invocation.operand(0).flatMap({ try? place.note($0) }) else { return [] }
             let clock = Console().views.clock

@@ -156,7 +156,8 @@ extension Command {
         Command(
             .storage, options: [.trim], summary: "Show the space used, by kind",
             details:
-                "Trimming never drops a note, nor the last copy of an attachment that is still in the folder.",
+                "Trimming never drops a note, nor the last copy of an attachment. One that was deleted is "
+                + "kept for 30 days.",
             example: "storage --trim"),
         Command(
             .fetch, [Operand("PATH", .attachment)], options: Option.network,

@@ -35,5 +35,5 @@ extension Option {
     static let yes: Option = Option("--yes", short: "-y", nil, "Do not ask first")
     static let readOnly: Option = Option("--read-only", nil, "Let the guest read the note but not change it")
     static let trim: Option = Option(
-        "--trim", nil, "Free the space of deleted attachments and of those over the budget")
+        "--trim", nil, "Free spare copies, abandoned transfers and slack in the history")
 }

@@ -5,7 +5,7 @@ import Posix
 final class Console {
     /// A terminal that understands cursor movement.
     let isInteractive: Bool = Terminal.output.isTerminal && ThisProcess.variable("TERM") != Bytes("dumb")
-    private var showsProgress = false
+    private var shownProgress: Line?
 
     var usesColor: Bool { isInteractive && ThisProcess.variable("NO_COLOR") == nil }
 
@@ -31,8 +31,8 @@ final class Console {
 
     /// Exact bytes, in place of any progress line. See `Terminal.write` for the timeout.
     func write(_ bytes: Bytes, timeoutMillis: Int32? = nil) throws(SystemError) {
-        let erase = showsProgress ? Bytes("\r\u{1B}[K") : []
-        showsProgress = false
+        let erase = shownProgress != nil ? Bytes("\r\u{1B}[K") : []
+        shownProgress = nil
         try Terminal.output.write(erase + bytes, timeoutMillis: timeoutMillis)
     }
 
@@ -40,13 +40,20 @@ final class Console {
     func progress(_ line: Line) {
         guard isInteractive else { return }
         try? write(Bytes(line.clipped(to: columns - 1).rendered(inColor: usesColor)), timeoutMillis: 0)
-        showsProgress = true
+        shownProgress = line
     }
 
     func complain(_ message: String) {
         try? write([])
         let lines = message.utf8.split(separator: 0x0A).map { $0.printable + "\n" }
         try? Terminal.errors.write(Bytes("notefolder: " + lines.joined()))
+    }
+
+    /// Complains, and lets any progress line go on beneath.
+    func remark(_ message: String) {
+        let interrupted = shownProgress
+        complain(message)
+        if let interrupted { progress(interrupted) }
     }
 
     /// The person's answer, or nil if standard input is no terminal.
