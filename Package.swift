@@ -41,6 +41,7 @@ let package = Package(
         .target(
             name: "NoteStore",
             dependencies: ["Basics", "COpenSSL", "CSQLite", "Posix", "SyncCore", "TextMerge"]),
+        .testTarget(name: "NoteStoreTests", dependencies: ["NoteStore"]),
 
         .target(
             name: "NoteFolderKit",
@@ -55,6 +56,9 @@ let package = Package(
             ]),
         .testTarget(name: "CommandLineTests", dependencies: ["notefolder"]),
         .testTarget(name: "EndToEndTests", dependencies: ["Basics", "Posix", "notefolder"]),
+
+        .target(name: "Fuzzing", dependencies: ["NoteFolderKit"], path: "Tests/Fuzzing"),
+        .testTarget(name: "FuzzTests", dependencies: ["Fuzzing"], exclude: ["Failures"]),
     ],
     swiftLanguageModes: [.v6]
 )
