@@ -54,6 +54,8 @@ package final class Entry {
     /// The path that the node's place comes to. A deleted node keeps it.
     package var wanted: Path?
     package var file: FileRecord?
+    /// What editors may still hold of a file that was deleted, in case the note comes back.
+    package var formerLineage: Lineage?
     package var intent: Intent?
     package var leftovers: [Leftover] = []
     package var sidecar: SidecarRecord?
@@ -111,6 +113,7 @@ package final class Entry {
             writer.version(share)
         }
         file?.writeWithoutPath(to: &writer)
+        writer.put(optional: formerLineage)
         writer.put(optional: intent)
         writer.put(leftovers)
         writer.put(optional: sidecar)
@@ -130,6 +133,7 @@ package final class Entry {
             default: throw MalformedData("an entry's kind is unknown")
             }
         file = try filePath.map { try FileRecord(path: $0, from: &reader) }
+        formerLineage = try reader.takeOptional()
         intent = try reader.takeOptional()
         leftovers = try reader.takeList()
         sidecar = try reader.takeOptional()

@@ -68,7 +68,9 @@ package struct FileRecord: Equatable, Sendable {
 
     package init(path: Path, stamp: FileStamp, digest: Bytes, version: Version, watch: UInt32) {
         (self.path, self.stamp, self.digest, self.watch) = (path, stamp, digest, watch)
-        lineage = Lineage(Lineage.Candidate(version: version, fingerprint: SideFiles.fingerprint(of: digest), size: stamp.size))
+        lineage = Lineage(
+            Lineage.Candidate(
+                version: version, fingerprint: SideFiles.fingerprint(of: digest), size: stamp.size))
     }
 
     package var version: Version { lineage.onDisk.version }

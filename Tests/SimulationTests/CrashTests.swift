@@ -8,11 +8,14 @@ import Testing
     static let new = Bytes("Trip\nBook the night bus.\nPack.\n")
 
     /// Runs `scene` with the mishap at step 0, 1, 2 and so on, until it is over before the mishap strikes.
-    func atEveryStep(_ scene: (_ cluster: Cluster, _ a: Computer, _ b: Computer, _ step: Int) throws -> Bool) throws {
+    func atEveryStep(_ scene: (_ cluster: Cluster, _ a: Computer, _ b: Computer, _ step: Int) throws -> Bool)
+        throws
+    {
         var step = 0
         while true {
             let cluster = Cluster(seed: step)
-            let a = try cluster.add(Computer(name: "a"), files: ["d/n.txt": String(decoding: Self.old, as: UTF8.self)])
+            let a = try cluster.add(
+                Computer(name: "a"), files: ["d/n.txt": String(decoding: Self.old, as: UTF8.self)])
             let b = try cluster.add(Computer(name: "b"))
             try cluster.run()
             guard try scene(cluster, a, b, step) else { break }
@@ -22,10 +25,13 @@ import Testing
     }
 
     func authors(on computer: Computer, in cluster: Cluster) throws -> [String?] {
-        try (computer.perform(["command": "log"], at: cluster.uptime)["versions"].array ?? []).map(\.["author"].text)
+        try (computer.perform(["command": "log"], at: cluster.uptime)["versions"].array ?? []).map(
+            \.["author"].text)
     }
 
-    @Test(arguments: [Computer.Mishap.crash, .powerCut, .ioError], ["saver", "receiver", "receiver without exchange"])
+    @Test(
+        arguments: [Computer.Mishap.crash, .powerCut, .ioError],
+        ["saver", "receiver", "receiver without exchange"])
     func aSaveIsOldOrNewAndThenArrives(mishap: Computer.Mishap, victim: String) throws {
         try atEveryStep { cluster, a, b, step in
             try cluster.pair(a, b)
@@ -35,7 +41,11 @@ import Testing
             struck.mishap = (mishap, step)
             a.files.sync(try a.files.put(Self.new, at: "d/n.txt"))
             try cluster.run()
-            for computer in [a, b] { #expect([["d/n.txt": Self.old], ["d/n.txt": Self.new]].contains(computer.files.tree), "step \(step)") }
+            for computer in [a, b] {
+                #expect(
+                    [["d/n.txt": Self.old], ["d/n.txt": Self.new]].contains(computer.files.tree),
+                    "step \(step)")
+            }
             let didStrike = struck.mishap == nil
             struck.mishap = nil
             try cluster.start(struck)

@@ -4,7 +4,8 @@ import Testing
 @Suite struct SimulationTests {
     /// `NOTEFOLDER_SEEDS=FIRST-LAST` replaces the usual seeds.
     static let chosenSeeds: ClosedRange<Int>? = {
-        let bounds = (ProcessInfo.processInfo.environment["NOTEFOLDER_SEEDS"] ?? "").split(separator: "-").compactMap { Int($0) }
+        let bounds = (ProcessInfo.processInfo.environment["NOTEFOLDER_SEEDS"] ?? "").split(separator: "-")
+            .compactMap { Int($0) }
         return bounds.min().map { $0...bounds.max()! }
     }()
 
@@ -17,7 +18,8 @@ import Testing
             try simulation.run()
         } catch {
             let trace = Self.chosenSeeds?.count == 1 ? simulation.cluster.trace.joined(separator: "\n") : ""
-            Issue.record("Seed \(seed): \(error). Run it alone with NOTEFOLDER_SEEDS=\(seed) for a trace.\n\(trace)")
+            Issue.record(
+                "Seed \(seed): \(error). Run it alone with NOTEFOLDER_SEEDS=\(seed) for a trace.\n\(trace)")
         }
     }
 

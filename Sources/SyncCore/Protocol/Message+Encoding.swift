@@ -127,7 +127,8 @@ extension Message {
         case .have: self = .have(blob: try reader.id())
         case .askKept: self = .askKept(try reader.takeList(atMost: Message.mostIDs))
         case .kept: self = .kept(try reader.takeList(atMost: Message.mostIDs))
-        case .shareState: self = try .shareState(reader.id(), known: reader.version(atMost: Message.mostIDs), reader.take())
+        case .shareState:
+            self = try .shareState(reader.id(), known: reader.version(atMost: Message.mostIDs), reader.take())
         case .shareChanges: self = try .shareChanges(reader.id(), unpacked { try $0.changes() })
         case .shareEnded: self = .shareEnded(try reader.id())
         case .probe: self = .probe(try reader.count(atMost: .max))

@@ -52,9 +52,16 @@ package struct BaseChoice: Equatable, Sendable {
         {
             return BaseChoice(index: index, isOverruled: false)
         }
-        // Only a longer version could also start with all of the one on disk.
-        let isAppend = evidence.extendsDisk && lineage.current.allSatisfy { $0.size <= lineage.onDisk.size }
-        guard all.count > 1, !isAppend else { return BaseChoice(index: all.count - 1, isOverruled: false) }
+        let onDisk = BaseChoice(index: all.count - 1, isOverruled: false)
+        guard all.count > 1 else { return onDisk }
+        if evidence.extendsDisk {
+            // It is an append, unless the version on disk is just an older one with its end cut off.
+            let longer = lineage.current.filter { $0.size > lineage.onDisk.size }
+            let start = try longer.isEmpty ? [] : text(lineage.onDisk.version)
+            guard try longer.contains(where: { try text($0.version).starts(with: start) }) else {
+                return onDisk
+            }
+        }
         let save = save()
         func compare(_ version: Version) throws -> Comparison { Comparison(try text(version), with: save) }
         let current = try lineage.current.map { try compare($0.version) }
@@ -98,7 +105,8 @@ package struct BaseChoice: Equatable, Sendable {
         let inBase = (old: Comparison(before, with: base), new: Comparison(after, with: base))
         return lacking.contains {
             inSave.new.linesLacking(of: $0.new) > inBase.new.linesLacking(of: $0.new)
-                || (inSave.old.showsOwnText(at: $0, against: inSave.new) && !inBase.old.showsOwnText(at: $0, against: inBase.new))
+                || (inSave.old.showsOwnText(at: $0, against: inSave.new)
+                    && !inBase.old.showsOwnText(at: $0, against: inBase.new))
         }
     }
 

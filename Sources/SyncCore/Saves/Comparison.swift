@@ -50,7 +50,9 @@ struct Comparison {
     /// Of how many lines in `range` the save has kept nothing.
     func linesLacking(of range: Range<Int>) -> Int {
         guard !edits(near: range).isEmpty else { return 0 }
-        return text[range].split(separator: 0x0A).map { survival(of: $0.indices) }.count { $0.whole > 0 && $0.kept == 0 }
+        return text[range].split(separator: 0x0A).map { survival(of: $0.indices) }.count {
+            $0.whole > 0 && $0.kept == 0
+        }
     }
 
     /// The edits that overlap or touch `range`.

@@ -12,6 +12,8 @@ package struct Lineage: Equatable, Sendable {
         package var holders: Int = 0
         /// Whether an editor's swap or lock file has stood since before it came to the disk.
         package var isLocked: Bool = false
+        /// Whether it is a local save. Its holder is then an editor for certain, and no mere reader.
+        package var isSave: Bool = false
         /// The buffer that saved it, if that named itself in a hint.
         package var token: UInt64 = 0
 
@@ -38,7 +40,7 @@ package struct Lineage: Equatable, Sendable {
 
     private static let unreadKept: Int = 3
     private static let heldKept: Int = 12
-    private static let earlierKept: Int = 4
+    private static let earlierKept: Int = 8
     private static let arrivalsKept: Int = 4
     private static let savesWatchingArrival: Int = 20
 
@@ -77,7 +79,10 @@ package struct Lineage: Equatable, Sendable {
         if arrivals.last?.savesSince == 0 {
             arrivals[arrivals.count - 1].after = candidate.version
         } else {
-            arrivals = arrivals.suffix(Lineage.arrivalsKept - 1) + [Arrival(before: onDisk.version, after: candidate.version)]
+            arrivals =
+                arrivals.suffix(Lineage.arrivalsKept - 1) + [
+                    Arrival(before: onDisk.version, after: candidate.version)
+                ]
         }
         current.append(candidate)
         let unread = current.indices.dropFirst().filter { current[$0].holders == 0 }
@@ -99,10 +104,12 @@ package struct Lineage: Equatable, Sendable {
             others[$0].holders > 0 || $0 < keptAlready || ($0 == baseIndex && anotherProgramSaved)
         }.map { others[$0] }
         while earlier.count > Lineage.earlierKept {
-            earlier.remove(at: earlier.dropLast().firstIndex { $0.holders == 0 } ?? 1)
+            let older = earlier.dropLast()
+            earlier.remove(
+                at: older.firstIndex { $0.holders == 0 } ?? older.dropFirst().firstIndex { !$0.isSave } ?? 1)
         }
         current = [save]
-        current[0].holders = 1
+        (current[0].holders, current[0].isSave) = (1, true)
         lastSave = Save(base: base, wasInPlace: inPlace)
         for index in arrivals.indices { arrivals[index].savesSince += 1 }
         arrivals.removeAll { $0.savesSince > Lineage.savesWatchingArrival }
@@ -125,13 +132,16 @@ extension Lineage.Candidate: BinaryValue {
         writer.count(size)
         writer.count(holders)
         writer.flag(isLocked)
+        writer.flag(isSave)
         writer.unsigned(token)
     }
 
     package init(from reader: inout ByteReader) throws {
-        try self.init(version: reader.version(), fingerprint: reader.fixed(), size: reader.count(atMost: .max))
+        try self.init(
+            version: reader.version(), fingerprint: reader.fixed(), size: reader.count(atMost: .max))
         holders = try reader.count(atMost: 255)
         isLocked = try reader.flag()
+        isSave = try reader.flag()
         token = try reader.unsigned()
     }
 }

@@ -56,7 +56,8 @@ final class Cluster {
     func stop(_ computer: Computer, cuttingPower: Bool = false) {
         log("\(computer.name) \(cuttingPower ? "loses power" : "is killed")")
         if cuttingPower { beforePowerCut(computer) }
-        for link in links.sorted(by: { $0.lexicographicallyPrecedes($1) }) where link.contains(index(of: computer)) { unlink(link) }
+        for link in links.sorted(by: { $0.lexicographicallyPrecedes($1) })
+        where link.contains(index(of: computer)) { unlink(link) }
         computer.stop(cuttingPower: cuttingPower, using: &dice)
     }
 
@@ -66,24 +67,36 @@ final class Cluster {
 
     /// The joining side stores its trust first, as on a real link. Returns whether both did.
     @discardableResult
-    func pair(_ host: Computer, _ joiner: Computer, sharing note: Path? = nil, readOnly: Bool = false) throws -> Bool {
+    func pair(_ host: Computer, _ joiner: Computer, sharing note: Path? = nil, readOnly: Bool = false) throws
+        -> Bool
+    {
         log("\(host.name) pairs with \(joiner.name) \(note?.description ?? "")")
         defer { [host, joiner].forEach(stopIfCrashed) }
-        guard let terms = try host.surviving({ try host.engine!.terms(sharing: note.map(JSON.init), readOnly: readOnly) }) else { return false }
+        guard
+            let terms = try host.surviving({
+                try host.engine!.terms(sharing: note.map(JSON.init), readOnly: readOnly)
+            })
+        else { return false }
         return try [(joiner, host), (host, joiner)].allSatisfy { one, other in
-            try one.surviving { try one.engine!.admit(other.machine, terms: terms, offered: one === host, at: one.now(uptime)) } != nil
+            try one.surviving {
+                try one.engine!.admit(other.machine, terms: terms, offered: one === host, at: one.now(uptime))
+            } != nil
         }
     }
 
     func breakSomeLink() {
-        if let link = links.sorted(by: { $0.lexicographicallyPrecedes($1) }).randomElement(using: &dice) { unlink(link) }
+        if let link = links.sorted(by: { $0.lexicographicallyPrecedes($1) }).randomElement(using: &dice) {
+            unlink(link)
+        }
     }
 
     /// Links the machines that trust and can reach each other, and parts those that no longer can.
     func relink() {
         for one in computers.indices {
             for other in computers.indices where one < other {
-                let isPossible = trusts(one, other) && trusts(other, one) && sides[one, default: 0] == sides[other, default: 0]
+                let isPossible =
+                    trusts(one, other) && trusts(other, one)
+                    && sides[one, default: 0] == sides[other, default: 0]
                 if !isPossible {
                     unlink([one, other])
                 } else if links.insert([one, other]).inserted {
@@ -98,7 +111,9 @@ final class Cluster {
     @discardableResult
     func deliverOne() -> Bool {
         guard let chosen = packets.randomElement(using: &dice),
-            let index = packets.firstIndex(where: { ($0.from, $0.to, $0.lane) == (chosen.from, chosen.to, chosen.lane) })
+            let index = packets.firstIndex(where: {
+                ($0.from, $0.to, $0.lane) == (chosen.from, chosen.to, chosen.lane)
+            })
         else { return false }
         let packet = packets.remove(at: index)
         computers[packet.to].engine?.receive(packet.bytes, from: computers[packet.from].machine.id)
@@ -108,16 +123,23 @@ final class Cluster {
     /// Gives the machine a turn if it has something to do.
     @discardableResult
     func turn(_ computer: Computer) throws -> Bool {
-        guard computer.engine?.nextDeadline ?? .max <= uptime else { return false }
+        // Events are lost while the daemon is stopped for too long to read them.
+        guard !computer.files.losesEvents, computer.engine?.nextDeadline ?? .max <= uptime else {
+            return false
+        }
         let own = index(of: computer)
         for effect in try computer.turn(at: uptime) {
             switch effect {
             case .send(let bytes, let lane, let peer):
-                guard let other = computers.firstIndex(where: { $0.machine.id == peer }), links.contains([own, other].sorted()) else { continue }
+                guard let other = computers.firstIndex(where: { $0.machine.id == peer }),
+                    links.contains([own, other].sorted())
+                else { continue }
                 packets.append(Packet(from: own, to: other, lane: lane, bytes: bytes))
                 bytesSent += bytes.count
             case .disconnect(let peer):
-                if let other = computers.firstIndex(where: { $0.machine.id == peer }) { unlink([own, other].sorted()) }
+                if let other = computers.firstIndex(where: { $0.machine.id == peer }) {
+                    unlink([own, other].sorted())
+                }
             case .report(let event): log("  \(computer.name): \(event.message)")
             case .peersChanged, .wentIdle: break
             }
@@ -140,8 +162,13 @@ final class Cluster {
             for computer in computers where try turn(computer) { isBusy = true }
             uptime += 1
             if !isBusy {
-                guard let next = computers.compactMap({ $0.engine?.nextDeadline }).min() else {
-                    return uptime = millis == nil ? uptime : max(uptime, end)
+                guard
+                    let next = computers.filter({ !$0.files.losesEvents }).compactMap({
+                        $0.engine?.nextDeadline
+                    }).min()
+                else {
+                    uptime = millis == nil ? uptime : max(uptime, end)
+                    return
                 }
                 uptime = max(uptime, min(next, end))
             }
@@ -155,7 +182,9 @@ final class Cluster {
     }
 
     private func trusts(_ one: Int, _ other: Int) -> Bool {
-        computers[one].engine?.peers.contains { $0.machine.id == computers[other].machine.id && $0.role != .removed } ?? false
+        computers[one].engine?.peers.contains {
+            $0.machine.id == computers[other].machine.id && $0.role != .removed
+        } ?? false
     }
 
     private func unlink(_ link: [Int]) {

@@ -24,6 +24,7 @@ final class Computer {
     private(set) var events: [FolderEvent] = []
     private(set) var stepCount = 0
 
+    private var troubledMillis: Int64 = -100_000
     private var store: Store?
     private var committedImage: Bytes?
     private var durableImage: Bytes?
@@ -43,13 +44,22 @@ final class Computer {
         Now(uptimeMillis: uptime, wallMillis: 1_800_000_000_000 + uptime + clockErrorMillis)
     }
 
+    /// Whether the engine is running, unharmed, and has recorded all that was done here.
+    func isCaughtUp(at uptime: Int64) -> Bool {
+        guard let engine, !disk.isFull, !files.losesEvents, files.events.isEmpty,
+            uptime - troubledMillis > 35_000 || engine.nextDeadline == nil
+        else { return false }
+        return engine.isSettled && engine.nextDeadline ?? .max > uptime
+    }
+
     func start(at uptime: Int64, seed: UInt64) throws {
         (stoppedBy, blindSpells) = (nil, blindSpells + 1)
         disk.step = { [unowned self] in try step($0) }
         let store = try Store(image: committedImage) { [unowned self] in try storeStep($0) }
         self.store = store
         engine = try surviving {
-            try Engine(disk: disk, store: store, machine: machine, settings: settings, seed: seed, at: now(uptime))
+            try Engine(
+                disk: disk, store: store, machine: machine, settings: settings, seed: seed, at: now(uptime))
         }
     }
 
@@ -66,7 +76,10 @@ final class Computer {
     func turn(at uptime: Int64) throws -> [Effect] {
         guard let engine, let effects = try surviving({ try engine.turn(at: now(uptime)) }) else { return [] }
         for effect in effects {
-            if case .report(let event) = effect { events.append(event) }
+            if case .report(let event) = effect {
+                events.append(event)
+                if event.kind == .problem { troubledMillis = uptime }
+            }
             if case .send = effect, try store?.logEnd() != durableEnd {
                 throw Violation("\(name) sent a message while its log was not durable")
             }

@@ -35,8 +35,8 @@ final class Oracle {
         for word in words where saved[word] == nil { saved[word] = computer.name }
     }
 
-    func expose(_ words: some Sequence<Bytes>, on computer: Computer) {
-        exposed += words.map { ($0, computer, computer.events.count) }
+    func expose(_ words: some Sequence<Bytes>, on computer: Computer, eventsBefore: Int) {
+        exposed += words.map { ($0, computer, eventsBefore) }
     }
 
     /// The bytes of every version that `log` and `show` give, of live and deleted notes.
@@ -45,8 +45,11 @@ final class Oracle {
         for command: JSON in ["list", "trash"] {
             for note in try computer.perform(["command": command], at: uptime)["notes"].array ?? []
             where Names.isNote(note["path"].bytes ?? []) {
-                for version in try computer.perform(["command": "log", "note": note["id"]], at: uptime)["versions"].array ?? [] {
-                    let shown = try computer.perform(["command": "show", "note": note["id"], "at": version["id"]], at: uptime)
+                for version in try computer.perform(["command": "log", "note": note["id"]], at: uptime)[
+                    "versions"
+                ].array ?? [] {
+                    let shown = try computer.perform(
+                        ["command": "show", "note": note["id"], "at": version["id"]], at: uptime)
                     found.insert(shown["content"].bytes ?? [])
                 }
             }
@@ -58,7 +61,8 @@ final class Oracle {
     func check(_ group: [Computer], at uptime: Int64) throws {
         let tree = group[0].files.tree
         for other in group.dropFirst() where other.files.tree != tree {
-            throw Violation("\(group[0].name) has \(describe(tree)) but \(other.name) has \(describe(other.files.tree))")
+            throw Violation(
+                "\(group[0].name) has \(describe(tree)) but \(other.name) has \(describe(other.files.tree))")
         }
         let history = try Oracle.history(on: group[0], at: uptime)
         if let version = versions.subtracting(history).min(by: { $0.lexicographicallyPrecedes($1) }) {
@@ -74,16 +78,26 @@ final class Oracle {
             }
             guard count == 0, !released.contains(word) else { continue }
             let exposures = exposed.filter { $0.word == word }
-            guard !exposures.isEmpty else { throw Violation("\(word.printable) is lost from \(describe(tree))") }
+            guard !exposures.isEmpty else {
+                throw Violation("\(word.printable) is lost from \(describe(tree))")
+            }
             guard !exposures.contains(where: { $0.computer.name == author }) else { continue }
-            guard restorable.contains(word) else { throw Violation("\(word.printable) was overwritten and cannot be restored") }
-            guard exposures.contains(where: { $0.computer.events[$0.eventsBefore...].contains { $0.kind == .overruled } }) else {
+            guard restorable.contains(word) else {
+                throw Violation("\(word.printable) was overwritten and cannot be restored")
+            }
+            guard
+                exposures.contains(where: {
+                    $0.computer.events[$0.eventsBefore...].contains { $0.kind == .overruled }
+                })
+            else {
                 throw Violation("\(word.printable) was overwritten, and nobody was told")
             }
         }
     }
 
     private func describe(_ tree: [Path: Bytes]) -> String {
-        tree.sorted { $0.key < $1.key }.map { "\($0.key)=\(Oracle.words(in: $0.value).map(\.printable).joined(separator: " "))" }.joined(separator: "; ")
+        tree.sorted { $0.key < $1.key }.map {
+            "\($0.key)=\(Oracle.words(in: $0.value).map(\.printable).joined(separator: " "))"
+        }.joined(separator: "; ")
     }
 }

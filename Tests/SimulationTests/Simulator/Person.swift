@@ -37,6 +37,10 @@ final class Person {
     /// The last save, until the engine says that it has recorded it.
     private var lastSave: (path: Path, bytes: Bytes, eventsBefore: Int)?
     private var hasCaughtUp = false
+    /// Whether a move may be unrecorded. A save to a new file would then leave nothing to know the note by.
+    private var hasUnseenMove = false
+    /// What stale saves left out, until the engine has caught up with them. It may yet restart first.
+    private var omitted: [(words: Set<Bytes>, blindSpells: Int, eventsBefore: Int)] = []
 
     private var files: SimulatedFiles { computer.files }
 
@@ -58,7 +62,8 @@ final class Person {
     /// The editors close, and what was never synced is gone through no fault of ours.
     func losePower() {
         finishSaving()
-        oracle.released.formUnion(unsynced.filter { !Oracle.words(in: $0.inode.durableBytes).contains($0.word) }.map(\.word))
+        oracle.released.formUnion(
+            unsynced.filter { !Oracle.words(in: $0.inode.durableBytes).contains($0.word) }.map(\.word))
         closeEditors()
     }
 
@@ -68,8 +73,15 @@ final class Person {
 
     /// To be called between turns.
     func noteRecordedSave() {
-        defer { hasCaughtUp = computer.engine?.nextDeadline ?? .max > cluster.uptime && computer.engine != nil }
-        guard let save = lastSave, computer.events[save.eventsBefore...].contains(where: { $0.kind == .saved && $0.path == save.path.bytes })
+        for stale in omitted where stale.blindSpells != computer.blindSpells {
+            oracle.expose(stale.words, on: computer, eventsBefore: stale.eventsBefore)
+        }
+        hasCaughtUp = computer.isCaughtUp(at: cluster.uptime)
+        if hasCaughtUp, !isSaving { (omitted, hasUnseenMove) = ([], false) }
+        guard let save = lastSave,
+            computer.events[save.eventsBefore...].contains(where: {
+                $0.kind == .saved && $0.path == save.path.bytes
+            })
         else { return }
         oracle.versions.insert(save.bytes)
         lastSave = nil
@@ -94,12 +106,16 @@ final class Person {
         case 0...3: if let target { create(at: target) }
         case 4: create(at: Person.directories[roll(3) + 1].appending(Bytes("photo.png")))
         case 5, 6:
-            guard let path, let target, Names.isNote(path.name), (try? files.makeDirectories(target.parent)) != nil else { return }
+            guard let path, let target, Names.isNote(path.name),
+                (try? files.makeDirectories(target.parent)) != nil
+            else { return }
             move(path, to: target)
         case 7: move(["p", "q", "p/r"][roll(3)], to: ["p", "q", "q/s", "t"][roll(4)])
         case 8:
             guard let one = someNote(), let other = someNote(), one != other else { return }
-            for (source, target) in [(one, "swap.tmp"), (other, one), ("swap.tmp", other)] as [(Path, Path)] { move(source, to: target) }
+            for (source, target) in [(one, "swap.tmp"), (other, one), ("swap.tmp", other)] as [(Path, Path)] {
+                move(source, to: target)
+            }
         default:
             guard let path else { return }
             log("deletes \(path)")
@@ -112,9 +128,13 @@ final class Person {
     }
 
     func create(at path: Path) {
-        let words = [oracle.newWord("n")] + (0..<(Names.isNote(path.name) ? 2 + roll(3) : 0)).map { _ in oracle.newWord() }
+        let words =
+            [oracle.newWord("n")]
+            + (0..<(Names.isNote(path.name) ? 2 + roll(3) : 0)).map { _ in oracle.newWord() }
         oracle.released.formUnion(self.words(at: path))
-        guard (try? files.makeDirectories(path.parent)) != nil, let inode = try? files.put(Oracle.text(of: words), at: path) else { return }
+        guard (try? files.makeDirectories(path.parent)) != nil,
+            let inode = try? files.put(Oracle.text(of: words), at: path)
+        else { return }
         log("creates \(path): \(words.map(\.printable))")
         files.sync(inode)
         files.syncNames()
@@ -143,12 +163,15 @@ final class Person {
     }
 
     private func freePath() -> Path? {
-        let path = Person.directories[roll(Person.directories.count)].appending(Person.names[roll(Person.names.count)])
+        let path = Person.directories[roll(Person.directories.count)].appending(
+            Person.names[roll(Person.names.count)])
         return files.names[path] == nil ? path : nil
     }
 
     private func move(_ source: Path, to target: Path) {
-        if (try? files.move(source, to: target, replacing: false)) != nil { log("moves \(source) to \(target)") }
+        guard (try? files.move(source, to: target, replacing: false)) != nil else { return }
+        log("moves \(source) to \(target)")
+        hasUnseenMove = true
     }
 
     private func read(_ path: Path) {
@@ -159,16 +182,21 @@ final class Person {
 
     private func disturb(_ path: Path, sparing own: Buffer?) {
         let present = words(at: path)
-        for buffer in buffers where buffer !== own && present.contains(buffer.marker) { buffer.isDisturbed = true }
+        for buffer in buffers where buffer !== own && present.contains(buffer.marker) {
+            buffer.isDisturbed = true
+        }
     }
 
     private func open() {
         guard let path = someNote(), case let words = words(at: path), !words.isEmpty else { return }
         if roll(4) > 0 { buffers.removeAll { $0.path == path } }
         read(path)
-        buffers = buffers.suffix(2) + [
-            Buffer(path: path, words: words, manner: Manner.allCases[roll(Manner.allCases.count)], blindSpells: computer.blindSpells)
-        ]
+        buffers =
+            buffers.suffix(2) + [
+                Buffer(
+                    path: path, words: words, manner: Manner.allCases[roll(Manner.allCases.count)],
+                    blindSpells: computer.blindSpells)
+            ]
     }
 
     private func append() {
@@ -189,7 +217,9 @@ final class Person {
 
     private func save(_ buffer: Buffer) {
         let path = buffer.path
-        guard words(at: path).contains(buffer.marker), let inode = files.names[path] else { return buffers.removeAll { $0 === buffer } }
+        guard words(at: path).contains(buffer.marker), let inode = files.names[path] else {
+            return buffers.removeAll { $0 === buffer }
+        }
         for _ in 0...roll(2) {
             let removable = buffer.words.indices.filter { buffer.words[$0].first != 0x6E }
             if roll(3) == 0, let index = removable.randomElement(using: &cluster.dice) {
@@ -208,10 +238,18 @@ final class Person {
             files.sync(written)
             files.syncNames()
             oracle.noteSaved(buffer.words, on: computer)
-            if buffer.isDisturbed || buffer.blindSpells != computer.blindSpells || computer.engine == nil || files.losesEvents {
-                oracle.expose(overwritten.subtracting(buffer.had), on: computer)
+            if buffer.isDisturbed || buffer.blindSpells != computer.blindSpells || computer.engine == nil
+                || files.losesEvents
+            {
+                oracle.expose(
+                    overwritten.subtracting(buffer.had), on: computer, eventsBefore: computer.events.count)
+            } else {
+                omitted.append(
+                    (overwritten.subtracting(buffer.had), computer.blindSpells, computer.events.count))
             }
-            if isAlone, !path.bytes.starts(with: "Shared/".utf8) { lastSave = (path, bytes, computer.events.count) }
+            if isAlone, !path.bytes.starts(with: "Shared/".utf8) {
+                lastSave = (path, bytes, computer.events.count)
+            }
         }
         /// Writes under a name that the engine may have moved the note from, or put another note at.
         func writeAnew(at target: Path) throws -> SimulatedFiles.Inode {
@@ -219,11 +257,12 @@ final class Person {
             try files.makeDirectories(path.parent)
             return try files.put(bytes, at: target)
         }
-        switch buffer.manner {
+        switch hasUnseenMove ? .inPlace : buffer.manner {
         case .inPlace:
             files.open(inode)
             calls = [
-                { [self] in files.set([], in: inode) }, { [self] in files.set(Bytes(bytes.prefix(bytes.count / 2)), in: inode) },
+                { [self] in files.set([], in: inode) },
+                { [self] in files.set(Bytes(bytes.prefix(bytes.count / 2)), in: inode) },
                 { [self] in
                     files.set(bytes, in: inode)
                     files.close(inode)
@@ -244,12 +283,19 @@ final class Person {
             ]
         case .byBackup, .byUnlink:
             let backup = Path(path.bytes + Bytes("~"))
-            if buffer.manner == .byBackup { try? files.move(path, to: backup, replacing: true) } else { try? files.remove(path) }
+            if buffer.manner == .byBackup {
+                try? files.move(path, to: backup, replacing: true)
+            } else {
+                try? files.remove(path)
+            }
             calls = [
                 { [self] in
-                    oracle.released.formUnion(words(at: path).filter { _ in !words(at: path).contains(buffer.marker) })
+                    oracle.released.formUnion(
+                        words(at: path).filter { _ in !words(at: path).contains(buffer.marker) })
                     finish(try writeAnew(at: path))
-                    for stray in files.names.keys.sorted() where stray.bytes.last == 0x7E { try files.remove(stray) }
+                    for stray in files.names.keys.sorted() where stray.bytes.last == 0x7E {
+                        try files.remove(stray)
+                    }
                     files.syncNames()
                 }
             ]

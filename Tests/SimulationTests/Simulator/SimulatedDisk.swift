@@ -31,7 +31,9 @@ final class SimulatedDisk: Disk {
 
     func list(_ directory: Path, watching: Bool) throws -> [DirectoryEntry] {
         try step("list")
-        guard try files.inode(directory).status.kind == .directory else { throw SimulatedFiles.error(ENOTDIR, directory) }
+        guard try files.inode(directory).status.kind == .directory else {
+            throw SimulatedFiles.error(ENOTDIR, directory)
+        }
         if watching { try files.watch(directory) }
         return files.names.filter { $0.key.parent == directory }.sorted { $0.key < $1.key }
             .map { DirectoryEntry(name: $0.key.name, status: $0.value.status) }
@@ -41,7 +43,8 @@ final class SimulatedDisk: Disk {
         try step("read")
         let inode = try files.inode(path)
         guard inode.bytes.count <= limit else { throw SimulatedFiles.error(EFBIG, path) }
-        return FileReading(bytes: inode.bytes, status: inode.status, writers: inode.writers > 0 ? .present : .absent)
+        return FileReading(
+            bytes: inode.bytes, status: inode.status, writers: inode.writers > 0 ? .present : .absent)
     }
 
     func read(_ path: Path, offset: Int, count: Int) throws -> Bytes {
@@ -54,7 +57,9 @@ final class SimulatedDisk: Disk {
         return try files.inode(path).writers > 0 ? .present : .absent
     }
 
-    func create(_ path: Path, holding bytes: Bytes, like model: Path?, modifiedNanos: Int64?) throws -> FileStatus {
+    func create(_ path: Path, holding bytes: Bytes, like model: Path?, modifiedNanos: Int64?) throws
+        -> FileStatus
+    {
         try step("create")
         guard !isFull else { throw SimulatedFiles.error(ENOSPC, path) }
         try files.make(.file, at: path)
@@ -104,7 +109,9 @@ final class SimulatedDisk: Disk {
 
     func removeDirectory(_ path: Path) throws {
         try step("rmdir")
-        guard try files.inode(path).status.kind == .directory else { throw SimulatedFiles.error(ENOTDIR, path) }
+        guard try files.inode(path).status.kind == .directory else {
+            throw SimulatedFiles.error(ENOTDIR, path)
+        }
         try files.remove(path)
     }
 

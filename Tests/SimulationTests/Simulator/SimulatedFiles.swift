@@ -57,7 +57,8 @@ final class SimulatedFiles {
     }
 
     func emit(_ kind: DiskEvent.Kind, _ path: Path) {
-        guard !losesEvents, let parent = try? inode(path.parent), watched.contains(ObjectIdentifier(parent)) else { return }
+        guard !losesEvents, let parent = try? inode(path.parent), watched.contains(ObjectIdentifier(parent))
+        else { return }
         events.append(DiskEvent(kind, path))
     }
 
@@ -70,7 +71,8 @@ final class SimulatedFiles {
     func make(_ kind: FileStatus.Kind, at path: Path) throws -> Inode {
         try checkFree(path)
         let used = Set(names.values.map(\.status.inode) + openInodes.map(\.status.inode))
-        var status = Self.status(kind, inode: (2...).first { !used.contains($0) }!, at: wallMillis() * 1_000_000)
+        var status = Self.status(
+            kind, inode: (2...).first { !used.contains($0) }!, at: wallMillis() * 1_000_000)
         lastBirth += 1
         status.bornNanos += lastBirth % 1_000_000
         let inode = Inode(status)
@@ -173,7 +175,9 @@ final class SimulatedFiles {
 
     func cutPower(using dice: inout SeededRandom) {
         names = journal.randomElement(using: &dice)!
-        for inode in names.values where inode.bytes != inode.durableBytes { set(inode.durableBytes, in: inode) }
+        for inode in names.values where inode.bytes != inode.durableBytes {
+            set(inode.durableBytes, in: inode)
+        }
         syncNames()
         stopWatching()
     }

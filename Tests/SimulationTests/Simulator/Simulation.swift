@@ -42,11 +42,17 @@ final class Simulation {
     private func setUp() throws {
         features = Set(Feature.allCases.filter { _ in roll(2) == 0 })
         cluster.log("features: \(Feature.allCases.filter(features.contains))")
-        cluster.beforePowerCut = { [unowned self] computer in people.first { $0.computer === computer }?.losePower() }
+        cluster.beforePowerCut = { [unowned self] computer in
+            people.first { $0.computer === computer }?.losePower()
+        }
         for number in 0..<[2, 2, 3, 3, 4, 5][roll(6)] {
             let computer = try cluster.add(Computer(name: "m\(number)"))
             computer.disk.canExchange = features.contains(.races) || roll(4) > 0
-            if number == 2, roll(2) == 0 { idler = computer } else { seat(computer).create(at: Path(Bytes("start\(number % 2).txt"))) }
+            if number == 2, roll(2) == 0 {
+                idler = computer
+            } else {
+                seat(computer).create(at: Path(Bytes("start\(number % 2).txt")))
+            }
             if let host = members.randomElement(using: &cluster.dice) { try cluster.pair(host, computer) }
             members.append(computer)
         }
@@ -67,15 +73,20 @@ final class Simulation {
     private func act() throws {
         let person = people[roll(people.count)]
         let computer = cluster.computers[roll(cluster.computers.count)]
-        guard roll(3) == 0, case let feature = Feature.allCases[roll(Feature.allCases.count)], features.contains(feature) else {
-            let isArranging = features.contains(.arranging) && person.computer !== guest?.computer && roll(4) == 0
+        guard roll(3) == 0, case let feature = Feature.allCases[roll(Feature.allCases.count)],
+            features.contains(feature)
+        else {
+            let isArranging =
+                features.contains(.arranging) && person.computer !== guest?.computer && roll(4) == 0
             return isArranging ? person.arrangeFiles() : person.editText()
         }
         switch feature {
         case .arranging, .races: person.editText()
         case .partitions:
             cluster.breakSomeLink()
-            cluster.sides = roll(3) == 0 ? [:] : Dictionary(uniqueKeysWithValues: cluster.computers.indices.map { ($0, roll(2)) })
+            cluster.sides =
+                roll(3) == 0
+                ? [:] : Dictionary(uniqueKeysWithValues: cluster.computers.indices.map { ($0, roll(2)) })
             cluster.log("sides: \(cluster.computers.indices.map { cluster.sides[$0] ?? 0 })")
         case .crashes: computer.mishap = (.crash, roll(40))
         case .powerCuts: computer.mishap = (.powerCut, roll(40))
@@ -131,6 +142,7 @@ final class Simulation {
             try cluster.start(computer)
         }
         try cluster.run()
+        for person in people { person.noteRecordedSave() }
     }
 
     private func backUpOrRestore() throws {
@@ -139,14 +151,17 @@ final class Simulation {
             for person in people { person.finishSaving() }
             let copy = computer.backup()
             cluster.log("\(computer.name) is backed up")
-            return backup = (computer, copy.files, copy.image)
+            backup = (computer, copy.files, copy.image)
+            return
         }
         backup = nil
         try replaceDisk(of: computer) { _ in (files, image) }
     }
 
     /// What only this machine had would go with its disk, so the group is brought level first.
-    private func replaceDisk(of computer: Computer, with replacement: (Computer) -> (SimulatedFiles, Bytes?)) throws {
+    private func replaceDisk(of computer: Computer, with replacement: (Computer) -> (SimulatedFiles, Bytes?))
+        throws
+    {
         guard computer !== idler else { return }
         try heal()
         cluster.stop(computer)
@@ -168,7 +183,8 @@ final class Simulation {
         guard cluster.computers.count < 6 else { return }
         try heal()
         let copy = members[roll(members.count)].backup()
-        let twin = try cluster.add(Computer(name: "twin\(members.count)", files: copy.files, image: roll(2) == 0 ? copy.image : nil))
+        let twin = try cluster.add(
+            Computer(name: "twin\(members.count)", files: copy.files, image: roll(2) == 0 ? copy.image : nil))
         guard twin.engine?.peers.isEmpty == true else { throw Violation("a copy without the key has peers") }
         try cluster.run()
         try cluster.pair(members[roll(members.count)], twin)
@@ -181,7 +197,10 @@ final class Simulation {
         guard guest == nil, cluster.computers.count < 6 else { return }
         try heal()
         let host = members[0]
-        guard let note = try host.perform(["command": "list"], at: cluster.uptime)["notes"].array?.randomElement(using: &cluster.dice) else { return }
+        guard
+            let note = try host.perform(["command": "list"], at: cluster.uptime)["notes"].array?
+                .randomElement(using: &cluster.dice)
+        else { return }
         let computer = try cluster.add(Computer(name: "guest"))
         try cluster.pair(host, computer, sharing: Path(note["path"].bytes ?? []))
         guest = (computer, host, note["id"])
@@ -190,9 +209,12 @@ final class Simulation {
 
     /// A removed machine neither hears nor is heard until it is paired again.
     private func unpairAndReturn() throws {
-        guard let outcast = people.map(\.computer).last(where: { $0 !== guest?.computer }), outcast !== members[0] else { return }
+        guard let outcast = people.map(\.computer).last(where: { $0 !== guest?.computer }),
+            outcast !== members[0]
+        else { return }
         try heal()
-        _ = try members[0].perform(["command": "unpair", "name": .string(outcast.machine.name)], at: cluster.uptime)
+        _ = try members[0].perform(
+            ["command": "unpair", "name": .string(outcast.machine.name)], at: cluster.uptime)
         cluster.log("\(outcast.name) is unpaired")
         try cluster.run()
         let paths = [outcast, members[0]].map { computer in
@@ -201,7 +223,9 @@ final class Simulation {
             return path
         }
         try cluster.run()
-        guard outcast.files.names[paths[1]] == nil, members.allSatisfy({ $0 === outcast || $0.files.names[paths[0]] == nil }) else {
+        guard outcast.files.names[paths[1]] == nil,
+            members.allSatisfy({ $0 === outcast || $0.files.names[paths[0]] == nil })
+        else {
             throw Violation("a note crossed to or from a machine that was unpaired")
         }
         try cluster.pair(members[0], outcast)
@@ -213,18 +237,25 @@ final class Simulation {
         if let idler {
             let versions = try idler.perform(["command": "log"], at: cluster.uptime)["versions"].array ?? []
             guard !versions.contains(where: { $0["author"].bytes == idler.machine.name }),
-                !idler.events.contains(where: { $0.kind == .saved || ([.renamed, .deleted].contains($0.kind) && $0.incomingPaths.isEmpty) })
+                !idler.events.contains(where: {
+                    $0.kind == .saved || ([.renamed, .deleted].contains($0.kind) && $0.incomingPaths.isEmpty)
+                })
             else { throw Violation("\(idler.name) authored a change, though nobody saved there") }
         }
         guard let (computer, host, id) = guest else { return }
         var allowed: Set<Bytes> = []
-        for version in try host.perform(["command": "log", "note": id], at: cluster.uptime)["versions"].array ?? [] {
-            let shown = try host.perform(["command": "show", "note": id, "at": version["id"]], at: cluster.uptime)
+        for version in try host.perform(["command": "log", "note": id], at: cluster.uptime)["versions"].array
+            ?? []
+        {
+            let shown = try host.perform(
+                ["command": "show", "note": id, "at": version["id"]], at: cluster.uptime)
             allowed.formUnion(Oracle.words(in: shown["content"].bytes ?? []))
         }
-        let content = try host.perform(["command": "show", "note": id], at: cluster.uptime)["content"].bytes ?? []
+        let content =
+            try host.perform(["command": "show", "note": id], at: cluster.uptime)["content"].bytes ?? []
         guard Array(computer.files.tree.values) == [content] else {
-            throw Violation("the guest has \(computer.files.tree.mapValues(\.printable)), not \(content.printable)")
+            throw Violation(
+                "the guest has \(computer.files.tree.mapValues(\.printable)), not \(content.printable)")
         }
         let seen = try Oracle.history(on: computer, at: cluster.uptime).flatMap(Oracle.words)
         if let word = seen.first(where: { !allowed.contains($0) && !oracle.released.contains($0) }) {
@@ -235,12 +266,18 @@ final class Simulation {
     /// Keeping everything for ever would pass the other checks.
     private func checkThatADeletionSticks() throws {
         var tree = members[0].files.tree
-        guard let (path, bytes) = tree.filter({ Oracle.words(in: $0.value).count > 1 }).min(by: { $0.key < $1.key }) else { return }
+        guard
+            let (path, bytes) = tree.filter({ Oracle.words(in: $0.value).count > 1 }).min(by: {
+                $0.key < $1.key
+            })
+        else { return }
         tree[path] = Oracle.text(of: Oracle.words(in: bytes).dropLast())
         cluster.log("m0 removes the last word of \(path) with sed")
         members[0].files.emit(.read, path)
         try members[0].files.put(tree[path] ?? [], at: path)
         try cluster.run()
-        guard members.allSatisfy({ $0.files.tree == tree }) else { throw Violation("a deliberate deletion in \(path) did not stick") }
+        guard members.allSatisfy({ $0.files.tree == tree }) else {
+            throw Violation("a deliberate deletion in \(path) did not stick")
+        }
     }
 }

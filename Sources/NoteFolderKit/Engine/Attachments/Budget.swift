@@ -25,7 +25,7 @@ final class Budget {
         self.workspace = workspace
         pinned = try context.store.number(for: "pinned")
         try settingsChanged()
-        try emptyTrash(olderThanMillis: Budget.keptMillis)
+        try trimTrash()
     }
 
     /// A larger budget brings back what fits.
@@ -71,7 +71,6 @@ final class Budget {
         guard isStale else { return }
         isStale = false
         guard let limit, try context.store.tally(of: .attachment).bytes > limit else { return }
-        try emptyTrash(olderThanMillis: 0)
         let blobs = try heldByUse().prefix(Message.mostIDs).compactMap(\.entry.node.blob?.id)
         for peer in peers { context.send(.askKept(blobs), to: peer) }
     }
@@ -115,17 +114,20 @@ final class Budget {
         }
     }
 
-    /// Returns the bytes freed. Content that a live attachment waits for stays.
+    /// Removes what has been kept long enough or stands in the folder too, and transfers that nothing waits
+    /// for. Returns the bytes freed.
     @discardableResult
-    func emptyTrash(olderThanMillis age: Int64) throws -> Int {
+    func trimTrash() throws -> Int {
         var freed = 0
-        for (path, status) in trash()
-        where age == 0 || context.now.wallMillis &- status.changedNanos / 1_000_000 > age {
+        for (path, status) in trash() {
             let users =
                 try ID(hex: path.name.prefix(32)).map {
                     try ledger.entries(context.store.entries(withBlob: $0))
                 } ?? []
             guard !users.contains(where: { $0.isLive && $0.file == nil && !$0.marks.contains(.dropped) })
+            else { continue }
+            let isOld = context.now.wallMillis &- status.changedNanos / 1_000_000 > Budget.keptMillis
+            guard isOld || path.name.count > 32 || users.contains(where: { $0.isLive && $0.file != nil })
             else { continue }
             if (try? context.disk.remove(path)) != nil { freed += status.size }
         }

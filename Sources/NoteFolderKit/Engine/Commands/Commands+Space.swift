@@ -9,7 +9,7 @@ extension Commands {
         var freed = 0
         if trimming {
             let before = try store.sizeInBytes()
-            freed = try budget.emptyTrash(olderThanMillis: 0)
+            freed = try budget.trimTrash()
             budget.markStale()
             try context.commit()
             if context.hasRoom(for: 2 * before) { try store.scrub() }

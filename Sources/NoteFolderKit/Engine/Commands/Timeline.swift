@@ -50,8 +50,7 @@ struct Timeline {
         if let time {
             let earlier = changes.prefix { $0.rank.timeMillis <= time }.map(\.change)
             guard let save = earlier.last(where: { !$0.isRepair }) else {
-                let first = CalendarTime(wallMillis: saves.first?.timeMillis ?? 0).rfc3339
-                throw Failure("\(note) did not exist then: its first version is from \(first). See \(log).")
+                throw Failure("\(note) did not exist then. \(log) shows when it began.")
             }
             let parents = Set(earlier.flatMap(\.parents.heads))
             return (Version(earlier.map(\.id).filter { !parents.contains($0) }), save)

@@ -54,6 +54,11 @@ extension Workspace {
         guard absences.values.contains(where: { context.uptime - $0.sinceMillis >= LookQueue.graceMillis })
         else { return }
         guard disk.isInPlace else { throw FolderGone() }
+        // The file may have been moved to a directory that only a scan sees.
+        if disk.lacksWatches, lastScanMillis < context.uptime - LookQueue.graceMillis / 2 {
+            scansDue.insert(.root)
+            return
+        }
         var losses: [(entry: Entry, loss: DeletionGuard.Loss, isDue: Bool)] = []
         for (number, absence) in absences.sorted(by: { $0.key < $1.key }) {
             let isDue = context.uptime - absence.sinceMillis >= LookQueue.graceMillis
@@ -127,9 +132,10 @@ extension Workspace {
 
     /// The entry has no file any more, which says nothing about its node.
     func forgetFile(of entry: Entry) throws {
-        guard let path = entry.file?.path else { return }
-        if path == Names.ignoreFile { scopeIsStale = true }
-        _ = reads.take(path)
+        guard var file = entry.file else { return }
+        if file.path == Names.ignoreFile { scopeIsStale = true }
+        takeSightings(into: &file)
+        entry.formerLineage = entry.isNote ? file.lineage : nil
         absences[entry.number] = nil
         entry.file = nil
         entry.marks.remove(.held)

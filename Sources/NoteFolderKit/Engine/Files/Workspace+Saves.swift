@@ -71,11 +71,13 @@ extension Workspace {
             guard !file.lineage.arrivals.isEmpty else { return nil }
             let (had, save) = (try text(base.version), NoteText.plain(reading.bytes))
             return try file.lineage.arrivals.last {
-                try !strangers($0.before, $0.after).isEmpty && BaseChoice.removes(from: text($0.before), to: text($0.after), base: had, save: save)
+                try !strangers($0.before, $0.after).isEmpty
+                    && BaseChoice.removes(from: text($0.before), to: text($0.after), base: had, save: save)
             }.flatMap { strangers($0.before, $0.after).last }
         }
 
-        var saved = Lineage.Candidate(version: base.version, fingerprint: evidence.fingerprint, size: reading.bytes.count)
+        var saved = Lineage.Candidate(
+            version: base.version, fingerprint: evidence.fingerprint, size: reading.bytes.count)
         saved.token = evidence.hint?.token ?? 0
         if base.fingerprint != evidence.fingerprint || choice.isOverruled {
             let signature = Signature(
@@ -152,11 +154,13 @@ extension Workspace {
         } else {
             entry = try ledger.createNote(bytes, digest: digest, at: path, timeMillis: time, former: sidecar)
         }
-        var file = FileRecord(path: path, stamp: FileStamp(reading.status), digest: digest, version: version ?? entry.node.version,
+        var file = FileRecord(
+            path: path, stamp: FileStamp(reading.status), digest: digest,
+            version: version ?? entry.node.version,
             watch: watch)
         restamp(&file, with: reading.status)
         file.lineage.noteReads(1 + reads.take(path).laterReads)
-        entry.file = file
+        (entry.file, entry.formerLineage) = (file, nil)
         _ = takeHint(for: path, status: reading.status)
         ledger.describeLater(entry)
         try ledger.unsettle(entry)

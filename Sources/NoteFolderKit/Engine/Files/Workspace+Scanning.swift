@@ -8,6 +8,7 @@ extension Workspace {
     /// Compares the directories that are due with what is recorded beneath them, and watches them.
     func scan() throws {
         if scansDue.contains(.root) {
+            lastScanMillis = context.uptime
             // The rules come before all that they govern.
             if try !noteIfAbsent(Names.ignoreFile) {
                 try look(at: Names.ignoreFile, cause: LookQueue.Cause(at: context.uptime))

@@ -28,6 +28,8 @@ final class Workspace {
 
     var scansDue: Set<Path> = [.root]
     var nextPollMillis: Int64?
+    /// When the whole folder was last scanned.
+    var lastScanMillis: Int64 = 0
     /// What scans found changed, last first.
     var backlog: [Path] = []
     var backlogTotal: Int = 0

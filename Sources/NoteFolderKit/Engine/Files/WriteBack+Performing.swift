@@ -191,18 +191,21 @@ extension WriteBack {
                     successor: intent.version))
             former = old
         }
+        let lineage = former?.lineage ?? entry.formerLineage
+        entry.formerLineage = intent.version == nil && entry.isNote ? lineage : nil
         guard let version = intent.version else {
             entry.file = nil
             return
         }
         var unknown = FileStamp()
         unknown.size = intent.size
-        var file = FileRecord(path: intent.path, stamp: unknown, digest: intent.digest, version: version,
+        var file = FileRecord(
+            path: intent.path, stamp: unknown, digest: intent.digest, version: version,
             watch: written == nil ? 0 : workspace.watch)
-        if let former {
+        if let lineage {
             var candidate = file.lineage.onDisk
             candidate.isLocked = workspace.lockCount(of: intent.path) > 0
-            file.lineage = former.lineage
+            file.lineage = lineage
             file.lineage.wrote(candidate)
         }
         if let written, let status = try? disk.status(of: intent.path),

@@ -141,6 +141,10 @@ final class WriteBack {
             try ledger.unite(entry, rival)
             return false
         }
+        if !isCatchingUp, let copy = try ledger.copy(of: entry) {
+            try ledger.unite(entry, copy)
+            return false
+        }
         for rival in rivals where !rival.marks.contains(.unsettled) {
             if let path = rival.file?.path, try path != ledger.target(of: rival) {
                 try ledger.unsettle(rival)
@@ -201,7 +205,9 @@ final class WriteBack {
             try disk.setMode(status.mode & 0o444, of: temporary)
         }
         try intend(
-            Intent(path: path, temporary: temporary, version: entry.node.version, digest: digest, size: content.count), for: entry)
+            Intent(
+                path: path, temporary: temporary, version: entry.node.version, digest: digest,
+                size: content.count), for: entry)
         return .write(entry, status)
     }
 

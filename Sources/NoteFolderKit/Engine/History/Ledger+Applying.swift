@@ -179,6 +179,7 @@ extension Ledger {
         if let blob = entry.node.blob { try? context.disk.remove(Transfers.completePath(of: blob.id)) }
         entry.node.apply(.purge(seen: seen, context.signature), record: .zero, heads: .empty)
         entry.marks.remove([.conflicted, .held])
+        entry.formerLineage = nil
         documents[entry.number] = nil
         touched.insert(entry.number)
         try store.eraseRecords(ofEntry: entry.number)

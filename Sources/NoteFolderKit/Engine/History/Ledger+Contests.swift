@@ -8,7 +8,7 @@ extension Ledger {
     /// The other live entries that want the same path.
     func rivals(of entry: Entry) throws -> [Entry] {
         guard entry.isLive, let wanted = entry.wanted else { return [] }
-        return try entries(store.entries(wanting: wanted)).filter { $0 !== entry && $0.isLive }
+        return try claimants(of: wanted).filter { $0 !== entry }
     }
 
     /// Where the entry's file belongs, or nil if nowhere.
@@ -19,7 +19,27 @@ extension Ledger {
                 ? rival.node.outranks(entry.node, ids: (rival.id, entry.id)) : entry.isBorrowed
         }
         let isDirectory = try !tree.directories(at: wanted).isEmpty && store.hasLiveEntry(beneath: wanted)
-        return isOutranked || isDirectory ? Names.suffixed(wanted, for: entry.id) : wanted
+        guard isOutranked || isDirectory else { return wanted }
+        var suffixed = Names.suffixed(wanted, for: entry.id)
+        // A copy of the folder, paired later, brings files that were given such names as their own.
+        for _ in 0..<4 where try !claimants(of: suffixed).isEmpty {
+            suffixed = Names.suffixed(suffixed, for: entry.id)
+        }
+        return suffixed
+    }
+
+    /// The live entries that want the path.
+    func claimants(of path: Path) throws -> [Entry] {
+        try entries(store.entries(wanting: path)).filter(\.isLive)
+    }
+
+    /// Another entry that is only a copy of this one's file, made while that had its suffixed name.
+    func copy(of entry: Entry) throws -> Entry? {
+        guard entry.tie == nil, let wanted = entry.wanted else { return nil }
+        return try claimants(of: Names.suffixed(wanted, for: entry.id)).first {
+            try $0.tie == nil && $0.intent == nil && $0.node.blob == entry.node.blob
+                && (entry.isAttachment || haveRelatedText(entry, $0))
+        }
     }
 
     func target(of entry: Entry) throws -> Path? {
@@ -37,8 +57,11 @@ extension Ledger {
         let shareDirectory = one.node.place?.directory == other.node.place?.directory
         let renamed = [one, other].count { $0.node.renames.winner != nil }
         if moved == 0 || (shareDirectory && renamed == 0) { return true }
-        guard moved == 1 else { return false }
-        return try areRelated(NoteText.plain(content(of: one)), NoteText.plain(content(of: other)))
+        return try moved == 1 && haveRelatedText(one, other)
+    }
+
+    private func haveRelatedText(_ one: Entry, _ other: Entry) throws -> Bool {
+        try areRelated(NoteText.plain(content(of: one)), NoteText.plain(content(of: other)))
     }
 
     func unite(_ one: Entry, _ other: Entry) throws {

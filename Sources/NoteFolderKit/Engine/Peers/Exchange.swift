@@ -49,6 +49,7 @@ final class Exchange {
     /// The number of the latest request to be level.
     var probe: Int = 0
     private var pushedUpTo: Int
+    private var linksReported: [ID] = []
     private var nextSpaceCheckMillis: Int64?
     private var refusalShownUntil: Int64?
 
@@ -100,6 +101,18 @@ final class Exchange {
         }
     }
 
+    /// Tells who has come or gone. A link that is replaced within a turn is no news.
+    private func reportLinks() {
+        let linked = links.map(\.peer)
+        for peer in linked where !linksReported.contains(peer) {
+            context.reporter.report(.peer, "\(ledger.name(of: peer).printable) is connected.")
+        }
+        for peer in linksReported where !linked.contains(peer) {
+            context.reporter.report(.peer, "\(ledger.name(of: peer).printable) is no longer connected.")
+        }
+        linksReported = linked
+    }
+
     /// Sends what is due. Everything in the log must be committed.
     func pump(isSettled: Bool) throws {
         let end = ledger.end.position
@@ -107,6 +120,7 @@ final class Exchange {
             end - pushedUpTo <= Exchange.mostPushed
             ? try (pushedUpTo..<end).compactMap { try context.store.record(at: $0 + 1) } : []
         pushedUpTo = end
+        reportLinks()
         try resumeIfRoom()
         if refusalShownUntil ?? .max <= context.uptime {
             refusalShownUntil = nil
@@ -120,7 +134,9 @@ final class Exchange {
             if link.hasVerdict { try feed(link) }
             let isDrained = link.isMember ? link.hasVerdict && link.feed?.isDrained(upTo: end) == true : true
             for row in news where !isDrained && !row.isPrivate {
-                guard let bytes = try? context.compressor.unpack(row.packed, atMost: Feed.batchBytes), (try? Record(decoding: bytes))?.mayOvertake == true else { continue }
+                guard let bytes = try? context.compressor.unpack(row.packed, atMost: Feed.batchBytes),
+                    (try? Record(decoding: bytes))?.mayOvertake == true
+                else { continue }
                 context.send(.push(row.packed), to: link.peer)
             }
             guard isDrained, isSettled, link.neededBytes == nil, shares.isLevel(with: link.peer) else {
@@ -194,9 +210,13 @@ final class Exchange {
         case .batch(let batch): if link.isReceiving { try take(batch, over: link) }
         case .push(let packed):
             let bytes = try context.compressor.unpack(packed, atMost: Feed.batchBytes)
-            guard context.hasRoom(for: bytes.count), let record = try? Record(decoding: bytes), record.mayOvertake else { return }
+            guard context.hasRoom(for: bytes.count), let record = try? Record(decoding: bytes),
+                record.mayOvertake
+            else { return }
             // It comes again in its turn, which is when a fault in it is reported.
-            do { try ledger.add(record, from: .relayed, received: (bytes, packed)) } catch let error where !(error is StoreError) {}
+            do { try ledger.add(record, from: .relayed, received: (bytes, packed)) } catch let error
+                where !(error is StoreError)
+            {}
         case .fetch, .piece, .have, .askKept, .kept: try transfers.receive(message, from: link.peer)
         case .shareChanges where !context.hasRoom(for: 0):
             // The partner sends the changes again on the next link.
@@ -224,7 +244,8 @@ final class Exchange {
                 allowance = rest > Feed.batchBytes ? Feed.batchBytes : rest / 2
                 let bytes = try context.compressor.unpack(packed, atMost: limit)
                 allowance = rest - bytes.count
-                try ledger.add(Record(decoding: bytes), from: .peer(number: link.number), received: (bytes, packed))
+                try ledger.add(
+                    Record(decoding: bytes), from: .peer(number: link.number), received: (bytes, packed))
             } catch let error where !(error is StoreError) {
                 refuse("a change", from: link.peer, error)
             }
@@ -234,8 +255,6 @@ final class Exchange {
         let total = max(link.progress?.total ?? 0, batch.remaining + batch.records.count)
         link.progress = batch.remaining == 0 ? nil : (batch.remaining, total)
     }
-
-    
 
     private func refuse(_ what: String, from peer: ID, _ error: any Error) {
         refusalShownUntil = context.uptime + Exchange.refusalShownMillis
@@ -264,7 +283,9 @@ final class Exchange {
 
     private func waitForRoom() {
         nextSpaceCheckMillis = context.uptime + 1000
-        context.reporter.raise(.space, "Incoming changes wait, because the disk is nearly full. Free some space, and they resume.")
+        context.reporter.raise(
+            .space,
+            "Incoming changes wait, because the disk is nearly full. Free some space, and they resume.")
     }
 
     private func resumeIfRoom() throws {

@@ -96,7 +96,7 @@ extension Ledger {
     func freePath(like path: Path) throws -> Path {
         var (candidate, number) = (path, 1)
         while try (try? context.disk.status(of: candidate)) != nil
-            || entries(store.entries(wanting: candidate)).contains(where: \.isLive)
+            || !claimants(of: candidate).isEmpty
         {
             number += 1
             candidate = Names.suffixed(path, with: String(number))

@@ -82,7 +82,8 @@ final class Shares {
             if !fresh.isEmpty { try ledger.record(.edit(fresh), about: entry) }
             let parents = Set(changes.flatMap(\.parents.heads))
             partnerHas[id] = partnerHas[id].map {
-                Version(($0.heads + changes.map(\.id)).filter { !parents.contains($0) }.suffix(Message.mostIDs))
+                Version(
+                    ($0.heads + changes.map(\.id)).filter { !parents.contains($0) }.suffix(Message.mostIDs))
             }
         case .shareEnded(let id):
             guard let entry = try ledger.entry(id: id), entry.tie != nil, share(of: entry)?.partner.id == peer
