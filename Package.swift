@@ -27,7 +27,8 @@ let package = Package(
         .target(name: "Posix", dependencies: ["Basics", "CLinux"]),
 
         .target(name: "TextMerge", dependencies: ["Basics"]),
-        .testTarget(name: "TextMergeTests", dependencies: ["Basics", "TextMerge"]),
+        .executableTarget(name: "merge-bench", dependencies: ["Basics", "TextMerge"]),
+        .testTarget(name: "TextMergeTests", dependencies: ["Basics", "TextMerge", "merge-bench"]),
 
         .target(name: "SyncCore", dependencies: ["Basics", "TextMerge"]),
         .testTarget(name: "SyncCoreTests", dependencies: ["SyncCore"]),

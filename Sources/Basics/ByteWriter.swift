@@ -52,6 +52,11 @@ package struct ByteWriter {
         bytes.append(contentsOf: value)
     }
 
+    /// The same, without the cost of a generic call from another module.
+    package mutating func raw(_ value: Bytes) {
+        bytes.append(contentsOf: value)
+    }
+
     /// A length, then the bytes.
     package mutating func blob(_ value: some Collection<UInt8>) {
         count(value.count)

@@ -53,9 +53,11 @@ extension Change {
         writer.raw(patch.inserted)
         if isRepair { writer.list(marks) { $1.write(to: &$0) } }
         if withStamp {
-            writer.blob(author)
+            writer.count(author.count)
+            writer.raw(author)
             writer.signed(timeMillis)
-            writer.blob(message)
+            writer.count(message.count)
+            writer.raw(message)
         }
         return writer.bytes
     }

@@ -13,7 +13,7 @@ extension Document {
     /// - Complexity: O(n log n) in the edits of the whole history.
     public func blame() -> [BlamedLine] {
         var repaired = self
-        if let repair = replica.repair(at: history.graph.heads) { _ = try? repaired.apply(repair) }
+        if let repair = storage.replica.repair(at: history.graph.heads) { _ = try? repaired.apply(repair) }
         var blame = Blame(repaired.history)
         return blame.lines(at: blame.history.graph.heads).map { line in
             let text = line.text.last == carriageReturn ? Bytes(line.text.dropLast()) : line.text
@@ -49,7 +49,9 @@ private struct Blame {
             guard strand.survives else {
                 if text.first(newline, in: strand.bytes) != nil { deletions = [] }
                 if text[strand.bytes.upperBound - 1] != newline {
-                    deletions += weave.deleters(of: strand).filter { holders[$0] != 0 }
+                    deletions += weave.deleters(of: strand).filter {
+                        holders[$0] != 0 && history.entries[$0].kind != .repair
+                    }
                 }
                 return true
             }

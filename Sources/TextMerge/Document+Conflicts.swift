@@ -9,27 +9,24 @@ public struct Conflict: Equatable, Sendable {
 }
 
 extension Document {
+    /// Those of all repairs, and those of the current merge.
+    var marks: [ConflictMark] {
+        history.marks.values.joined() + storage.replica.tidied(at: history.graph.heads).marks
+    }
+
     /// The places where several versions were kept, in order. Each is listed until one of its lines is edited.
     public var conflicts: [Conflict] {
         let history = history
         guard history.graph.heads.count > 1 || !history.marks.isEmpty else { return [] }
-        let current = replica.tidied(at: history.graph.heads)
-        let marks = Dictionary(grouping: history.marks.values.joined() + current.marks) { $0.lines[0] }
-        guard !marks.isEmpty else { return [] }
-        let lines = current.text.lineRanges(in: current.text.indices).map { current.text.fingerprint($0) }
+        let text = storage.replica.tidied(at: history.graph.heads).text
         var found: [(lines: Range<Int>, authors: Set<Bytes>)] = []
-        for start in lines.indices {
-            for mark in marks[lines[start]] ?? [] where lines[start...].starts(with: mark.lines) {
-                let authors = Set(
-                    mark.changes.heads.compactMap(history.node).map { history.entries[$0].author })
-                let end = start + mark.lines.count
-                if let last = found.last, last.lines.upperBound > start {
-                    found[found.count - 1] = (
-                        last.lines.lowerBound..<max(end, last.lines.upperBound), last.authors.union(authors)
-                    )
-                } else {
-                    found.append((start..<end, authors))
-                }
+        for (lines, mark) in ConflictMark.places(of: marks, in: text) {
+            let authors = Set(mark.changes.heads.compactMap(history.node).map { history.entries[$0].author })
+            if let last = found.last, last.lines.overlaps(lines) {
+                let end = max(lines.upperBound, last.lines.upperBound)
+                found[found.count - 1] = (last.lines.lowerBound..<end, last.authors.union(authors))
+            } else {
+                found.append((lines, authors))
             }
         }
         return found.map {

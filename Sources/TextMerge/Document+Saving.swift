@@ -56,12 +56,18 @@ extension Document {
             ByteReader(try compressor.decompress(file.blob(), atMost: Self.maximumUnpackedBytes))
         }
         var columns = Columns(outline: try column(), edits: try column(), text: try column())
-        var ids: [ChangeID] = []
-        for _ in 0..<(try columns.outline.count(atMost: columns.outline.remaining)) {
-            let change = try columns.nextChange(after: ids)
-            guard try apply(change) else { throw MalformedData("the document holds a change twice") }
+        var (replica, ids) = (Replica(), [ChangeID]())
+        let count = try columns.outline.count(atMost: columns.outline.remaining)
+        replica.reserve(min(count, bytes.count))
+        for _ in 0..<count {
+            let (change, parents) = try columns.nextChange(after: ids)
+            guard replica.history.node(change.id) == nil else {
+                throw MalformedData("the document holds a change twice")
+            }
+            try replica.add(change, parents: parents)
             ids.append(change.id)
         }
+        storage.replica = replica
         for reader in [file, columns.outline, columns.edits, columns.text] { try reader.finish() }
         guard version == heads else {
             throw MalformedData("the document is damaged: its changes do not match their ids")
@@ -76,17 +82,20 @@ private struct Columns {
     var authors: [Bytes] = []
     var time: Int64 = 0
 
-    mutating func nextChange(after ids: [ChangeID]) throws -> Change {
+    mutating func nextChange(after ids: [ChangeID]) throws -> (change: Change, parents: [Node]) {
         let kind = try Change.Kind(byte: outline.byte())
         let format = try TextFormat(byte: outline.byte())
-        var parents: [ChangeID] = []
+        var parents: [Node] = []
         for _ in 0..<(try outline.count(atMost: ids.count)) {
             let distance = try outline.count(atMost: ids.count)
-            guard distance > 0 else { throw MalformedData("a change is its own parent") }
-            parents.append(ids[ids.count - distance])
+            guard ids.count - distance < parents.last ?? ids.count else {
+                throw MalformedData("a change's parents are out of order")
+            }
+            parents.append(ids.count - distance)
         }
-        parents.sort()
-        let version = Version(parents)
+        var heads = parents.map { ids[$0] }
+        if heads.count > 1 { heads.sort() }
+        let version = Version(heads)
         let copyOf = kind == .root ? try Version(from: &outline) : .empty
         let marks = kind == .repair ? try outline.list(ConflictMark.init) : []
         let author = try outline.count(atMost: authors.count)
@@ -97,8 +106,9 @@ private struct Columns {
             message: try outline.blob(atMost: Stamp.maximumMessageBytes))
         try kind.check(parentCount: version.heads.count, stamp: stamp)
         let (list, insertedBytes) = try Patch.readEdits(from: &edits)
-        return Change(
+        let change = Change(
             parents: version, isRepair: kind == .repair, copyOf: copyOf, format: format,
             patch: Patch(edits: list, inserted: try text.raw(insertedBytes)), marks: marks, stamp: stamp)
+        return (change, parents)
     }
 }

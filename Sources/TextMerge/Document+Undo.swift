@@ -9,9 +9,10 @@ extension Document {
         let node = try history.nodes(of: Version([id]))[0]
         let parents = history.graph.reduced(Array(history.graph.parents(of: node)))
         let table = LineTable()
-        let lines = [[node], history.graph.heads, parents].map {
-            table.lines(of: replica.tidied(at: $0).text)
+        var lines = [[node], history.graph.heads, parents].map {
+            table.lines(of: storage.replica.tidied(at: $0).text)
         }
+        table.flagRivals(in: &lines[1], by: marks)
         let undone = LineMerge.merge(base: lines[0], lines[1], lines[2], table: table, leftPrevails: true)
 
         let after = history.entries[node].clock.format

@@ -6,22 +6,31 @@ import Basics
 /// file's exact bytes, in any encoding. A document is a value, but reading it fills caches that its copies share,
 /// so it is not `Sendable`: pass changes or `saved()` between threads.
 public struct Document {
-    private(set) var replica: Replica = Replica()
+    /// Copies of a document share one of these until either changes.
+    final class Storage {
+        var replica: Replica
+
+        init(_ replica: Replica) {
+            self.replica = replica
+        }
+    }
+
+    private(set) var storage: Storage = Storage(Replica())
 
     /// A document with no changes and no content.
     public init() {}
 
-    var history: History { replica.history }
+    var history: History { storage.replica.history }
 
     /// The changes that no other descends from.
     public var version: Version { history.version(of: history.graph.heads) }
 
     /// The merge of all changes.
-    public var content: [UInt8] { replica.content(at: history.graph.heads) }
+    public var content: [UInt8] { storage.replica.content(at: history.graph.heads) }
 
     /// The content as of any version. Throws if one of its heads is unknown.
     public func content(at version: Version) throws -> [UInt8] {
-        replica.content(at: try heads(of: version))
+        storage.replica.content(at: try heads(of: version))
     }
 
     /// Records that someone who had `base`, or else the current version, saved `content`.
@@ -34,7 +43,7 @@ public struct Document {
         message: [UInt8] = []
     ) throws -> [Change] {
         let heads = try base.map(heads) ?? history.graph.heads
-        return try ownReplica().save(
+        return try ownStorage().replica.save(
             content, on: heads, stamp: Stamp(author: author, timeMillis: timeMillis, message: message))
     }
 
@@ -42,7 +51,7 @@ public struct Document {
     package mutating func addRoot(_ content: Bytes, copyOf: Version, author: Bytes, timeMillis: Int64) throws
         -> Change
     {
-        try ownReplica().save(
+        try ownStorage().replica.save(
             content, on: [], copyOf: copyOf, stamp: Stamp(author: author, timeMillis: timeMillis))[0]
     }
 
@@ -51,11 +60,11 @@ public struct Document {
     /// - Returns: False if the change was known. A known root still takes the earlier of the two authors and times.
     @discardableResult
     public mutating func apply(_ change: Change) throws -> Bool {
-        try ownReplica().apply(change)
+        try ownStorage().replica.apply(change)
     }
 
     public func contains(_ id: ChangeID) -> Bool {
-        history.node(id) != nil
+        storage.replica.history.node(id) != nil
     }
 
     public func change(_ id: ChangeID) -> Change? {
@@ -90,17 +99,17 @@ public struct Document {
     }
 
     /// Roughly how much memory the document takes.
-    package var footprintBytes: Int { replica.footprintBytes }
+    package var footprintBytes: Int { storage.replica.footprintBytes }
 
     /// The text of the current version before any tidying and encoding.
-    package var rawText: Bytes { replica.rawText(at: history.graph.heads) }
+    package var rawText: Bytes { storage.replica.rawText(at: history.graph.heads) }
 
     private func heads(of version: Version) throws -> [Node] {
         history.graph.reduced(try history.nodes(of: version))
     }
 
-    private mutating func ownReplica() -> Replica {
-        if !isKnownUniquelyReferenced(&replica) { replica = replica.copy() }
-        return replica
+    private mutating func ownStorage() -> Storage {
+        if !isKnownUniquelyReferenced(&storage) { storage = Storage(storage.replica) }
+        return storage
     }
 }

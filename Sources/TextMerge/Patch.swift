@@ -30,10 +30,14 @@ extension Patch {
         for hunk in TextDiff.words(from: old, to: new).joined(across: {
             $0.count == 1 && old[$0.lowerBound] == 0x20
         }) {
-            edits.append(
-                Edit(position: hunk.new.lowerBound, deleted: hunk.old.count, inserted: hunk.new.count))
-            inserted.append(hunk.new, of: new)
+            append(hunk, of: new)
         }
+    }
+
+    /// Adds the next of some ascending hunks.
+    mutating func append(_ hunk: Hunk, of new: Bytes) {
+        edits.append(Edit(position: hunk.new.lowerBound, deleted: hunk.old.count, inserted: hunk.new.count))
+        inserted.append(hunk.new, of: new)
     }
 
     /// Adds an edit, as part of the last one if it goes on typing or deleting from there.

@@ -1,7 +1,7 @@
 import Basics
 
-/// A document's history with the caches that reading it fills. Copies of a document share one until either changes.
-final class Replica {
+/// A document's history with the caches that reading it fills.
+struct Replica {
     private(set) var history: History = History()
     private(set) var walker: Walker = Walker()
     private var kinship: Kinship = Kinship()
@@ -9,19 +9,22 @@ final class Replica {
 
     var footprintBytes: Int { 600 + history.footprintBytes + walker.footprintBytes + merges.bytes }
 
-    func copy() -> Replica {
-        let copy = Replica()
-        (copy.history, copy.walker, copy.kinship, copy.merges) = (history, walker, kinship, merges)
-        return copy
+    mutating func reserve(_ changeCount: Int) {
+        history.reserve(changeCount)
     }
 
     /// Checks a change and adds it. Gives false if it was known.
-    func apply(_ change: Change) throws -> Bool {
+    mutating func apply(_ change: Change) throws -> Bool {
         if let known = history.node(change.id) {
             if change.isRoot { history.offer(change.stamp, forRoot: known) }
             return false
         }
-        let parents = try history.nodes(of: change.parents)
+        try add(change, parents: history.nodes(of: change.parents))
+        return true
+    }
+
+    /// Checks and adds a change that is not known yet.
+    mutating func add(_ change: Change, parents: [Node]) throws {
         guard let length = change.patch.length(after: walker.length(at: parents, in: history)) else {
             throw DocumentError("change \(change.id) edits beyond the end of the text")
         }
@@ -29,11 +32,12 @@ final class Replica {
             throw DocumentError("change \(change.id) makes the text too long")
         }
         history.append(change, parents: parents, length: length)
-        return true
     }
 
     /// Records a save on `heads`, after the repair that makes their tidied merge real, if it needs one.
-    func save(_ content: Bytes, on heads: [Node], copyOf: Version = .empty, stamp: Stamp) throws -> [Change] {
+    mutating func save(_ content: Bytes, on heads: [Node], copyOf: Version = .empty, stamp: Stamp) throws
+        -> [Change]
+    {
         guard stamp.author.count <= Stamp.maximumAuthorBytes, stamp.message.count <= Stamp.maximumMessageBytes
         else {
             throw DocumentError(
@@ -58,25 +62,25 @@ final class Replica {
     }
 
     /// The change that turns the raw merge of `heads` into the tidied one, if they differ.
-    func repair(at heads: [Node]) -> Change? {
+    mutating func repair(at heads: [Node]) -> Change? {
         guard heads.count > 1, let format = history.clock(at: heads)?.format else { return nil }
         let (tidy, raw) = (tidied(at: heads), rawText(at: heads))
         guard !tidy.marks.isEmpty || !tidy.text.matches(raw) else { return nil }
         // A root's time may differ between machines, and a repair's bytes must not.
-        let time = heads.lazy.map { self.history.entries[$0] }.filter { $0.kind != .root }.map(\.timeMillis)
+        let time = heads.map { history.entries[$0] }.filter { $0.kind != .root }.map(\.timeMillis)
             .max()
         return Change(
             parents: history.version(of: heads), isRepair: true, format: format,
-            patch: Patch(from: raw, to: tidy.text),
+            patch: Patch(repairing: raw, to: tidy.text),
             marks: tidy.marks, stamp: Stamp(timeMillis: time ?? 0))
     }
 
-    func rawText(at heads: [Node]) -> Bytes {
+    mutating func rawText(at heads: [Node]) -> Bytes {
         walker.text(at: heads, in: history)
     }
 
     /// `heads` must be as `EventGraph.reduced` gives them.
-    func tidied(at heads: [Node]) -> Tidied {
+    mutating func tidied(at heads: [Node]) -> Tidied {
         guard heads.count > 1 else { return Tidied(text: rawText(at: heads)) }
         if let known = merges.value(at: heads) { return known }
         if heads == history.graph.heads { walker.trim(for: heads, in: history.graph) }
@@ -91,7 +95,7 @@ final class Replica {
         return result
     }
 
-    func content(at heads: [Node]) -> Bytes {
+    mutating func content(at heads: [Node]) -> Bytes {
         history.clock(at: heads)?.format.file(of: tidied(at: heads).text) ?? []
     }
 }

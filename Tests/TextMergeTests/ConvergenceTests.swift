@@ -111,9 +111,9 @@ struct ConvergenceTests {
             for _ in 0..<8 {
                 let version = Version((0...random.below(3)).map { _ in random.pick(made) })
                 let heads = document.history.graph.reduced(try document.history.nodes(of: version))
-                #expect(document.replica.rawText(at: heads) == model.text(at: version))
+                #expect(document.storage.replica.rawText(at: heads) == model.text(at: version))
             }
-            document.replica.walker.weave?.tree.checkInvariants()
+            document.storage.replica.walker.weave?.tree.checkInvariants()
         }
     }
 

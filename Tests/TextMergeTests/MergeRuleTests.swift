@@ -76,6 +76,24 @@ struct MergeRuleTests {
         Rule(
             "a shared heading lands once", "top\n", "top\n\nFriday\ntea\n", "top\n\nFriday\njam\n",
             gives: ["top\n\nFriday\ntea\njam\n", "top\n\nFriday\njam\ntea\n"]),
+        Rule("a run inside another", "a\nz\n", "a\nx\ny\nz\n", "a\ny\nz\n", gives: ["a\nx\ny\nz\n"]),
+        Rule(
+            "and with other deletions around it", "a\nb\nc\nz\n", "a\nx\ny\nc\nz\n", "a\nb\ny\nz\n",
+            gives: ["a\nx\ny\nz\n"]),
+        Rule(
+            "a line in the middle of two runs", "a\n", "a\nb\nc\nsame\nd\n", "a\nb\nsame\ne\nf\n",
+            gives: ["a\nb\nc\nsame\nd\ne\nf\n", "a\nb\nc\nsame\ne\nf\nd\n"]),
+        Rule(
+            "the same lines in another order", "a\n", "a\nx\ny\n", "a\ny\nx\n",
+            gives: ["a\nx\ny\n", "a\ny\nx\n"]),
+        Rule(
+            "the same line beside a conflict", "on Monday at one\n", "same\non Friday at one\n",
+            "on Sunday at one\nsame\n", gives: ["same\non Friday at one\non Sunday at one\n"],
+            conflicts: [1..<3]),
+        Rule(
+            "lines added around a conflict stay outside it", "on Monday at one\n", "on Friday at one\n",
+            "on Sunday at one\n", "before\non Monday at one\nafter\n",
+            gives: ["before\non Friday at one\non Sunday at one\nafter\n"], conflicts: [1..<3]),
         Rule(
             "one line added in two places", "a\nb\n", "done\na\nb\n", "a\nb\ndone\n",
             gives: ["done\na\nb\ndone\n"]),
@@ -168,6 +186,14 @@ struct MergeRuleTests {
         try here.pull(there)
         #expect(here.text == "first\nnew\ntop\non Friday\nend\nmore\n")
         #expect(here.conflicts.isEmpty)
+    }
+
+    @Test func settlingAConflictInTwoWaysKeepsBothChoices() throws {
+        let conflicted = try merged("top\non Monday\n", "top\non Tuesday\n", "top\non Friday\n")
+        var here = try conflicted.saving("top\non Tuesday\n", by: "a")
+        try here.pull(conflicted.saving("top\non Friday\n", by: "b"))
+        #expect(here.text == conflicted.text)
+        #expect(here.conflicts.map(\.lines) == [1..<3])
     }
 
     @Test func aRepairIsOneChangeOnEveryMachineAndOnlyWhenNeeded() throws {

@@ -11,19 +11,33 @@ struct LineAlignment {
     private let favoured: Set<Int>
     /// Lines that left one place and appeared in another. They are never taken for rewordings.
     private(set) var moved: Set<Int> = []
+    /// Lines of which a copy was removed and a copy is left.
+    private var surviving: Set<Int> = []
     /// Ascending ranges of lines: insertions, deletions of one line each, and replacements.
     private(set) var blocks: [Hunk] = []
 
-    /// Where several new lines could be the rewording of an old one, one in `favoured` is preferred.
-    init(from old: [Int], to new: [Int], table: LineTable, favoured: Set<Int> = []) {
+    /// Refines `hunks`, a diff of the lines. Where several new lines could be the rewording of an old one, one in `favoured` is preferred.
+    init(from old: [Int], to new: [Int], hunks: [Hunk], table: LineTable, favoured: Set<Int> = []) {
         (self.old, self.new, self.table, self.favoured) = (old, new, table, favoured)
-        let hunks = SequenceDiff.hunks(old, new, anchored: true)
+
         let removed = Set(hunks.lazy.flatMap { old[$0.old] })
         if !removed.isEmpty {
+            surviving = Set(new.filter { removed.contains($0) && table.hasWords($0) })
             moved = Set(
                 hunks.lazy.flatMap { new[$0.new] }.filter { removed.contains($0) && table.hasWords($0) })
         }
         for hunk in hunks.joined(across: { !old[$0].contains(where: table.hasWords) }) { refine(hunk) }
+    }
+
+    /// Whether a block's new lines are like its old ones.
+    func isRewording(_ block: Hunk) -> Bool {
+        guard !block.old.isEmpty, !block.new.isEmpty else { return false }
+        let (before, after) = (bag(old[block.old]), bag(new[block.new]))
+        return 100 * Self.shared(before, after) >= Self.leastLikeness * min(before.count, after.count)
+    }
+
+    private func bag(_ lines: ArraySlice<Int>) -> [Int] {
+        lines.flatMap(table.words).sorted()
     }
 
     private mutating func refine(_ hunk: Hunk) {
@@ -55,7 +69,8 @@ struct LineAlignment {
 
     /// Lines with no counterpart are a rewrite if words took the place of words.
     private func unpaired(_ hunk: Hunk) -> [Hunk] {
-        if old[hunk.old].contains(where: table.hasWords), new[hunk.new].contains(where: table.hasWords),
+        if old[hunk.old].contains(where: { table.hasWords($0) && !surviving.contains($0) }),
+            new[hunk.new].contains(where: table.hasWords),
             !holdsMove(hunk)
         {
             return [hunk]
@@ -133,7 +148,7 @@ struct LineAlignment {
         let (before, after) = (words(of: old, whole.old), words(of: new, whole.new))
         let total = before.words.count + after.words.count
         let paired = run.reduce(0) {
-            $0 + Self.shared(words(of: old, $1.old).words.sorted(), words(of: new, $1.new).words.sorted())
+            $0 + Self.shared(bag(old[$1.old]), bag(new[$1.new]))
         }
         let matches = SequenceDiff.matches(
             before.words, after.words, in: Hunk(old: before.words.indices, new: after.words.indices),

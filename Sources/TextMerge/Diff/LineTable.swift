@@ -21,6 +21,14 @@ final class LineTable {
         lines.bytes.hasWords(in: lines.range(of: line))
     }
 
+    /// Whether at least half of the words of the shortest line, punctuation aside, are in all the lines.
+    func areVersionsOfOneLine(_ numbers: [Int]) -> Bool {
+        let sets = numbers.map {
+            Set(words(of: $0).filter { vocabulary.bytes.hasWords(in: vocabulary.range(of: $0)) })
+        }
+        return 2 * sets.reduce(sets[0]) { $0.intersection($1) }.count >= sets.map(\.count).min()!
+    }
+
     /// The line's tokens other than spaces, numbered.
     func words(of line: Int) -> [Int] {
         if let known = wordsOfLine[line] { return known }

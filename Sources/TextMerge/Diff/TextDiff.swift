@@ -18,7 +18,8 @@ package enum TextDiff {
             return words(old, new, in: part)
         }
         let lines = NumberedLines(old, new, in: part)
-        return LineAlignment(from: lines.old, to: lines.new, table: lines.table).blocks
+        let hunks = SequenceDiff.hunks(lines.old, lines.new, anchored: true)
+        return LineAlignment(from: lines.old, to: lines.new, hunks: hunks, table: lines.table).blocks
             .flatMap { words(old, new, in: lines.bytes($0)) }.joined(across: \.isEmpty)
     }
 

@@ -68,7 +68,11 @@ struct EventGraph {
                 if queue[index - 1].sides != 3, queue[index - 1].sides | sides == 3 { unshared -= 1 }
                 queue[index - 1].sides |= sides
             } else {
-                queue.insert((node, sides), at: index)
+                if index == queue.count {
+                    queue.append((node, sides))
+                } else {
+                    queue.insert((node, sides), at: index)
+                }
                 if sides != 3 { unshared += 1 }
             }
         }

@@ -69,12 +69,17 @@ struct History {
         (graph.depth(of: left), entries[left].id) < (graph.depth(of: right), entries[right].id)
     }
 
+    mutating func reserve(_ changeCount: Int) {
+        entries.reserveCapacity(changeCount)
+        nodes.reserveCapacity(changeCount)
+    }
+
     mutating func append(_ change: Change, parents: [Node], length: Int) {
         let node = entries.count
         var clock = clock(at: parents) ?? FormatClock(change.format)
         clock.set(change.format)
-        // Sharing the bytes with an earlier change of the same author saves an allocation for each change.
-        let author = entries.suffix(8).last { $0.author == change.author }?.author ?? change.author
+        // Sharing the bytes with the change before saves an allocation for each change.
+        let author = entries.last?.author == change.author ? entries[node - 1].author : change.author
         entries.append(
             Entry(
                 id: change.id, kind: change.kind, clock: clock,

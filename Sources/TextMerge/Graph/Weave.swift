@@ -44,8 +44,11 @@ struct Weave {
     /// Gives nil if `base` is not critical in that version.
     func missing(from version: [Node], in graph: EventGraph) -> [Node]? {
         var order: [Node] = []
-        var seen: Set<Node> = []
-        var stack = version.map { (node: $0, isReady: false) }
+        var seen: Set<Node> = Set(minimumCapacity: 12)
+        var stack: [(node: Node, isReady: Bool)] = []
+        order.reserveCapacity(12)
+        stack.reserveCapacity(12)
+        for node in version { stack.append((node, false)) }
         while let (node, isReady) = stack.popLast() {
             if isReady {
                 order.append(node)
@@ -89,6 +92,7 @@ struct Weave {
     mutating func prepare(_ version: [Node], in graph: EventGraph) {
         guard version != prepared else { return }
         var ahead: [Node] = []
+        ahead.reserveCapacity(16)
         graph.difference(prepared, version) { node, isBehind in
             guard isBehind else { return ahead.append(node) }
             for index in woven[node - base - 1]!.reversed() { step(effects[index], by: -1) }
@@ -96,7 +100,8 @@ struct Weave {
         for node in ahead.reversed() {
             for index in woven[node - base - 1]! { step(effects[index], by: 1) }
         }
-        prepared = version
+        prepared.removeAll(keepingCapacity: true)
+        prepared += version
     }
 
     private mutating func step(_ effect: Effect, by step: Int32) {

@@ -21,7 +21,11 @@ struct Token {
     /// Whether a token starts at `offset`, judged by the byte before it and three from it on alone.
     static func surelyStarts(at offset: Int, in text: Bytes) -> Bool {
         if text[offset] == 0x20 { return text[offset - 1] > 0x20 && text[offset - 1] < 0x80 }
-        return text[offset] == 0xE3 && text[offset + 1] == 0x80 && text[offset + 2] == 0x82
+        guard let value = text.scalar(at: offset, before: offset + 3)?.value else { return false }
+        // A Han character, unless the byte before may end a mark that stacks consonants.
+        let isHan =
+            value >= 0x4E00 && value < 0xA000 && ![0x80, 0x84, 0x92, 0xA0, 0xB9].contains(text[offset - 1])
+        return isHan || value == 0x3002
     }
 }
 

@@ -16,6 +16,8 @@ struct CollisionScan {
     /// Since the last segment that all know: who knows of lines with words, and who of each line without.
     private var wordyBy: UInt64 = 0
     private var blanks: [UInt64] = []
+    /// The heads that know of all the lines that were deleted there.
+    private var deletedBy: UInt64 = .max
     private var collides: Bool = false
 
     static func findsCollision(among holders: Holders, in weave: Weave, history: History) -> Bool {
@@ -56,6 +58,10 @@ struct CollisionScan {
             closeStretch()
         } else if knownBy == 0 {
             collides = true
+        } else if segment.isEmpty {
+            // Neighbouring lines may be the versions in a conflict, of which each head kept another.
+            deletedBy &= knownBy
+            if deletedBy == 0 { collides = true }
         } else {
             for line in segment.lineRanges(in: segment.indices) {
                 guard segment.hasWords(in: line) else {
@@ -79,6 +85,6 @@ struct CollisionScan {
             if blanks.reduce(all, &) == 0, blanks.contains(where: { $0 & wordyBy == 0 }) { collides = true }
             blanks = []
         }
-        wordyBy = 0
+        (wordyBy, deletedBy) = (0, .max)
     }
 }

@@ -9,6 +9,21 @@ struct ConflictMark: Sendable {
 }
 
 extension ConflictMark {
+    /// The ranges of lines to which the marks apply, by their first lines.
+    static func places(of marks: [ConflictMark], in text: Bytes) -> [(lines: Range<Int>, mark: ConflictMark)]
+    {
+        guard !marks.isEmpty else { return [] }
+        let byFirstLine = Dictionary(grouping: marks) { $0.lines[0] }
+        let lines = text.lineRanges(in: text.indices).map { text.fingerprint($0) }
+        var places: [(lines: Range<Int>, mark: ConflictMark)] = []
+        for start in lines.indices {
+            for mark in byFirstLine[lines[start]] ?? [] where lines[start...].starts(with: mark.lines) {
+                places.append((start..<start + mark.lines.count, mark))
+            }
+        }
+        return places
+    }
+
     init(from reader: inout ByteReader) throws {
         lines = try reader.list { try $0.fixed() }
         changes = try Version(from: &reader)

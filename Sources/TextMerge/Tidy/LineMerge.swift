@@ -5,9 +5,11 @@ struct LineMerge {
     private typealias Block = MergeSide.Block
 
     private let table: LineTable
-    private let base: [Int]
+    private let base: [Line]
     private let leftPrevails: Bool
     private var output: [Line] = []
+    /// Since the last line that neither side touched: where the output stood, and the lines that each side wrote.
+    private var stretch: (start: Int, left: [Line], right: [Line]) = (0, [], [])
     /// Lines that wait for their neighbours: at most one of these pairs is in use at a time.
     private var added: (left: [Line], right: [Line]) = ([], [])
     private var rivals: (left: [Line], right: [Line]) = ([], [])
@@ -18,11 +20,16 @@ struct LineMerge {
     ) -> [Line] {
         let numbers = base.map(\.number)
         let shared = Set(left.map(\.number)).intersection(right.map(\.number))
-        var leftSide = MergeSide(from: numbers, to: left, table: table, favoured: shared)
-        var rightSide = MergeSide(from: numbers, to: right, table: table, favoured: shared)
+        var leftSide = MergeSide(from: base, to: left, table: table, favoured: shared)
+        var rightSide = MergeSide(from: base, to: right, table: table, favoured: shared)
         rightSide.followMoves(with: &leftSide, base: numbers)
         leftSide.followMoves(with: &rightSide, base: numbers)
-        var merge = LineMerge(table: table, base: numbers, leftPrevails: leftPrevails)
+        if !leftPrevails {
+            leftSide.keepChosenRivals(with: &rightSide, in: base)
+            leftSide.joinConflicts(of: rightSide, in: base)
+            rightSide.joinConflicts(of: leftSide, in: base)
+        }
+        var merge = LineMerge(table: table, base: base, leftPrevails: leftPrevails)
         merge.sweep(leftSide, rightSide)
         return merge.output
     }
@@ -31,11 +38,15 @@ struct LineMerge {
         var (left, right) = (leftSide.blocks[...], rightSide.blocks[...])
         var position = 0
         while true {
-            while let block = left.first, block.old == position..<position { add(left.removeFirst().new, []) }
+            while let block = left.first, block.old == position..<position {
+                stretch.left += block.new
+                add(left.removeFirst().new, [])
+            }
             while let block = right.first, block.old == position..<position {
+                stretch.right += block.new
                 add([], right.removeFirst().new)
             }
-            guard position < base.count else { return flush() }
+            guard position < base.count else { return closeStretch() }
             var end = position + 1
             var group: (left: [Block], right: [Block]) = ([], [])
             while true {
@@ -50,8 +61,12 @@ struct LineMerge {
                 }
             }
             if group.left.isEmpty, group.right.isEmpty {
-                flush()
-                output.append(leftSide.untouched[position]!)
+                closeStretch()
+                stretch.start += 1
+                output.append(
+                    Line(
+                        base[position], keptAs: leftSide.untouched[position]!, rightSide.untouched[position]!)
+                )
             } else {
                 resolve(position..<end, group.left, group.right, leftSide: leftSide)
             }
@@ -59,10 +74,22 @@ struct LineMerge {
         }
     }
 
+    /// A line that both sides wrote in one stretch lands once, whatever else they did around it.
+    private mutating func closeStretch() {
+        flush()
+        if !stretch.left.isEmpty, !stretch.right.isEmpty {
+            output[stretch.start...] =
+                table.sharingLines(in: Array(output[stretch.start...]), of: stretch.left, stretch.right)[...]
+        }
+        stretch = (output.count, [], [])
+    }
+
     /// Settles a stretch of the base in which every line was changed by one side or both.
     private mutating func resolve(_ range: Range<Int>, _ left: [Block], _ right: [Block], leftSide: MergeSide)
     {
         let (leftLines, rightLines) = (left.flatMap(\.new), right.flatMap(\.new))
+        stretch.left += leftLines
+        stretch.right += rightLines
         if leftPrevails, !left.isEmpty, !right.isEmpty {
             let untouched = range.compactMap { index in
                 leftSide.untouched[index].map { Block(old: index..<index + 1, new: [$0]) }
@@ -71,12 +98,19 @@ struct LineMerge {
                 ($0.old.lowerBound, $0.old.count) < ($1.old.lowerBound, $1.old.count)
             }
             emit(mergeWords(range, left, right) ?? own.flatMap(\.new))
+        } else if leftPrevails, range.allSatisfy({ leftSide.untouched[$0]?.isRival == true }) {
+            // Taking back one version in a conflict leaves the others, not the old lines beside them.
+            return
         } else if !left.contains(where: \.isReplacement) || !right.contains(where: \.isReplacement) {
-            emit(table.union(ofAdded: leftLines, rightLines))
+            if leftPrevails || (left + right).contains(where: \.isRewording) {
+                emit(table.union(ofAdded: leftLines, rightLines))
+            } else if !leftLines.isEmpty || !rightLines.isEmpty {
+                add(leftLines, rightLines)
+            }
         } else if leftLines.map(\.number) == rightLines.map(\.number) {
-            emit(leftLines)
+            emit(zip(leftLines, rightLines).map { $1.isRival ? $1 : $0 })
         } else if let merged = mergeWords(range, left, right) {
-            emit(merged)
+            emit((leftLines + rightLines).contains(where: \.isRival) ? merged.map(\.asRival) : merged)
         } else {
             if !added.left.isEmpty || !added.right.isEmpty { flush() }
             rivals.left += leftLines
@@ -101,7 +135,7 @@ struct LineMerge {
         }
         let model = left[0].new[0]
         return table.lines(of: text).map {
-            Line(number: $0.number, places: model.places, isRival: model.isRival)
+            Line(number: $0.number, places: model.places, isDerived: true)
         }
     }
 
@@ -122,8 +156,29 @@ struct LineMerge {
             output += table.union(ofRivals: rivals.left, rivals.right)
             rivals = ([], [])
         } else if !added.left.isEmpty || !added.right.isEmpty {
-            output += table.union(ofAdded: added.left, added.right)
+            // A version in a conflict may pass for an added line. Really added ones must not part it from its rivals.
+            var (left, right) = (added.left[...], added.right[...])
+            let leading =
+                output.last?.isRival == true
+                ? (left.prefix(while: \.isRival), right.prefix(while: \.isRival)) : ([], [])
+            (left, right) = (left[leading.0.endIndex...], right[leading.1.endIndex...])
+            let ends = [left, right].map { lines in
+                lines.lastIndex { !$0.isRival }.map { $0 + 1 } ?? lines.startIndex
+            }
+            for (mine, theirs) in [
+                leading, (left[..<ends[0]], right[..<ends[1]]), (left[ends[0]...], right[ends[1]...]),
+            ] {
+                output += table.union(ofAdded: Array(mine), Array(theirs))
+            }
             added = ([], [])
         }
+    }
+}
+
+extension Line {
+    /// A line that neither side edited. It is in a conflict if either side put it in one and neither settled it.
+    fileprivate init(_ original: Line, keptAs left: Line, _ right: Line) {
+        self = left.identity == original.identity ? right : left
+        isRival = original.isRival ? left.isRival && right.isRival : left.isRival || right.isRival
     }
 }

@@ -20,44 +20,58 @@ struct Tidying {
         let budget: Int
     }
 
-    private let history: History
-    private let weave: Weave
+    let history: History
+    let weave: Weave
+    let table: LineTable = LineTable()
+    /// The marks of all repairs that the heads descend from.
+    let oldMarks: [(node: Node, mark: ConflictMark)]
     private let kinship: Kinship
-    private let table: LineTable = LineTable()
+    /// The change that is critical for the heads.
+    private let floor: Node
     private var results: [Request: (lines: [Line], isTidy: Bool)] = [:]
 
     /// Gives nil if the raw merge stands. The weave must hold the heads and be readable.
     static func tidy(_ heads: [Node], in history: History, weave: Weave, kinship: Kinship) -> Tidied? {
-        var tidying = Tidying(history: history, weave: weave, kinship: kinship)
-        guard tidying.collide(heads) else { return nil }
+        guard collide(heads, in: weave, history: history) else { return nil }
+        var tidying = Tidying(heads, in: history, weave: weave, kinship: kinship)
         let lines = tidying.fold(heads, budget: budget)
-        return Tidied(text: tidying.table.text(of: lines), marks: tidying.marks(in: lines, heads: heads))
+        return Tidied(text: tidying.table.text(of: lines), marks: tidying.newMarks(in: lines, heads: heads))
     }
 
-    private func collide(_ heads: [Node]) -> Bool {
-        guard heads.count <= 64 else { return true }
-        let holders = history.graph.holders(heads.map { [$0] }, after: weave.base)
-        return hasUnsharedRootOrRepair(holders)
-            || CollisionScan.findsCollision(among: holders, in: weave, history: history)
-    }
-
-    /// Roots and repairs copy text, so where they are concurrent the identity of bytes says too little.
-    private func hasUnsharedRootOrRepair(_ holders: Holders) -> Bool {
-        holders.nodes.contains {
-            holders[$0] != 0 && holders[$0] != holders.all && history.entries[$0].kind != .save
+    private init(_ heads: [Node], in history: History, weave: Weave, kinship: Kinship) {
+        (self.history, self.weave, self.kinship) = (history, weave, kinship)
+        floor = history.graph.criticalNode(of: heads)
+        let holders = history.graph.holders([history.marks.isEmpty ? [] : heads], after: EventGraph.origin)
+        oldMarks = history.marks.filter { holders[$0.key] != 0 }.flatMap { node, marks in
+            marks.map { (node, $0) }
         }
     }
 
+    private static func collide(_ heads: [Node], in weave: Weave, history: History) -> Bool {
+        guard heads.count <= 64 else { return true }
+        let holders = history.graph.holders(heads.map { [$0] }, after: weave.base)
+        return history.hasUnsharedCopying(holders)
+            || CollisionScan.findsCollision(among: holders, in: weave, history: history)
+    }
+
     private mutating func lines(at heads: [Node], budget: Int) -> (lines: [Line], isTidy: Bool) {
-        let request = Request(heads: heads, budget: heads.count < 2 ? 0 : budget)
+        let canFold = heads.count > 1 && budget >= heads.count - 1
+        let request = Request(heads: heads, budget: canFold ? budget : 0)
         if let known = results[request] { return known }
-        let needsTidying = heads.count > 1 && collide(heads)
+        let collides = heads.count > 1 && Self.collide(heads, in: weave, history: history)
         let result =
-            needsTidying && budget >= heads.count - 1
-            ? (fold(heads, budget: budget), true)
-            : (weave.lines(at: heads, in: history, table: table), !needsTidying)
+            collides && canFold ? (fold(heads, budget: budget), true) : (rawLines(at: heads), !collides)
         results[request] = result
         return result
+    }
+
+    private func rawLines(at heads: [Node]) -> [Line] {
+        var lines = weave.lines(at: heads, after: floor, in: history, table: table)
+        if !oldMarks.isEmpty {
+            let holders = history.graph.holders([heads], after: floor)
+            table.flagRivals(in: &lines, by: oldMarks.filter { holders[$0.node] != 0 }.map(\.mark))
+        }
+        return lines
     }
 
     private mutating func fold(_ heads: [Node], budget: Int) -> [Line] {
@@ -75,79 +89,68 @@ struct Tidying {
                 continue
             }
             var (base, isTidy) = lines(at: ancestors, budget: share)
-            if !isTidy { base = withoutSurplus(base, merged, next) }
+            if !isTidy { base = withoutGarbling(base, at: ancestors, sides: merged + next) }
+            if ancestors.count > 1 { base = withoutSurplus(base, merged, next) }
             let result = LineMerge.merge(base: base, merged, next, table: table)
-            let hasCopies =
-                count > 1
-                || hasUnsharedRootOrRepair(history.graph.holders([folded, [head]], after: weave.base))
-            merged = hasCopies ? table.limitingCopies(in: result, to: merged, next, beyond: base) : result
+            merged = table.limitingCopies(in: result, to: merged, next, beyond: base)
         }
-        return merged
+        merged = inCanonicalOrder(merged)
+        return repairsCross(in: heads) ? table.placing(merged, asIn: rawLines(at: heads)) : merged
     }
 
-    /// A raw base may hold a line twice that each side holds once, and the sides must not each seem to delete one.
+    /// Whether no head knows of all the repairs, and all of them know of all the roots.
+    private func repairsCross(in heads: [Node]) -> Bool {
+        guard heads.count <= 64 else { return false }
+        let holders = history.graph.holders(heads.map { [$0] }, after: floor)
+        func knowingAll(_ kind: Change.Kind) -> UInt64 {
+            holders.nodes.reduce(holders.all) {
+                holders[$1] != 0 && history.entries[$1].kind == kind ? $0 & holders[$1] : $0
+            }
+        }
+        return knowingAll(.repair) == 0 && knowingAll(.root) == holders.all
+    }
+
+    /// A raw merge with only the lines that somebody really had.
+    private mutating func withoutGarbling(_ raw: [Line], at heads: [Node], sides: [Line]) -> [Line] {
+        var doubtful = Set(raw.map(\.number)).subtracting(sides.lazy.map(\.number))
+        for head in heads where !doubtful.isEmpty {
+            doubtful.subtract(lines(at: [head], budget: 0).lines.lazy.map(\.number))
+        }
+        return raw.filter { !doubtful.contains($0.number) }
+    }
+
+    /// A merged base may hold a line twice that each side holds once. They must not each seem to delete another copy.
     private func withoutSurplus(_ base: [Line], _ left: [Line], _ right: [Line]) -> [Line] {
-        var allowed = left.census.merging(right.census, uniquingKeysWith: max)
-        return base.filter { line in
-            guard let count = allowed[line.number] else { return true }
-            allowed[line.number] = count - 1
-            return count > 0
+        let repeated = base.census.filter { $1 > 1 && table.hasWords($0) }
+        guard !repeated.isEmpty else { return base }
+        let allowed = left.census.merging(right.census, uniquingKeysWith: max).filter {
+            repeated[$0.key] != nil
         }
+        func surplus(in lines: [Line]) -> [Int: Int] {
+            lines.census.filter { allowed[$0.key] != nil }.merging(allowed, uniquingKeysWith: -)
+        }
+        let kept = Set((left + right).map(\.identity))
+        let thinned = base.droppingLast(surplus(in: base)) { !kept.contains($0.identity) }
+        return thinned.droppingLast(surplus(in: thinned)) { _ in true }
     }
 
-    private func marks(in lines: [Line], heads: [Node]) -> [ConflictMark] {
-        let runs = lines.split { !$0.isRival }.filter { $0.count > 1 }
-        guard !runs.isEmpty else { return [] }
-        let touches = unsharedTouches(heads)
-        return runs.map { run in
-            // A root's author may yet change, so each root counts as an author of its own.
-            var byAuthor: [Bytes: ChangeID] = [:]
-            for line in run {
-                let reach = line.places
-                for touch in touches[touches.partition { $0.places.upperBound >= reach.lowerBound }...] {
-                    guard touch.places.lowerBound < reach.upperBound else { break }
-                    guard touch.places.upperBound > reach.lowerBound || touch.isDeletion else { continue }
-                    let entry = history.entries[touch.node]
-                    let key = entry.kind == .root ? [0] + entry.id.raw.bytes : [1] + entry.author
-                    byAuthor[key] = min(entry.id, byAuthor[key] ?? entry.id)
-                }
-            }
-            let text = table.text(of: run)
-            return ConflictMark(
-                lines: text.lineRanges(in: text.indices).map { text.fingerprint($0) },
-                changes: Version(Array(byAuthor.values)))
+    /// Sorts three or more versions of one line, so that merges which met them in different orders agree.
+    private func inCanonicalOrder(_ lines: [Line]) -> [Line] {
+        var ordered = lines
+        for run in lines.split(whereSeparator: { !$0.isRival })
+        where run.count > 2 && table.areVersionsOfOneLine(run.map(\.number))
+            && !isMarked(fingerprints(of: run))
+        {
+            ordered[run.indices] =
+                run.sorted { table.text(of: [$0]).lexicographicallyPrecedes(table.text(of: [$1])) }[...]
         }
-    }
-
-    /// In weave order, the insertions and deletions by authors that some of the heads lack.
-    private func unsharedTouches(_ heads: [Node]) -> [(places: Range<Int>, node: Node, isDeletion: Bool)] {
-        let ordered = heads.sorted { history.entries[$0].id < history.entries[$1].id }
-        let holders = history.graph.holders(
-            ordered.prefix(63).map { [$0] } + (heads.count > 63 ? [Array(ordered[63...])] : []),
-            after: weave.base)
-        var touches: [(places: Range<Int>, node: Node, isDeletion: Bool)] = []
-        weave.forEachStrand(seenBy: holders) { strand in
-            guard strand.knownBy != holders.all else { return true }
-            let inserter = weave.inserter(of: strand)
-            for node in weave.deleters(of: strand) + [inserter]
-            where holders[node] != 0 && holders[node] != holders.all && history.entries[node].kind != .repair
-            {
-                touches.append((strand.place..<strand.place + strand.bytes.count, node, node != inserter))
-            }
-            return true
-        }
-        return touches
+        return ordered
     }
 }
 
-extension Array {
-    /// The index of the first element that satisfies `isPast`, which all later ones must satisfy too.
-    fileprivate func partition(where isPast: (Element) -> Bool) -> Int {
-        var (low, high) = (0, count)
-        while low < high {
-            let middle = (low + high) / 2
-            if isPast(self[middle]) { high = middle } else { low = middle + 1 }
-        }
-        return low
+extension History {
+    /// Roots and repairs copy text, so where they are concurrent the identity of bytes says too little.
+    fileprivate func hasUnsharedCopying(_ holders: Holders) -> Bool {
+        holders.nodes.contains { holders[$0] != 0 && holders[$0] != holders.all && entries[$0].kind != .save }
     }
 }
