@@ -23,6 +23,10 @@ func medianMillis<State>(given setUp: () throws -> State, _ action: (inout State
     }.median
 }
 
+func medianMillis(_ action: () throws -> Void) throws -> Double {
+    try (0..<15).map { _ in try millis(action) }.median
+}
+
 func check(_ condition: Bool, _ what: String) throws {
     guard condition else { throw Failure("Wrong result: \(what).") }
 }

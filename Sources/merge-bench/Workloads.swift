@@ -44,7 +44,7 @@ private func log(of document: Document) -> [Bytes] {
 enum Workloads {
     static func replay(_ trace: Trace, named name: String) throws {
         let history = trace.document.saved()
-        let time = try medianMillis(given: {}) { _ in
+        let time = try medianMillis {
             try check(Document(loading: history).content == trace.finalText, name)
         }
         print(
@@ -78,7 +78,7 @@ enum Workloads {
 
     static func newNote(from sample: Bytes) throws {
         let note = Bytes(sample.prefix(2048))
-        let time = try medianMillis(given: {}) { _ in
+        let time = try medianMillis {
             for _ in 0..<1000 {
                 var document = Document()
                 try document.change(to: note, author: [], timeMillis: 0)
@@ -97,10 +97,11 @@ enum Workloads {
             )
         }
         let (log, expected) = (log(of: writer.document), writer.content)
-        let loading = try medianMillis(given: {}) { _ in
+        let loading = try medianMillis {
             try check(rebuilt(from: log).content == expected, "10,000 saves")
         }
-        let reading = try medianMillis(given: { try rebuilt(from: log) }) {
+        func loaded() throws -> Document { try rebuilt(from: log) }
+        let reading = try medianMillis(given: loaded) {
             try check(
                 $0.content(at: Version([saves[5000].changes[0].id])).count == expected.count, "an old version"
             )
@@ -121,7 +122,8 @@ enum Workloads {
         let (mine, theirs) = (log(of: left.document), log(of: right.document))
         let expected = (left.lines[..<110] + right.lines[90...]).map { Bytes($0.dropLast().utf8) }
         var content: Bytes = []
-        let time = try medianMillis(given: { try rebuilt(from: mine) }) { document in
+        func loaded() throws -> Document { try rebuilt(from: mine) }
+        let time = try medianMillis(given: loaded) { document in
             for encoded in theirs { try document.apply(Change(decoding: encoded)) }
             content = document.content
         }

@@ -151,24 +151,21 @@ struct LineMerge {
         output += lines
     }
 
+    /// A version in a conflict may pass for an added line. Those at either end of a run are set apart, so that
+    /// the other side's lines do not come between them and their rivals.
+    private func parts(of run: [Line]) -> [[Line]] {
+        let start = output.last?.isRival == true ? run.prefix(while: \.isRival).count : 0
+        let end = run[start...].lastIndex { !$0.isRival }.map { $0 + 1 } ?? start
+        return [Array(run[..<start]), Array(run[start..<end]), Array(run[end...])]
+    }
+
     private mutating func flush() {
         if !rivals.left.isEmpty {
             output += table.union(ofRivals: rivals.left, rivals.right)
             rivals = ([], [])
         } else if !added.left.isEmpty || !added.right.isEmpty {
-            // A version in a conflict may pass for an added line. Really added ones must not part it from its rivals.
-            var (left, right) = (added.left[...], added.right[...])
-            let leading =
-                output.last?.isRival == true
-                ? (left.prefix(while: \.isRival), right.prefix(while: \.isRival)) : ([], [])
-            (left, right) = (left[leading.0.endIndex...], right[leading.1.endIndex...])
-            let ends = [left, right].map { lines in
-                lines.lastIndex { !$0.isRival }.map { $0 + 1 } ?? lines.startIndex
-            }
-            for (mine, theirs) in [
-                leading, (left[..<ends[0]], right[..<ends[1]]), (left[ends[0]...], right[ends[1]...]),
-            ] {
-                output += table.union(ofAdded: Array(mine), Array(theirs))
+            for (mine, theirs) in zip(parts(of: added.left), parts(of: added.right)) {
+                output += table.union(ofAdded: mine, theirs)
             }
             added = ([], [])
         }
