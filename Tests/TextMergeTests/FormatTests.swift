@@ -81,6 +81,6 @@ struct FormatTests {
             var document = try merged(Bytes(start.text), sides)
             ids += try document.save(document.text).heads[0].raw.bytes
         }
-        #expect(ID(hashing: ids).description == "014207df5ec6823d0b19fe5f155ddefa")
+        #expect(ID(hashing: ids).description == "bf9a9da3af6704f9de42a65db057417c")
     }
 }

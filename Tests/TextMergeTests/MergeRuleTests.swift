@@ -113,6 +113,10 @@ struct MergeRuleTests {
         Rule(
             "an edit follows a move", "first part here\nb\nc\nd\n", "b\nc\nd\nfirst part here\n",
             "first bit here\nb\nc\nd\n", gives: ["b\nc\nd\nfirst bit here\n"]),
+        Rule(
+            "a line moved and reworded meets its other rewording", "we meet at the mill\nb\nc\n",
+            "b\nc\nwe meet at the inn\n", "we eat at the mill\nb\nc\n",
+            gives: ["b\nc\nwe eat at the mill\nwe meet at the inn\n"], conflicts: [2..<4]),
         Rule("a deletion follows a move", "x\nb\nc\nd\n", "b\nc\nd\nx\n", "b\nc\nd\n", gives: ["b\nc\nd\n"]),
         Rule(
             "a line moved twice stands once", "x\nb\nc\nd\ne\n", "b\nc\nd\ne\nx\n", "b\nc\nd\nx\ne\n",

@@ -23,10 +23,13 @@ final class LineTable {
 
     /// Whether at least half of the words of the shortest line, punctuation aside, are in all the lines.
     func areVersionsOfOneLine(_ numbers: [Int]) -> Bool {
-        let sets = numbers.map {
-            Set(words(of: $0).filter { vocabulary.bytes.hasWords(in: vocabulary.range(of: $0)) })
-        }
+        let sets = numbers.map(distinctWords)
         return 2 * sets.reduce(sets[0]) { $0.intersection($1) }.count >= sets.map(\.count).min()!
+    }
+
+    /// The line's words without its punctuation.
+    func distinctWords(of line: Int) -> Set<Int> {
+        Set(words(of: line).filter { vocabulary.bytes.hasWords(in: vocabulary.range(of: $0)) })
     }
 
     /// The line's tokens other than spaces, numbered.

@@ -25,6 +25,8 @@ struct LineMerge {
         rightSide.followMoves(with: &leftSide, base: numbers)
         leftSide.followMoves(with: &rightSide, base: numbers)
         if !leftPrevails {
+            leftSide.meetRewordedMoves(of: &rightSide, base: numbers, table: table)
+            rightSide.meetRewordedMoves(of: &leftSide, base: numbers, table: table)
             leftSide.keepChosenRivals(with: &rightSide, in: base)
             leftSide.joinConflicts(of: rightSide, in: base)
             rightSide.joinConflicts(of: leftSide, in: base)

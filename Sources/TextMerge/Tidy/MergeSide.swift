@@ -10,6 +10,8 @@ struct MergeSide {
         var isReplacement: Bool { !old.isEmpty && !new.isEmpty }
     }
 
+    private static let maximumComparisons: Int = 20_000
+
     private(set) var blocks: [Block]
     /// For each line of the base, this side's copy if it left the line alone.
     private(set) var untouched: [Line?]
@@ -38,6 +40,37 @@ struct MergeSide {
             for line in block.new where before[line.number] == 1 && after[line.number] == 1 {
                 moves[line.number] = (index, line.places.upperBound)
             }
+        }
+    }
+
+    /// A line that this side moved and reworded meets the other's rewording of it, as a conflict. Their words are
+    /// not merged, since likeness alone says that it is the same line.
+    mutating func meetRewordedMoves(of other: inout MergeSide, base: [Int], table: LineTable) {
+        let deleted = Set(blocks.lazy.filter { !$0.isRewording }.flatMap(\.old))
+        let orphans = other.blocks.indices.filter {
+            let block = other.blocks[$0]
+            return block.isRewording && block.old.count == 1 && !block.new.isEmpty
+                && deleted.contains(block.old.lowerBound)
+        }
+        guard !orphans.isEmpty else { return }
+        let known = Set(base)
+        var added = blocks.indices.filter { !blocks[$0].isRewording }.flatMap { index in
+            blocks[index].new.filter { !known.contains($0.number) }.map { (block: index, number: $0.number) }
+        }
+        guard orphans.count * added.count <= Self.maximumComparisons else { return }
+        for orphan in orphans {
+            let words = table.distinctWords(of: base[other.blocks[orphan].old.lowerBound])
+            let found = added.firstIndex {
+                let theirs = table.distinctWords(of: $0.number)
+                let shared = words.intersection(theirs).count
+                return shared >= 3 && 3 * shared >= 2 * max(words.count, theirs.count)
+            }
+            guard let (block, number) = found.map({ added.remove(at: $0) }),
+                let index = blocks[block].new.firstIndex(where: { $0.number == number })
+            else { continue }
+            let rivals = table.union(ofRivals: [blocks[block].new[index]], other.blocks[orphan].new)
+            blocks[block].new.replaceSubrange(index...index, with: rivals)
+            other.blocks[orphan].new = []
         }
     }
 
