@@ -81,6 +81,9 @@ package final class Entry {
         !isAttachment && wanted != Names.ignoreFile && (isBorrowed || node.place != nil)
     }
 
+    /// Whether its file is here and kept in step.
+    package var isHeld: Bool { file?.isDormant == false }
+
     /// The path to show a person.
     package var path: Path { file?.path ?? wanted ?? Path(node.place?.name ?? []) }
 

@@ -18,7 +18,8 @@ extension Store {
             """,
             [
                 .init(entry.flags.rawValue), .init(entry.wanted), .init(file?.path), .init(file?.stamp.inode),
-                .init(file?.trustedStampHash), .init(file?.stamp.size), .init(entry.node.blob?.id),
+                .init(file?.trustedStampHash), .init(entry.isHeld ? file?.stamp.size : nil),
+                .init(entry.node.blob?.id),
                 .init(entry.encodedState()), .init(entry.number),
             ])
     }
@@ -101,10 +102,10 @@ extension Store {
         return files
     }
 
-    /// How many live entries have all of `flags`, and how many of those have a file, of what total size.
+    /// How many live entries have all of `flags`, and how many of those are held here, of what total size.
     package func tally(of flags: Entry.Flags) throws -> (live: Int, files: Int, bytes: Int) {
         try database.rows(
-            "SELECT count(*), count(path), sum(size) FROM entries WHERE flags & ?1 = ?1",
+            "SELECT count(*), count(size), sum(size) FROM entries WHERE flags & ?1 = ?1",
             [.init(flags.union(.live).rawValue)]
         ) { ($0.integer(0), $0.integer(1), $0.integer(2)) }[0]
     }

@@ -45,12 +45,13 @@ package struct Address: Hashable, Sendable, CustomStringConvertible {
 
     private init?(checking host: Bytes, port: UInt16) {
         self.init(host: host.printable, port: port)
-        let isName =
-            host.allSatisfy { $0.isASCIIDigit || $0.isASCIILetter || "-._".utf8.contains($0) }
-            && host.contains(where: \.isASCIILetter)
-        guard self.host.utf8.count <= Address.hostBytes,
-            isName || numeric != nil && !self.host.utf8.contains(UInt8(ascii: "\\"))
-        else { return nil }
+        func isSpelled(with marks: String) -> Bool {
+            host.allSatisfy { $0.isASCIIDigit || $0.isASCIILetter || marks.utf8.contains($0) }
+        }
+        let isName = isSpelled(with: "-._") && host.contains(where: \.isASCIILetter)
+        guard host.count <= Address.hostBytes, isName || (isSpelled(with: "-._:%") && numeric != nil) else {
+            return nil
+        }
     }
 
     package var description: String {

@@ -10,7 +10,7 @@ final class Reporter {
         let path: Path
     }
 
-    /// More routine events of one kind than this, in one turn, are told as a count.
+    /// More routine events of one kind than this, in one turn, are told as a running total.
     private static let mostToldSingly: Int = 12
     private static let mostProblems: Int = 1000
     private static let routineKinds: [(kind: FolderEvent.Kind, verb: String)] = [
@@ -18,6 +18,7 @@ final class Reporter {
     ]
 
     private var events: [FolderEvent] = []
+    private var totals: [FolderEvent.Kind: Int] = [:]
     private var standing: [Key: String] = [:]
 
     func report(_ kind: FolderEvent.Kind, _ message: String, path: Path? = nil, incoming: [Path] = []) {
@@ -50,6 +51,21 @@ final class Reporter {
         events.removeAll { $0.kind != .problem }
     }
 
+    /// Bulk work is over, so its totals are final.
+    func reportTotals() {
+        for (kind, verb) in Reporter.routineKinds {
+            if let total = totals.removeValue(forKey: kind) { report(kind, "\(verb) \(total) files.") }
+        }
+    }
+
+    /// For when another event has given the outcome.
+    func dropRoutineEvents(of kind: FolderEvent.Kind) {
+        guard totals.removeValue(forKey: kind) != nil || events.count > Reporter.mostToldSingly else {
+            return
+        }
+        events.removeAll { $0.kind == kind }
+    }
+
     func takeEvents() -> [FolderEvent] {
         var taken = events
         events = []
@@ -59,7 +75,10 @@ final class Reporter {
             guard group.count > Reporter.mostToldSingly else { continue }
             taken.removeAll { $0.kind == kind }
             let incoming = group.flatMap(\.incomingPaths).map { Path($0) }
-            taken.insert(FolderEvent(kind, "\(verb) \(group.count) files.", incomingPaths: incoming), at: 0)
+            let total = totals[kind, default: 0] + group.count
+            totals[kind] = total
+            taken.insert(
+                FolderEvent(.progress, "\(verb) \(total) files so far", incomingPaths: incoming), at: 0)
         }
         return taken
     }

@@ -165,6 +165,7 @@ final class Run {
         )
         let found =
             counted(notes, "note") + (attachments > 0 ? " and \(counted(attachments, "attachment"))" : "")
+        context.reporter.dropRoutineEvents(of: .saved)
         context.reporter.report(.scanned, "Found \(found).")
     }
 
@@ -196,6 +197,7 @@ final class Run {
         guard isResting else { return }
         restDueMillis = nil
         try tidyStore()
+        context.reporter.reportTotals()
         context.compressor.releaseMemory()
         context.outbox.append(.wentIdle)
     }
@@ -217,7 +219,8 @@ final class Run {
     private func reportProgress() {
         guard context.uptime - progressToldMillis >= 1000 else { return }
         progressToldMillis = context.uptime
-        guard let transfer = Status.transfers(of: self).first, transfer.total > 0 else { return }
+        guard let transfer = Status.transfers(of: self).first(where: { !$0.path.isRoot }), transfer.total > 0
+        else { return }
         context.reporter.report(.progress, "\(transfer.activity): \(transfer.done * 100 / transfer.total)%")
     }
 }

@@ -85,6 +85,8 @@ package struct ReadTracker: Sendable {
         } else if seen.lockIsMissing, now - seen.lockRemovedMillis > Self.togetherMillis {
             seen.lockWasReleased = true
         }
+        // Emacs reads a changed note at the first keystroke without loading it, and then locks it.
+        if event.kind == .created, event.path.name.starts(with: ".#".utf8) { seen.lastReadMillis = .min / 2 }
         seen.lockIsMissing = event.kind == .removed
         activity[key] = seen
     }

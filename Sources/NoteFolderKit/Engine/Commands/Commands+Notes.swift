@@ -13,7 +13,7 @@ extension Commands {
                 attachments.append(
                     (
                         entry.path,
-                        ["path": JSON(entry.path), "size": JSON(blob.size), "held": JSON(entry.file != nil)]
+                        ["path": JSON(entry.path), "size": JSON(blob.size), "held": JSON(entry.isHeld)]
                     ))
             } else if entry.isNote {
                 var json = summary(of: entry)

@@ -16,7 +16,7 @@ extension Commands {
             freed += max(0, try before - store.sizeInBytes())
         }
         let (attachments, deletedNotes) = try (store.tally(of: .attachment), store.trashBytes())
-        let elsewhere = try ledger.entries(store.attachmentEntries()).filter { $0.isLive && $0.file == nil }
+        let elsewhere = try ledger.entries(store.attachmentEntries()).filter { $0.isLive && !$0.isHeld }
         var reply: JSON = try [
             "notes": JSON(store.tally(of: .note).bytes),
             "history": JSON(max(0, store.sizeInBytes() - deletedNotes)),
@@ -37,7 +37,7 @@ extension Commands {
             throw Failure(
                 "\(entry.path) is deleted. `notefolder restore \(entry.path.commandWord)` brings it back.")
         }
-        if entry.file == nil, let exclusion = run.workspace.scope.exclusion(of: entry.path) {
+        if !entry.isHeld, let exclusion = run.workspace.scope.exclusion(of: entry.path) {
             throw Failure(
                 "\(entry.path) is not synced here: \(exclusion.reason). Change that, and it arrives by itself."
             )
@@ -46,6 +46,6 @@ extension Commands {
             try run.transfers.budget.pin(entry)
         }
         let isParked = entry.node.blob.map { run.transfers.parked.contains($0.id) } ?? false
-        return ["path": JSON(entry.path), "held": JSON(entry.file != nil), "reachable": JSON(!isParked)]
+        return ["path": JSON(entry.path), "held": JSON(entry.isHeld), "reachable": JSON(!isParked)]
     }
 }

@@ -117,7 +117,7 @@ enum Status {
             (path: $0.path, reason: $0.exclusion.reason)
         }
         try run.context.store.forEachEntry { entry in
-            guard entry.isLive, entry.file == nil else { return }
+            guard entry.isLive, !entry.isHeld else { return }
             let reason =
                 run.workspace.scope.exclusion(of: entry.path)?.reason
                 ?? (entry.marks.contains(.dropped)

@@ -13,6 +13,9 @@ final class Shares {
     /// How many of its latest changes a side names, so that the other can tell what it lacks.
     private static let changesNamed: Int = 64
 
+    /// Merging costs the square of the branches, and two machines never make this many.
+    private static let mostBranches: Int = 64
+
     private let workspace: Workspace
     private var linked: Set<ID> = []
     /// For each share whose partner has spoken on this link, what the partner has.
@@ -77,10 +80,16 @@ final class Shares {
             guard entry.isBorrowed || share(of: entry)?.isReadOnly == false else {
                 throw MalformedData("it changed a note that it may only read")
             }
+            let parents = Set(changes.flatMap(\.parents.heads))
             let slot = try ledger.slot(of: entry)
             let fresh = changes.filter { !slot.document.contains($0.id) }
+            let branches = (entry.node.version.heads + fresh.map(\.id)).count { !parents.contains($0) }
+            guard branches <= Shares.mostBranches,
+                fresh.allSatisfy({ $0.parents.heads.count <= Shares.mostBranches })
+            else {
+                throw MalformedData("it sent too many branches")
+            }
             if !fresh.isEmpty { try ledger.record(.edit(fresh), about: entry) }
-            let parents = Set(changes.flatMap(\.parents.heads))
             partnerHas[id] = partnerHas[id].map {
                 Version(
                     ($0.heads + changes.map(\.id)).filter { !parents.contains($0) }.suffix(Message.mostIDs))
