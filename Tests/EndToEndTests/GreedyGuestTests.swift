@@ -107,6 +107,23 @@ struct GreedyGuestTests {
         }
     }
 
+    @Test func branchesAreMergedUpToTheirLimitAndRefusedBeyond() async throws {
+        try await World.run { world in
+            let a = try world.machine("a", ["n.txt": "one\n"])
+            let guest = try TestPeer(joining: a, offering: ["share", "n.txt"])
+            try guest.catchUp()
+            let branches = try (0...64).flatMap { try guest.save("one\nbranch\($0)\n", on: guest.share) }
+            try a.expectRefusal("too many branches", of: guest) {
+                try guest.send(.shareChanges(guest.share, branches))
+            }
+            try guest.catchUp()
+            #expect(a.size("n.txt") == 4)
+            try guest.send(.shareChanges(guest.share, branches.dropLast()))
+            try guest.catchUp()
+            #expect(try a.read("n.txt").split(separator: "\n").count == 65)
+        }
+    }
+
     @Test func aSmallMessageOfVeryManyChangesIsRefused() async throws {
         try await World.run { world in
             let a = try world.machine("a", ["n.txt": "one\n"])
