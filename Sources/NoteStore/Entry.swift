@@ -103,6 +103,7 @@ package final class Entry {
 
     func encodedState() -> Bytes {
         var writer = ByteWriter()
+        writer.reserve(400)
         writer.put(node)
         writer.put(optional: joinedInto)
         switch tie {

@@ -31,7 +31,7 @@ extension Store {
         package let id: ID
         package let entry: Int
         package let isPrivate: Bool
-        package let packed: Bytes
+        package let bytes: Bytes
     }
 
     package func logEnd() throws -> Cursor {
@@ -55,14 +55,17 @@ extension Store {
 
     /// `entry` is nil for a record that must outlast a purge.
     package func append(
-        _ id: ID, at cursor: Cursor, entry: Int?, from origin: Origin, size: Int, packed: Bytes
+        _ id: ID, at cursor: Cursor, entry: Int?, from origin: Origin, bytes: Bytes
     ) throws {
         requireSync()
+        try begin()
+        let slot = try blocks.add(bytes, at: cursor.position)
         try write(
-            "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [
                 .init(cursor.position), .init(id), .init(cursor.digest), .init(entry), .init(origin.column),
-                .init(size), .init(packed),
+                .init(bytes.count), .init(slot?.block), .init(slot?.start),
+                .init(slot == nil ? blocks.compressor.pack(bytes) : nil),
             ])
     }
 
@@ -82,27 +85,33 @@ extension Store {
     /// Nil if the record has been erased.
     package func record(at position: Int) throws -> LogRow? {
         try database.rows(
-            "SELECT position, id, entry, source, body FROM log WHERE position = ? AND size > 0",
+            """
+            SELECT position, id, entry, source, size, block, start, body FROM log
+            WHERE position = ? AND size > 0
+            """,
             [.init(position)],
-            Store.logRow
+            logRow
         ).first
     }
 
     /// An entry's records, oldest first.
     package func forEachRecord(ofEntry entry: Int, _ body: (LogRow) throws -> Void) throws {
         try database.run(
-            "SELECT position, id, entry, source, body FROM log WHERE entry = ? ORDER BY position",
+            """
+            SELECT position, id, entry, source, size, block, start, body FROM log
+            WHERE entry = ? ORDER BY position
+            """,
             [.init(entry)]
-        ) { try body(Store.logRow($0)) }
+        ) { try body(logRow($0)) }
     }
 
     /// Records about files, newest first.
     package func records(before position: Int, limit: Int) throws -> [LogRow] {
         try database.rows(
             """
-            SELECT position, id, entry, source, body FROM log WHERE position < ? AND +entry > 0
-            ORDER BY position DESC LIMIT ?
-            """, [.init(position), .init(limit)], Store.logRow)
+            SELECT position, id, entry, source, size, block, start, body FROM log
+            WHERE position < ? AND +entry > 0 ORDER BY position DESC LIMIT ?
+            """, [.init(position), .init(limit)], logRow)
     }
 
     /// The entries of the latest `limit` records, newest first, with repeats.
@@ -117,7 +126,16 @@ extension Store {
     }
 
     package func eraseRecords(ofEntry entry: Int) throws {
-        try write("UPDATE log SET entry = NULL, size = 0, body = NULL WHERE entry = ?", [.init(entry)])
+        try begin()
+        let inBlocks = try database.rows(
+            "SELECT block, start, size FROM log WHERE entry = ? AND block IS NOT NULL", [.init(entry)]
+        ) {
+            (slot: Blocks.Slot(block: $0.integer(0), start: $0.integer(1)), size: $0.integer(2))
+        }
+        try blocks.erase(inBlocks)
+        try write(
+            "UPDATE log SET entry = NULL, size = 0, block = NULL, start = NULL, body = NULL WHERE entry = ?",
+            [.init(entry)])
     }
 
     /// Takes a record out of the log altogether. Only for a machine that no peer has a cursor into.
@@ -125,10 +143,13 @@ extension Store {
         try write("DELETE FROM log WHERE position = ?", [.init(position)])
     }
 
-    /// The stored size of the records of deleted notes.
+    /// The stored size of the records of deleted notes. One in a block counts for half its length.
     package func trashBytes() throws -> Int {
         try database.number(
-            "SELECT sum(length(body)) FROM entries JOIN log ON entry = number WHERE flags & ? = 0",
+            """
+            SELECT total(coalesce(length(body), log.size / 2)) FROM entries JOIN log ON entry = number
+            WHERE flags & ? = 0
+            """,
             [.init(Entry.Flags([.live, .tied]).rawValue)])
     }
 
@@ -139,10 +160,17 @@ extension Store {
         return Cursor(position: row.integer(0), digest: row.bits(1))
     }
 
-    private static func logRow(_ row: Database.Row) throws -> LogRow {
-        LogRow(
+    private func logRow(_ row: Database.Row) throws -> LogRow {
+        let bytes =
+            row.isNull(5)
+            ? try? blocks.compressor.unpack(row.bytes(7), atMost: Limits.messageBytes)
+            : try blocks.read(Blocks.Slot(block: row.integer(5), start: row.integer(6)), size: row.integer(4))
+        guard let bytes, try ID(hashing: bytes) == row.id(1) else {
+            throw StoreError.damaged("a record does not match its id")
+        }
+        return LogRow(
             position: row.integer(0), id: try row.id(1), entry: row.integer(2),
-            isPrivate: row.integer(3) == Origin.private.column, packed: row.bytes(4))
+            isPrivate: row.integer(3) == Origin.private.column, bytes: bytes)
     }
 }
 

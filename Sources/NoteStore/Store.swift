@@ -12,7 +12,8 @@ package final class Store {
     private static let schema: String = """
         CREATE TABLE log (
             position INTEGER PRIMARY KEY, id BLOB NOT NULL UNIQUE, digest INTEGER NOT NULL,
-            entry INTEGER, source INTEGER, size INTEGER NOT NULL, body BLOB);
+            entry INTEGER, source INTEGER, size INTEGER NOT NULL, block INTEGER, start INTEGER, body BLOB);
+        CREATE TABLE blocks (number INTEGER PRIMARY KEY, body BLOB NOT NULL);
         CREATE INDEX log_by_entry ON log (entry);
         CREATE TABLE entries (
             number INTEGER PRIMARY KEY, id BLOB NOT NULL UNIQUE, flags INTEGER NOT NULL, wanted BLOB,
@@ -28,6 +29,7 @@ package final class Store {
         """
 
     let database: Database
+    private(set) lazy var blocks: Blocks = Blocks(database: database)
     private let intercept: (Step) throws -> Void
     /// The last run may have ended between a commit and its sync.
     private var needsSync: Bool = true
@@ -57,7 +59,7 @@ package final class Store {
         if try checkFormat() { try database.runScript(Store.schema) }
     }
 
-    /// The database's bytes, an open transaction's writes included.
+    /// The database's bytes. No transaction may be open.
     package func image() -> Bytes {
         database.image()
     }
@@ -71,6 +73,7 @@ package final class Store {
 
     package func commit() throws {
         if database.isInTransaction {
+            try blocks.finishTransaction()
             try intercept(.commit)
             try database.run("COMMIT")
         }
@@ -81,6 +84,7 @@ package final class Store {
     }
 
     package func rollBack() {
+        blocks.forget()
         if database.isInTransaction { try? database.run("ROLLBACK") }
     }
 
@@ -89,6 +93,7 @@ package final class Store {
         try database.run("PRAGMA wal_checkpoint(PASSIVE)")
         try database.run("PRAGMA wal_checkpoint(TRUNCATE)")
         database.releaseMemory()
+        blocks.forget()
     }
 
     /// Rewrites the database, so that nothing erased lingers in a free page or in the write-ahead log.
@@ -129,8 +134,12 @@ package final class Store {
     }
 
     func write(_ sql: StaticString, _ values: [Database.Value] = []) throws {
-        if !database.isInTransaction { try database.run("BEGIN IMMEDIATE") }
+        try begin()
         try database.run(sql, values)
+    }
+
+    func begin() throws {
+        if !database.isInTransaction { try database.run("BEGIN IMMEDIATE") }
     }
 
     /// Whether the database is still empty.

@@ -91,27 +91,22 @@ struct BadPeerTests {
     @Test func compressionBombsAreRefusedInBoundedMemory() async throws {
         try await expectNoHarm { a, peer, _ in
             let over = Compressor().pack(Bytes(repeating: 0, count: Limits.messageBytes + 1))
-            try a.expectRefusal("unpacks to more than", of: peer) { try peer.send(packed: [over]) }
-
-            var batch = ByteWriter()
             let empty = Batch(records: [], cursor: .start, remaining: 0, wantsReceipt: false)
-            batch.raw(Message.batch(empty).encoded(with: Compressor()).dropLast(3))
-            batch.blob(over)
-            try a.expectRefusal("a message", of: peer) {
-                try peer.expectHangUp { try peer.send(raw: batch.bytes) }
+            let overPush = Compressor().pack(Bytes(repeating: 0, count: Feed.batchBytes + 1))
+            for (message, emptyTail, bomb) in [(Message.batch(empty), 3, over), (.push([]), 2, overPush)] {
+                var writer = ByteWriter()
+                writer.raw(message.encoded(with: Compressor()).dropLast(emptyTail))
+                writer.blob(bomb)
+                try a.expectRefusal("unpacks to more than", of: peer) {
+                    try peer.expectHangUp { try peer.send(raw: writer.bytes) }
+                }
             }
 
-            // Each of these is within the limit, and together they would unpack to 256 GiB.
-            let within = Compressor().pack(Bytes(repeating: 0, count: Limits.messageBytes - (1 << 20)))
+            // This one is within the limit, so it is unpacked before it is found to be no record.
             try peer.catchUp()
-            let before = try a.processStatus("stat")
-            try a.expectRefusal("unpacks to more than", of: peer) {
-                try peer.send(packed: Array(repeating: within, count: Message.mostIDs))
+            try a.expectRefusal("a change", of: peer) {
+                try peer.send(encoded: [Bytes(repeating: 0, count: Limits.messageBytes - (1 << 20))])
             }
-            try peer.catchUp()
-            // Fresh pages, whose number follows the bytes that were unpacked.
-            let faults = try [before, a.processStatus("stat")].map { Int($0.split(separator: " ")[9]) ?? 0 }
-            #expect((1..<16 * Limits.messageBytes / 4096).contains(faults[1] - faults[0]))
 
             let status = try a.processStatus("status")
             let peak = try #require(status.firstMatch(of: /VmHWM:\s*(\d+) kB/).flatMap { Int($0.1) })

@@ -100,7 +100,7 @@ struct CostTests {
                 let (record, file) = try (
                     #require(try store.record(at: store.logEnd().position)), #require(entry.file)
                 )
-                costs.append(record.packed.count + entry.node.encoded().count + file.lineage.encoded().count)
+                costs.append(record.bytes.count + entry.node.encoded().count + file.lineage.encoded().count)
             }
             // Positions in a longer text take a byte or two more.
             #expect(costs[1] <= costs[0] + 4, "\(costs)")

@@ -24,7 +24,7 @@ struct GreedyGuestTests {
             let entries = try ["plans/trip.txt", "diary.txt", "p.png"].map(a.entry)
             let blob = try #require(entries[2].node.blob).id
             let planted = try guest.save("planted\n", on: .zero)
-            let record = [0] + Record.node(entries[1].id, .edit(planted)).encoded()
+            let record = Record.node(entries[1].id, .edit(planted)).encoded()
             let requests: [Message] = [
                 .subscribe(.start), .fetch(blob: blob, piece: 0), .askKept([blob]), .offer([entries[1].id]),
                 .push(record),

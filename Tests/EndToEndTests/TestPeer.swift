@@ -86,10 +86,10 @@ final class TestPeer {
     }
 
     func send(_ records: Record...) throws {
-        try send(packed: records.map { compressor.pack($0.encoded()) })
+        try send(encoded: records.map { $0.encoded() })
     }
 
-    func send(packed records: [Bytes]) throws {
+    func send(encoded records: [Bytes]) throws {
         try send(.batch(Batch(records: records, cursor: .start, remaining: 0, wantsReceipt: false)))
     }
 
@@ -150,9 +150,8 @@ final class TestPeer {
         switch message {
         case .offer(let ids): reply(.want(ids.map { _ in true }))
         case .batch(let batch):
-            for packed in batch.records {
-                records.append(try Record(decoding: compressor.unpack(packed, atMost: Limits.messageBytes)))
-            }
+            records += try batch.records.map(Record.init(decoding:))
+            traffic += batch.records.joined()
             cursor = batch.cursor
             if batch.wantsReceipt { reply(.receipt) }
         case .shareChanges(_, let changes): traffic += changes.flatMap { $0.encoded() }

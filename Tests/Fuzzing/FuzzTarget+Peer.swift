@@ -28,7 +28,7 @@ extension FuzzTarget {
 
 private enum PeerAction: UInt8, CaseIterable {
     case fromMember, fromGuest
-    /// An unpacked record, which the member sends as a batch.
+    /// A record, which the member sends as a batch.
     case record
     /// The number of a note, and the text that is saved there.
     case save
@@ -49,7 +49,7 @@ private enum PeerAction: UInt8, CaseIterable {
                 let again = try Record(decoding: record.encoded())
                 try require(again.encoded() == record.encoded(), "a record round-trips")
             }
-            send(.batch(Batch(records: [[0] + bytes], cursor: .start, remaining: 0, wantsReceipt: true)))
+            send(.batch(Batch(records: [bytes], cursor: .start, remaining: 0, wantsReceipt: true)))
         case .save:
             let path = FuzzedFolder.notes[Int(bytes.first ?? 0) % FuzzedFolder.notes.count]
             if folder.disk.status(of: path)?.kind == .file {
@@ -96,7 +96,7 @@ private func checkGuestTraffic(of folder: FuzzedFolder) throws {
     func document(of number: Int) throws -> Document {
         var document = Document()
         try folder.store.forEachRecord(ofEntry: number) { row in
-            let record = try Record(decoding: Compressor().unpack(row.packed, atMost: 1 << 16))
+            let record = try Record(decoding: row.bytes)
             guard case .node(_, let event) = record else { return }
             for change in event.changes { try document.apply(change) }
         }

@@ -1,9 +1,10 @@
 import Basics
 import Foundation
-import NoteStore
 import SyncCore
 import Testing
 import TextMerge
+
+@testable import NoteStore
 
 /// Each test has a database of its own on disk.
 final class StoreTests {
@@ -57,7 +58,7 @@ final class StoreTests {
             try store.add("cut off")
             #expect(try open(readOnly: true).logEnd().position == 1)
         }
-        #expect(try open().records(before: .max, limit: 9).map(\.packed) == [Bytes("kept")])
+        #expect(try open().records(before: .max, limit: 9).map(\.bytes) == [Bytes("kept")])
     }
 
     @Test func aRecordIsSyncedWithItsCommit() throws {
@@ -177,12 +178,38 @@ final class StoreTests {
     }
 }
 
+@Suite struct BlockTests {
+    @Test func bulkRecordsShareBlocksAndCanBeErasedFromThem() throws {
+        let store = try Store(image: nil)
+        let texts = (1...600).map {
+            "note \($0) " + String(repeating: "the same old words, \($0 % 7) ", count: 40)
+        }
+        for (index, text) in texts.enumerated() { try store.add(text, entry: index + 1) }
+        #expect(try store.record(at: 600)?.bytes == Bytes(texts[599]))
+        try store.eraseRecords(ofEntry: 599)
+        try store.commit()
+        try store.eraseRecords(ofEntry: 300)
+        try store.commit()
+
+        let reopened = try Store(image: store.image())
+        let expected = texts.indices.map { [299, 598].contains($0) ? nil : Bytes(texts[$0]) }
+        #expect(try (1...600).map { try reopened.record(at: $0)?.bytes } == expected)
+        #expect(try store.sizeInBytes() < texts.joined().utf8.count / 3)
+        let unpacked = try reopened.database.rows("SELECT body FROM blocks") {
+            try Compressor().decompress($0.bytes(0), atMost: 1 << 20)
+        }
+        let stored = String(decoding: unpacked.joined(), as: UTF8.self)
+        #expect(
+            stored.contains("note 301 ") && !stored.contains("note 300 ") && !stored.contains("note 599 "))
+    }
+}
+
 extension Store {
     @discardableResult
     fileprivate func add(_ text: String, entry: Int = 1, from origin: Origin = .own) throws -> Cursor {
         let id = ID(hashing: Bytes(text))
         let cursor = try logEnd().advanced(by: id)
-        try append(id, at: cursor, entry: entry, from: origin, size: text.utf8.count, packed: Bytes(text))
+        try append(id, at: cursor, entry: entry, from: origin, bytes: Bytes(text))
         return cursor
     }
 

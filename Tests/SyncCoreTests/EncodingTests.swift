@@ -39,7 +39,7 @@ struct EncodingTests {
             .subscribe(cursor), .opening(cursorWasFound: true), .offer([id(1)]), .want([true, false]),
             .batch(Batch(records: [[0, 1], [0]], cursor: cursor, remaining: 300, wantsReceipt: true)),
             .receipt,
-            .push([0, 1]), .fetch(blob: id(1), piece: 2), .piece(blob: id(1), piece: 2, [3]),
+            .push([1]), .fetch(blob: id(1), piece: 2), .piece(blob: id(1), piece: 2, [3]),
             .piece(blob: id(1), piece: 2, nil), .have(blob: id(1)), .askKept([id(1)]), .kept([]),
             .shareState(id(3), known: version(5), Title([84])), .shareChanges(id(3), try changes()),
             .shareEnded(id(3)), .probe(300), .level(1),

@@ -169,8 +169,11 @@ final class Run {
         context.reporter.report(.scanned, "Found \(found).")
     }
 
+    private var isBulk: Bool { !workspace.backlog.isEmpty || exchange.isBusy }
+
     private var sidecarsDeadline: Int64? {
         guard let due = ledger.undescribed.nextDeadline else { return nil }
+        guard !isBulk else { return max(due, activeMillis + Run.sidecarsLatestMillis) }
         let pause = activeMillis + Run.sidecarsPauseMillis
         return max(due, min(pause, (sidecarsWaitingSince ?? pause) + Run.sidecarsLatestMillis))
     }
@@ -179,7 +182,7 @@ final class Run {
         if activeMillis < context.uptime, sidecars.lookDeadline ?? .max <= context.uptime {
             try sidecars.look()
         }
-        let isBulk = !workspace.backlog.isEmpty || exchange.isCatchingUp
+
         if ledger.undescribed.isEmpty || isBulk {
             sidecarsWaitingSince = nil
         } else {

@@ -44,13 +44,11 @@ extension Message {
             writer.flag(batch.wantsReceipt)
             var body = ByteWriter()
             body.list(batch.records) { $0.blob($1) }
-            // Large records are compressed already; many small ones shrink together.
-            let areSmall = body.bytes.count < batch.records.count * 256
-            writer.blob(areSmall ? compressor.pack(body.bytes) : [0] + body.bytes)
+            writer.blob(compressor.pack(body.bytes))
         case .receipt: start(.receipt)
         case .push(let record):
             start(.push)
-            writer.blob(record)
+            writer.blob(compressor.pack(record))
         case .fetch(let blob, let piece):
             start(.fetch)
             writer.id(blob)
@@ -118,7 +116,7 @@ extension Message {
             self = .batch(
                 Batch(records: records, cursor: cursor, remaining: remaining, wantsReceipt: wantsReceipt))
         case .receipt: self = .receipt
-        case .push: self = .push(try reader.blob())
+        case .push: self = .push(try compressor.unpack(reader.blob(), atMost: Feed.batchBytes))
         case .fetch: self = try .fetch(blob: reader.id(), piece: reader.count(atMost: Message.mostPieces))
         case .piece:
             self = try .piece(

@@ -31,7 +31,7 @@ package struct Cursor: Equatable, Sendable, BinaryValue {
     }
 }
 
-/// Packed records from the sender's log, in its order.
+/// Encoded records from the sender's log, in its order.
 package struct Batch: Equatable, Sendable {
     package var records: [Bytes]
     /// With these, the receiver has all that it needs of the log up to here.

@@ -70,6 +70,8 @@ package struct BaseChoice: Equatable, Sendable {
 
         // Only a save that lacks all of the last one can come from a second editor.
         guard let lastSave = lineage.lastSave, !lineage.earlier.isEmpty else { return plain }
+        let lastChanges = TextDiff.words(from: try text(lastSave.base), to: current[0].text)
+        guard lastChanges.allSatisfy({ !current[0].edits(near: $0.new).isEmpty }) else { return plain }
         let before = try compare(lastSave.base)
         guard before.lacksAllChanges(to: current[0]) || before.text == current[0].text else { return plain }
         let earlier = try lineage.earlier.map { try compare($0.version) }

@@ -39,6 +39,8 @@ final class Person {
     private var hasCaughtUp = false
     /// Whether a move may be unrecorded. A save to a new file would then leave nothing to know the note by.
     private var hasUnseenMove = false
+    /// Whether every inode is new to the engine, which could then not follow a swap.
+    var hasUnseenRestore = false
     /// What stale saves left out, until the engine has caught up with them. It may yet restart first.
     private var omitted: [(words: Set<Bytes>, blindSpells: Int, eventsBefore: Int)] = []
 
@@ -77,7 +79,7 @@ final class Person {
             oracle.expose(stale.words, on: computer, eventsBefore: stale.eventsBefore)
         }
         hasCaughtUp = computer.isCaughtUp(at: cluster.uptime)
-        if hasCaughtUp, !isSaving { (omitted, hasUnseenMove) = ([], false) }
+        if hasCaughtUp, !isSaving { (omitted, hasUnseenMove, hasUnseenRestore) = ([], false, false) }
         guard let save = lastSave,
             computer.events[save.eventsBefore...].contains(where: {
                 $0.kind == .saved && $0.path == save.path.bytes
@@ -101,6 +103,7 @@ final class Person {
 
     func arrangeFiles() {
         begin()
+        guard !hasUnseenRestore else { return }
         let (path, target) = (files.tree.keys.sorted().randomElement(using: &cluster.dice), freePath())
         switch roll(10) {
         case 0...3: if let target { create(at: target) }

@@ -170,6 +170,7 @@ final class Simulation {
         computer.restore(files: files, image: image)
         let person = people.first { $0.computer === computer }
         person?.closeEditors()
+        person?.hasUnseenRestore = true
         guard image == nil else { return }
         // With its history gone, only a sidecar at the same path says which note a file is.
         person?.editText()

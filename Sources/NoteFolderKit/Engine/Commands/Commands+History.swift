@@ -29,7 +29,7 @@ extension Commands {
         {
             position = last.position
             for row in rows {
-                guard case .node(_, let event) = try ledger.record(in: row),
+                guard case .node(_, let event) = try row.record(),
                     let entry = try ledger.entry(row.entry), entry.isNote
                 else { continue }
                 for change in event.changes.reversed()

@@ -20,9 +20,9 @@ enum Status {
         -> JSON
     {
         var roster = Roster()
-        let compressor = Compressor()
+
         try store.forEachRecord(ofEntry: Store.folderEntry) { row in
-            if case .roster(let event) = try Ledger.record(in: row, compressor: compressor) {
+            if case .roster(let event) = try row.record() {
                 roster.apply(event, record: row.id)
             }
         }

@@ -6,19 +6,19 @@ import TextMerge
 extension Ledger {
     /// Validates a record, takes it in and logs it. A refused record changes nothing, and throws something
     /// other than a `StoreError`.
-    /// - Parameter received: The record as it came, to spare encoding and packing it again.
+    /// - Parameter received: The bytes that the record came as.
     /// - Returns: False if the record was known already, or is about a purged note.
     @discardableResult
     func add(
-        _ record: Record, from origin: Store.Origin = .own, received: (bytes: Bytes, packed: Bytes)? = nil
+        _ record: Record, from origin: Store.Origin = .own, received: Bytes? = nil
     ) throws -> Bool {
-        let bytes = received?.bytes ?? record.encoded()
+        let bytes = received ?? record.encoded()
         let id = ID(hashing: bytes)
         guard try !store.hasRecord(id) else { return false }
         func log(entry: Int?) throws {
             end = end.advanced(by: id)
-            let packed = received?.packed ?? context.compressor.pack(bytes)
-            try store.append(id, at: end, entry: entry, from: origin, size: bytes.count, packed: packed)
+
+            try store.append(id, at: end, entry: entry, from: origin, bytes: bytes)
             guard record.clock > clock else { return }
             clock = record.clock
             try store.setNumber(clock, for: "clock")

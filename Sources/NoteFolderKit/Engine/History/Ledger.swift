@@ -45,19 +45,7 @@ final class Ledger {
     }
 
     func forEachFolderRecord(_ body: (Store.LogRow, Record) throws -> Void) throws {
-        try store.forEachRecord(ofEntry: Store.folderEntry) { try body($0, record(in: $0)) }
-    }
-
-    func record(in row: Store.LogRow) throws -> Record {
-        try Ledger.record(in: row, compressor: context.compressor)
-    }
-
-    static func record(in row: Store.LogRow, compressor: Compressor) throws -> Record {
-        try trusting {
-            let bytes = try compressor.unpack(row.packed, atMost: Limits.messageBytes)
-            guard ID(hashing: bytes) == row.id else { throw MalformedData("a record does not match its id") }
-            return try Record(decoding: bytes)
-        }
+        try store.forEachRecord(ofEntry: Store.folderEntry) { try body($0, $0.record()) }
     }
 
     /// What we stored was valid then, so any fault in it now is damage.
@@ -138,7 +126,7 @@ final class Ledger {
         let slot = DocumentCache.Slot()
         if entry.node.version != .empty {
             try store.forEachRecord(ofEntry: entry.number) { row in
-                guard case .node(_, let event) = try record(in: row) else { return }
+                guard case .node(_, let event) = try row.record() else { return }
                 try Ledger.trusting { for change in event.changes { try slot.document.apply(change) } }
             }
         }
@@ -167,5 +155,11 @@ final class Ledger {
         documents.trim(
             toCount: resting ? 8 : 32, bytes: resting ? 1 << 20 : 24 << 20,
             latestBytes: resting ? 12 << 20 : .max)
+    }
+}
+
+extension Store.LogRow {
+    func record() throws -> Record {
+        try Ledger.trusting { try Record(decoding: bytes) }
     }
 }

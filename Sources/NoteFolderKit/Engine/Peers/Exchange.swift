@@ -64,6 +64,11 @@ final class Exchange {
 
     var isCatchingUp: Bool { links.contains { $0.progress != nil && $0.neededBytes == nil } }
 
+    /// Whether a catch-up is under way, in either direction.
+    var isBusy: Bool {
+        isCatchingUp || links.contains { $0.feed?.isDrained(upTo: ledger.end.position) == false }
+    }
+
     func link(to peer: ID) -> Link? {
         links.first { $0.peer == peer }
     }
@@ -116,9 +121,12 @@ final class Exchange {
     /// Sends what is due. Everything in the log must be committed.
     func pump(isSettled: Bool) throws {
         let end = ledger.end.position
-        let news =
-            end - pushedUpTo <= Exchange.mostPushed
-            ? try (pushedUpTo..<end).compactMap { try context.store.record(at: $0 + 1) } : []
+        let fresh = end - pushedUpTo <= Exchange.mostPushed ? pushedUpTo..<end : 0..<0
+        func news() throws -> [Store.LogRow] {
+            try fresh.compactMap { try context.store.record(at: $0 + 1) }.filter {
+                try !$0.isPrivate && $0.bytes.count <= Feed.batchBytes && $0.record().mayOvertake
+            }
+        }
         pushedUpTo = end
         reportLinks()
         try resumeIfRoom()
@@ -133,12 +141,7 @@ final class Exchange {
             }
             if link.hasVerdict { try feed(link) }
             let isDrained = link.isMember ? link.hasVerdict && link.feed?.isDrained(upTo: end) == true : true
-            for row in news where !isDrained && !row.isPrivate {
-                guard let bytes = try? context.compressor.unpack(row.packed, atMost: Feed.batchBytes),
-                    (try? Record(decoding: bytes))?.mayOvertake == true
-                else { continue }
-                context.send(.push(row.packed), to: link.peer)
-            }
+            for row in isDrained ? [] : try news() { context.send(.push(row.bytes), to: link.peer) }
             guard isDrained, isSettled, link.neededBytes == nil, shares.isLevel(with: link.peer) else {
                 continue
             }
@@ -208,13 +211,12 @@ final class Exchange {
         case .want(let flags): try link.feed?.receive(want: flags)
         case .receipt: link.feed?.receiveReceipt()
         case .batch(let batch): if link.isReceiving { try take(batch, over: link) }
-        case .push(let packed):
-            let bytes = try context.compressor.unpack(packed, atMost: Feed.batchBytes)
+        case .push(let bytes):
             guard context.hasRoom(for: bytes.count), let record = try? Record(decoding: bytes),
                 record.mayOvertake
             else { return }
             // It comes again in its turn, which is when a fault in it is reported.
-            do { try ledger.add(record, from: .relayed, received: (bytes, packed)) } catch let error
+            do { try ledger.add(record, from: .relayed, received: bytes) } catch let error
                 where !(error is StoreError)
             {}
         case .fetch, .piece, .have, .askKept, .kept: try transfers.receive(message, from: link.peer)
@@ -230,22 +232,15 @@ final class Exchange {
 
     private func take(_ batch: Batch, over link: Link) throws {
         // A record is stored packed and written out in full.
-        let needed = batch.records.reduce(0) { $0 + $1.count * 4 }
+        let needed = batch.records.reduce(0) { $0 + $1.count * 2 }
         guard batch.records.isEmpty || context.hasRoom(for: needed) else {
             (link.isReceiving, link.neededBytes, link.receiptsOwed) = (false, needed, 0)
             return waitForRoom()
         }
-        var allowance = Limits.messageBytes + Feed.batchBytes
-        for packed in batch.records {
+        for bytes in batch.records {
             do {
-                // A record that fails to unpack has cost up to its whole limit.
-                let limit = min(allowance, Limits.messageBytes)
-                let rest = allowance
-                allowance = rest > Feed.batchBytes ? Feed.batchBytes : rest / 2
-                let bytes = try context.compressor.unpack(packed, atMost: limit)
-                allowance = rest - bytes.count
                 try ledger.add(
-                    Record(decoding: bytes), from: .peer(number: link.number), received: (bytes, packed))
+                    Record(decoding: bytes), from: .peer(number: link.number), received: bytes)
             } catch let error where !(error is StoreError) {
                 refuse("a change", from: link.peer, error)
             }
@@ -272,7 +267,7 @@ final class Exchange {
             switch step {
             case .offer(let ids): context.send(.offer(ids), to: link.peer)
             case .send(let positions, let cursor, let wantsReceipt):
-                let records = try positions.compactMap { try context.store.record(at: $0)?.packed }
+                let records = try positions.compactMap { try context.store.record(at: $0)?.bytes }
                 let batch = Batch(
                     records: records, cursor: cursor, remaining: end - cursor.position,
                     wantsReceipt: wantsReceipt)
