@@ -97,6 +97,7 @@ struct BadPeerTests {
                 var writer = ByteWriter()
                 writer.raw(message.encoded(with: Compressor()).dropLast(emptyTail))
                 writer.blob(bomb)
+                try peer.catchUp()
                 try a.expectRefusal("unpacks to more than", of: peer) {
                     try peer.expectHangUp { try peer.send(raw: writer.bytes) }
                 }
