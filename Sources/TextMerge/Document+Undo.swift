@@ -7,7 +7,7 @@ extension Document {
     public func content(undoing id: ChangeID) throws -> [UInt8] {
         let history = history
         let node = try history.nodes(of: Version([id]))[0]
-        let parents = history.graph.reduced(Array(history.graph.parents(of: node)))
+        let parents = history.graph.reduced(try history.nodes(of: change(id).map(origin(of:)) ?? .empty))
         let table = LineTable()
         var lines = [[node], history.graph.heads, parents].map {
             table.lines(of: storage.replica.tidied(at: $0).text)

@@ -13,6 +13,12 @@ struct Replica {
         history.reserve(changeCount)
     }
 
+    /// For each root, the changes that had its text and do not descend from it.
+    mutating func twins() -> [Node: [Node]] {
+        kinship.update(in: history, walker: &walker)
+        return kinship.twins
+    }
+
     /// Checks a change and adds it. Gives false if it was known.
     mutating func apply(_ change: Change) throws -> Bool {
         if let known = history.node(change.id) {

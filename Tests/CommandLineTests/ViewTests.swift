@@ -8,9 +8,12 @@ struct ViewTests {
 
     @Test func statusPutsWhatNeedsAttentionFirst() {
         let status: JSON = [
-            "watching": true, "folder": "/n", "name": "a", "notes": 1200, "attachments": 1, "conflicts": 2,
+            "watching": true, "folder": "/n", "name": "a", "notes": 1200, "attachments": 1,
             "peers": [["name": "b\u{1B}", "id": "0123456789", "connected": false, "detail": "no answer"]],
-            "problems": [["path": "x.txt", "message": "Cannot read it."]],
+            "problems": [
+                ["path": "x.txt", "message": "Cannot read it."],
+                ["path": "y.txt", "message": "y.txt has a conflict."],
+            ],
             "invitations": [["name": "c", "address": "192.0.2.3:1"]], "unsynced": ["count": 3],
             "transfers": [["path": "p.pdf", "done": 512, "total": 2048, "unit": "bytes"]],
             "recent": [["path": "n.txt", "author": "b", "time": .time(30_000)]],
@@ -22,7 +25,7 @@ struct ViewTests {
             Needs attention
               c at 192.0.2.3:1 invites you: `notefolder accept` or `notefolder decline`.
               x.txt: Cannot read it.
-              Both versions were kept in 2 places. See `notefolder conflicts`.
+              y.txt has a conflict.
 
             Peers
               b\\x1b  01234567  disconnected  no answer

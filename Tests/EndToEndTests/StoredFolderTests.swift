@@ -61,7 +61,7 @@ struct StoredFolderTests {
             let status = try desk.json("status")
             #expect(column("name", of: status["peers"]) == ["guest", "laptop"])
             #expect(column("role", of: status["peers"]) == ["guest", "member"])
-            #expect(status["attachments"] == 1 && status["problems"] == [])
+            #expect(status["attachments"] == 1 && column("path", of: status["problems"]) == ["clash.txt"])
             #expect(try desk.tree == before && desk.store().logEnd() == end, "opening authors nothing")
         }
     }

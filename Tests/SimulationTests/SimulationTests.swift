@@ -9,7 +9,9 @@ import Testing
         return bounds.min().map { $0...bounds.max()! }
     }()
 
-    static let seedsThatOnceFailed: [Int] = []
+    static let seedsThatOnceFailed: [Int] = [
+        272, 295, 357, 439, 453, 460, 573, 581, 5003, 5094, 5168, 5509, 5647,
+    ]
 
     @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<200) + seedsThatOnceFailed)
     func promisesHold(seed: Int) {

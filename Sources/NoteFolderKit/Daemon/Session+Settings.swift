@@ -4,6 +4,11 @@ import Posix
 import SyncCore
 
 extension Session {
+    /// A new exclusion must hold for a file that is written just after it. Faults are left to a later look.
+    func reloadConfigurationIfWhole() {
+        if let found = try? home.configuration(), found.exists { adopt(found) }
+    }
+
     /// Takes up an edited `config.json`. While the file is broken or missing, the last settings stay in force.
     func reloadConfiguration() {
         do {

@@ -91,6 +91,7 @@ final class Session {
             try poller.add(monitor.descriptor, .readable) { [unowned self] _ in
                 // We never close the history, so another program has, perhaps after copying a backup over it.
                 if monitor.takeWritten().contains(home.databasePath.name) { database = nil }
+                reloadConfigurationIfWhole()
                 checkSoon()
             }
         }

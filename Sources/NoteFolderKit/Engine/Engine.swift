@@ -145,7 +145,15 @@ package final class Engine {
             return try Status.stored(
                 in: context.store, machine: context.machine.id, problems: context.reporter.problems)
         }
-        return try acting { try Commands(run: $0).perform(request) }
+        return try acting { run in
+            let reply = try Commands(run: run).perform(request)
+            if request["command"] == "purge", request["check"] != true {
+                // The text must be gone from this machine when the reply says so.
+                try run.turn(inbox: &inbox)
+                try run.finish()
+            }
+            return reply
+        }
     }
 
     /// The status of a folder that is not running. Nothing is written.

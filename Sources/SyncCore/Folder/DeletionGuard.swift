@@ -1,4 +1,5 @@
-/// Notices when so many files are deleted or emptied at once that it may be an accident.
+/// Notices when so many files are deleted or emptied at once that it may be an accident. Notes and
+/// attachments are counted apart.
 package struct DeletionGuard: Sendable {
     package struct Tally: Equatable, Sendable {
         package var notes: Int
@@ -41,11 +42,11 @@ package struct DeletionGuard: Sendable {
         let all = losses + recent.values.map(\.loss).filter { !entries.contains($0.entry) }
         guard all.count > DeletionGuard.mostUnquestioned else { return false }
         let held = try present()
-        let notes = all.filter(\.isNote)
-        return
-            (notes.count > DeletionGuard.mostUnquestioned
-            && notes.count * 2 > held.notes + notes.count(where: \.isGone))
-            || all.count * 2 > held.notes + held.attachments + all.count(where: \.isGone)
+        return [(true, held.notes), (false, held.attachments)].contains { isNote, present in
+            let lost = all.filter { $0.isNote == isNote }
+            return lost.count > DeletionGuard.mostUnquestioned
+                && lost.count * 2 > present + lost.count(where: \.isGone)
+        }
     }
 
     /// The entries that were lost in the last minute.

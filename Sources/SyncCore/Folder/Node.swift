@@ -32,6 +32,12 @@ package struct Node: Equatable, Sendable {
     /// A deleted note is live again as soon as it has a change that no deletion saw.
     package var isLive: Bool { purged == nil && (deletion == nil || buried != version) }
 
+    /// The heads that no deletion has seen.
+    package var unburiedHeads: [ChangeID] { version.heads.filter { !buried.heads.contains($0) } }
+
+    /// Where a node that has been renamed was made.
+    package var formerPlace: Place? { renames.winner == nil ? nil : birthplace }
+
     /// Takes in an event. `heads` is the note's version with the event's changes in it.
     package mutating func apply(_ event: NodeEvent, record: ID, heads: Version) {
         if case .purge(let seen, _) = event { return erase(seen: seen) }

@@ -53,6 +53,8 @@ package struct Roster: Sendable {
         ownNames[machine]?.name
     }
 
+    package var hasMembers: Bool { grants.keys.contains { !revoked.contains($0) } }
+
     /// The records that let `machine` in.
     package func standingGrants(of machine: ID) -> [ID] {
         grants.filter { $0.value.id == machine && !revoked.contains($0.key) }.keys.sorted()

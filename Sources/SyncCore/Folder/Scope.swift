@@ -4,11 +4,12 @@ import Basics
 package struct Scope: Equatable {
     /// Why a file is not synced.
     package enum Exclusion: Error, Equatable, Sendable {
-        case hidden, otherKind, ignored, leftOut, badName, tooDeep, tooLong, tooLarge, notRegular
+        case hidden, sideFile, otherKind, ignored, leftOut, badName, tooDeep, tooLong, tooLarge, notRegular
 
         package var reason: String {
             switch self {
             case .hidden: "dot files are never synced"
+            case .sideFile: "an office program's lock file"
             case .otherKind: "neither a note nor an attachment; see attachmentExtensions in config.json"
             case .ignored: "matches a rule in .notefolderignore"
             case .leftOut: "in a subfolder that config.json leaves out"
@@ -41,6 +42,7 @@ package struct Scope: Equatable {
         let names = path.components
         guard let name = names.last else { return nil }
         if names.contains(where: { $0[0] == 0x2E }) { return .hidden }
+        if !isDirectory, name.starts(with: "~$".utf8) { return .sideFile }
         if excluded.contains(where: { $0.contains(path) }) { return .leftOut }
         if rules.ignores(path, isDirectory: isDirectory) { return .ignored }
         if !isDirectory, !Names.isNote(name), !attachmentExtensions.contains(Names.fileExtension(of: name)) {

@@ -80,7 +80,9 @@ package struct BaseChoice: Equatable, Sendable {
         else { return plain }
         let candidate = lineage.earlier[index]
         let isSecondEditor =
-            if evidence.hasTwoLocks {
+            if candidate.isSave, earlier[index].hasTyping {
+                true
+            } else if evidence.hasTwoLocks {
                 !evidence.followsRead || lineage.onDisk.isLocked || earlier[index].hasTyping
             } else if evidence.followsRead || !earlier[index].hasTyping {
                 false

@@ -12,7 +12,7 @@ package struct Lineage: Equatable, Sendable {
         package var holders: Int = 0
         /// Whether an editor's swap or lock file has stood since before it came to the disk.
         package var isLocked: Bool = false
-        /// Whether it is a local save. Its holder is then an editor for certain, and no mere reader.
+        /// Whether it is a local save that no later one has built on. An editor holds it for certain.
         package var isSave: Bool = false
         /// The buffer that saved it, if that named itself in a hint.
         package var token: UInt64 = 0
@@ -96,6 +96,8 @@ package struct Lineage: Equatable, Sendable {
         var others = all
         let base = others[baseIndex].version
         others[baseIndex].holders = max(0, others[baseIndex].holders - 1)
+        others[baseIndex].isSave = false
+        if baseIndex > earlier.count { others[earlier.count].isSave = false }
         if save.token != 0, others[baseIndex].token == save.token { others[baseIndex].token = 0 }
         // A program that saves another way may never have loaded the note, as with `>>`.
         let anotherProgramSaved = lastSave?.wasInPlace != inPlace

@@ -74,6 +74,11 @@ package struct LookQueue: Sendable {
         }
     }
 
+    /// Removes the path, due or not.
+    package mutating func take(_ path: Path) -> Cause? {
+        causes.removeValue(forKey: path)
+    }
+
     /// Removes and returns the paths that are due, in order.
     package mutating func takeDue(at now: Int64) -> [(path: Path, cause: Cause)] {
         guard let nextDeadline, nextDeadline <= now else { return [] }

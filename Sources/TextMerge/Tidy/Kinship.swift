@@ -3,7 +3,7 @@ import Basics
 /// Knows which roots are old copies of versions in other roots' histories.
 struct Kinship {
     /// For each root, the changes found so far that had its text, just before or just after them.
-    private var twins: [Node: [Node]] = [:]
+    private(set) var twins: [Node: [Node]] = [:]
     /// For each root, the changes before this one have been compared with it.
     private var compared: [Node: Node] = [:]
 

@@ -50,12 +50,6 @@ extension Views {
             let isNamed = path.isEmpty || message.utf8.starts(with: path.utf8)
             return isNamed ? Line(message) : Line(path, .bold) + ": " + Line(message)
         }
-        let conflicts = reply["conflicts"].number
-        if conflicts > 0 {
-            lines.append(
-                "Both versions were kept in \(Wording.count(conflicts, "place")). See `notefolder conflicts`."
-            )
-        }
         return lines
     }
 

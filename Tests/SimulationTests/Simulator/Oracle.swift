@@ -35,6 +35,10 @@ final class Oracle {
         for word in words where saved[word] == nil { saved[word] = computer.name }
     }
 
+    func author(of word: Bytes) -> String? {
+        saved[word]
+    }
+
     func expose(_ words: some Sequence<Bytes>, on computer: Computer, eventsBefore: Int) {
         exposed += words.map { ($0, computer, eventsBefore) }
     }

@@ -39,10 +39,10 @@ final class Person {
     private var hasCaughtUp = false
     /// Whether a move may be unrecorded. A save to a new file would then leave nothing to know the note by.
     private var hasUnseenMove = false
-    /// Whether every inode is new to the engine, which could then not follow a swap.
-    var hasUnseenRestore = false
+    /// Whether some note may be in a file that the engine has not seen. It could then not follow a move.
+    var hasUnseenFile = false
     /// What stale saves left out, until the engine has caught up with them. It may yet restart first.
-    private var omitted: [(words: Set<Bytes>, blindSpells: Int, eventsBefore: Int)] = []
+    private var omitted: [(path: Path, words: Set<Bytes>, blindSpells: Int, eventsBefore: Int)] = []
 
     private var files: SimulatedFiles { computer.files }
 
@@ -79,7 +79,7 @@ final class Person {
             oracle.expose(stale.words, on: computer, eventsBefore: stale.eventsBefore)
         }
         hasCaughtUp = computer.isCaughtUp(at: cluster.uptime)
-        if hasCaughtUp, !isSaving { (omitted, hasUnseenMove, hasUnseenRestore) = ([], false, false) }
+        if hasCaughtUp, !isSaving { (omitted, hasUnseenMove, hasUnseenFile) = ([], false, false) }
         guard let save = lastSave,
             computer.events[save.eventsBefore...].contains(where: {
                 $0.kind == .saved && $0.path == save.path.bytes
@@ -103,9 +103,9 @@ final class Person {
 
     func arrangeFiles() {
         begin()
-        guard !hasUnseenRestore else { return }
+
         let (path, target) = (files.tree.keys.sorted().randomElement(using: &cluster.dice), freePath())
-        switch roll(10) {
+        switch hasUnseenFile ? [0, 4, 9][roll(3)] : roll(10) {
         case 0...3: if let target { create(at: target) }
         case 4: create(at: Person.directories[roll(3) + 1].appending(Bytes("photo.png")))
         case 5, 6:
@@ -122,7 +122,8 @@ final class Person {
         default:
             guard let path else { return }
             log("deletes \(path)")
-            oracle.released.formUnion(words(at: path))
+            // A deletion takes the note as it was last recorded, into the trash.
+            oracle.released.formUnion(words(at: path) + omitted.filter { $0.path == path }.flatMap(\.words))
             try? files.remove(path)
         }
         files.syncNames()
@@ -235,9 +236,11 @@ final class Person {
         let bytes = Oracle.text(of: buffer.words)
         log("saves \(path) \(buffer.manner): \(buffer.words.map(\.printable))")
         var overwritten = Set(words(at: path))
-        let isAlone = hasCaughtUp
+        // Saving the bytes that are there already makes no version.
+        let isNewVersion = hasCaughtUp && bytes != inode.bytes
         disturb(path, sparing: buffer)
         func finish(_ written: SimulatedFiles.Inode) {
+            hasUnseenFile = hasUnseenFile || written !== inode
             files.sync(written)
             files.syncNames()
             oracle.noteSaved(buffer.words, on: computer)
@@ -248,9 +251,9 @@ final class Person {
                     overwritten.subtracting(buffer.had), on: computer, eventsBefore: computer.events.count)
             } else {
                 omitted.append(
-                    (overwritten.subtracting(buffer.had), computer.blindSpells, computer.events.count))
+                    (path, overwritten.subtracting(buffer.had), computer.blindSpells, computer.events.count))
             }
-            if isAlone, !path.bytes.starts(with: "Shared/".utf8) {
+            if isNewVersion, !path.bytes.starts(with: "Shared/".utf8) {
                 lastSave = (path, bytes, computer.events.count)
             }
         }

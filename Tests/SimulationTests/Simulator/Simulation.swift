@@ -149,6 +149,8 @@ final class Simulation {
         guard let (computer, files, image) = backup else {
             let computer = members[roll(members.count)]
             for person in people { person.finishSaving() }
+            // A file that the backup holds and its history does not would come back as a new note.
+            guard computer.isCaughtUp(at: cluster.uptime) else { return }
             let copy = computer.backup()
             cluster.log("\(computer.name) is backed up")
             backup = (computer, copy.files, copy.image)
@@ -170,7 +172,7 @@ final class Simulation {
         computer.restore(files: files, image: image)
         let person = people.first { $0.computer === computer }
         person?.closeEditors()
-        person?.hasUnseenRestore = true
+        person?.hasUnseenFile = true
         guard image == nil else { return }
         // With its history gone, only a sidecar at the same path says which note a file is.
         person?.editText()
@@ -259,7 +261,7 @@ final class Simulation {
                 "the guest has \(computer.files.tree.mapValues(\.printable)), not \(content.printable)")
         }
         let seen = try Oracle.history(on: computer, at: cluster.uptime).flatMap(Oracle.words)
-        if let word = seen.first(where: { !allowed.contains($0) && !oracle.released.contains($0) }) {
+        if let word = seen.first(where: { !allowed.contains($0) && oracle.author(of: $0) != computer.name }) {
             throw Violation("the guest has seen \(word.printable), from another note")
         }
     }

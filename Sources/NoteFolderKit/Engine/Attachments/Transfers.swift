@@ -146,9 +146,10 @@ final class Transfers {
 
     func work() throws {
         for request in requests.prefix(Transfers.piecesPerTurn) {
-            let bytes = try holders(of: request.blob).lazy.compactMap {
-                self.read(piece: request.piece, of: $0)
-            }.first
+            var bytes: Bytes?
+            for path in try holders(of: request.blob) where bytes == nil {
+                bytes = read(piece: request.piece, of: path)
+            }
             context.send(.piece(blob: request.blob, piece: request.piece, bytes), to: request.peer)
         }
         requests.removeFirst(min(requests.count, Transfers.piecesPerTurn))

@@ -34,6 +34,11 @@ extension Commands {
                 else { continue }
                 for change in event.changes.reversed()
                 where !change.isRepair && seen.insert(entry.id.bytes + change.id.raw.bytes).inserted {
+                    if change.parents == .empty,
+                        try ledger.slot(of: entry).document.repeatedRoots.contains(change.id)
+                    {
+                        continue
+                    }
                     let time = min(change.timeMillis, latest[entry.number] ?? .max)
                     latest[entry.number] = time
                     found.append((time, version(change, of: entry)))
@@ -57,7 +62,9 @@ extension Commands {
     func diff(_ request: JSON) throws -> JSON {
         let entry = try note(request["note"])
         let (version, save) = try chosen(request, of: entry)
-        let (old, new) = request["at"] == .null ? (save.parents, version) : (version, entry.node.version)
+        let (old, new) =
+            request["at"] == .null
+            ? (try ledger.document(of: entry).origin(of: save), version) : (version, entry.node.version)
         return try [
             "path": JSON(entry.path), "from": JSON(old.name), "to": JSON(new.name),
             "old": .string(ledger.content(of: entry, at: old)),
@@ -113,6 +120,11 @@ extension Commands {
     func undo(_ request: JSON) throws -> JSON {
         let entry = try liveNote(request["note"])
         let save = try chosen(request, of: entry).save
+        guard try request["at"] != .null || ledger.document(of: entry).origin(of: save) != .empty else {
+            throw Failure(
+                "The latest version of \(entry.path) is a first version, so undoing it would remove all its text. To do that, add --at \(save.id.description.prefix(8))."
+            )
+        }
         let content = try Ledger.trusting { try ledger.slot(of: entry).document.content(undoing: save.id) }
         let short = save.id.description.prefix(8)
         guard try content != ledger.content(of: entry) else {

@@ -76,9 +76,14 @@ extension Commands {
         }
         func path(of place: Place) -> Bytes { ledger.tree.path(of: place)?.bytes ?? place.name }
 
-        for entry in try ledger.entries(store.entries(marked: [.conflicted, .disputed])) where entry.isLive {
-            for conflict in entry.marks.contains(.conflicted)
-                ? try ledger.slot(of: entry).document.conflicts : []
+        for marked in try ledger.entries(store.entries(marked: [.conflicted, .disputed])) {
+            // Edits that crossed with a guest's were merged in the share's history.
+            let entry = try run.shares.note(lentThrough: marked) ?? marked
+            guard entry.isLive,
+                try entry === marked || ledger.content(of: entry) == ledger.content(of: marked)
+            else { continue }
+            for conflict in marked.marks.contains(.conflicted)
+                ? try ledger.slot(of: marked).document.conflicts : []
             {
                 let (first, last) = (
                     conflict.lines.lowerBound + 1,
@@ -88,8 +93,8 @@ extension Commands {
                     entry.path, kind: "text", authors: conflict.authors.compactMap(ID.init(bytes:)),
                     ["firstLine": JSON(first), "lastLine": JSON(last)])
             }
-            add(entry.node.renames, at: entry.path, kind: "name", other: path)
-            add(entry.node.titles, at: entry.path, kind: "title", other: \.bytes)
+            add(marked.node.renames, at: entry.path, kind: "name", other: path)
+            add(marked.node.titles, at: entry.path, kind: "title", other: \.bytes)
         }
         for (id, renames) in ledger.tree.renames where !renames.losers.isEmpty {
             guard let directory = ledger.tree.path(of: id), try store.hasLiveEntry(beneath: directory) else {

@@ -10,7 +10,12 @@ extension Commands {
         try store.forEachEntry {
             if !$0.isLive, $0.wanted != nil, $0.node.deletion != nil { found.append($0) }
         }
-        let restorable = try found.filter { try $0.node.blob.map { try isAtHand($0) } ?? $0.isNote }
+        let restorable = try found.filter { entry in
+            guard let blob = entry.node.blob else { return entry.isNote }
+            // An attachment's earlier versions were replaced, not deleted.
+            return try isAtHand(blob) && ledger.claimants(of: entry.path).isEmpty
+                && deleted(at: entry.path)?.number == entry.number
+        }
         let notes = restorable.sorted {
             ($1.node.deletion?.timeMillis ?? 0, $0.path) < ($0.node.deletion?.timeMillis ?? 0, $1.path)
         }
@@ -78,7 +83,7 @@ extension Commands {
             if applying { try run.workspace.recordLoss(of: entry) } else { try takeBackLoss(of: entry) }
         }
         var count = held.count
-        for entry in try ledger.entries(applying ? [] : run.workspace.lossesBeforeHold) where entry.isNote {
+        for entry in try ledger.entries(applying ? [] : run.workspace.lossesBeforeHold()) where entry.isNote {
             if !entry.isLive {
                 _ = try revive(entry)
             } else if try ledger.content(of: entry).isEmpty, let base = entry.file?.lineage.lastSave?.base {
@@ -88,7 +93,7 @@ extension Commands {
             }
             count += 1
         }
-        run.workspace.endHold()
+        try run.workspace.endHold()
         return ["count": JSON(count)]
     }
 

@@ -27,9 +27,9 @@ enum Status {
             }
         }
         let own = try machine ?? store.value(for: "machine").flatMap(ID.init(bytes:)) ?? .zero
-        let conflicts = try store.entries(marked: [.conflicted, .disputed]).count {
-            try store.entry($0)?.isLive == true
-        }
+        let conflicts = try store.entries(marked: [.conflicted, .disputed]).compactMap(store.entry).filter(
+            \.isLive
+        ).map(\.path)
         return try common(
             store, roster: roster, own: own, linked: [], problems: problems, conflicts: conflicts,
             unsynced: store.number(for: "unsynced"))
@@ -57,10 +57,12 @@ enum Status {
                     ))
             }
         }
+        let conflicts = try Commands(run: run).conflicts()
         var status = try common(
             store, roster: ledger.roster, own: run.context.machine.id, linked: run.exchange.links.map(\.peer),
             problems: problems,
-            conflicts: Commands(run: run).conflicts().count, unsynced: run.workspace.countUnsynced())
+            conflicts: conflicts.map { Path($0["path"].bytes ?? []) }, unsynced: run.workspace.countUnsynced()
+        )
         status["transfers"] = .array(
             transfers(of: run).map {
                 [
@@ -130,11 +132,14 @@ enum Status {
 
     private static func common(
         _ store: Store, roster: Roster, own: ID, linked: [ID],
-        problems given: [(path: Path, message: String)], conflicts: Int, unsynced: Int
+        problems given: [(path: Path, message: String)], conflicts: [Path], unsynced: Int
     ) throws -> JSON {
         var problems = given
         let held = try store.entries(marked: .held).count
         if held > 0 { problems.insert((.root, Workspace.heldMessage(count: held)), at: 0) }
+        problems += Set(conflicts).sorted().map {
+            ($0, "\($0) has a conflict: both versions were kept. See `notefolder conflicts`.")
+        }
         let partners =
             roster.standingLoans.filter { $0.host == own }.map(\.share.partner)
             + roster.borrowed.values.filter { !roster.hasEnded($0.id) }.map(\.partner)
@@ -156,7 +161,7 @@ enum Status {
             "watching": false, "name": .string(roster.name(of: own)), "id": JSON(own), "paused": false,
             "notes": JSON(notes.live), "attachments": JSON(attachments.live), "peers": .array(peers),
             "problems": .array(problems.map { ["path": JSON($0.path), "message": JSON($0.message)] }),
-            "conflicts": JSON(conflicts), "heldDeletions": JSON(held),
+            "conflicts": JSON(conflicts.count), "heldDeletions": JSON(held),
             "unsynced": ["count": JSON(unsynced + elsewhere)],
             "transfers": [],
             "recent": .array(

@@ -17,10 +17,13 @@ struct Timeline {
     /// Oldest first, repairs included.
     private let changes: [(rank: Rank, change: Change)]
 
+    private let repeated: Set<ChangeID>
+
     init(of document: Document) {
+        repeated = document.repeatedRoots
         var ranks: [ChangeID: Rank] = [:]
         changes = document.changes(since: .empty).map { change in
-            let parents = change.parents.heads.compactMap { ranks[$0] }
+            let parents = document.origin(of: change).heads.compactMap { ranks[$0] }
             let rank = Rank(
                 timeMillis: parents.reduce(change.timeMillis) { max($0, $1.timeMillis) },
                 depth: parents.reduce(0) { max($0, $1.depth + 1) }, id: change.id)
@@ -29,8 +32,8 @@ struct Timeline {
         }.sorted { $0.rank < $1.rank }
     }
 
-    /// Oldest first.
-    var saves: [Change] { changes.lazy.map(\.change).filter { !$0.isRepair } }
+    /// Oldest first. A copy of an earlier version is no save of its own.
+    var saves: [Change] { changes.lazy.map(\.change).filter { !$0.isRepair && !repeated.contains($0.id) } }
 
     /// The version that `at` names: the save whose id starts so, or else all saves up to `atMillis`.
     /// - Returns: Also the save that came last in it.
@@ -49,7 +52,7 @@ struct Timeline {
         let log = "`notefolder log \(note.commandWord)`"
         if let time {
             let earlier = changes.prefix { $0.rank.timeMillis <= time }.map(\.change)
-            guard let save = earlier.last(where: { !$0.isRepair }) else {
+            guard let save = earlier.last(where: { !$0.isRepair && !repeated.contains($0.id) }) else {
                 throw Failure("\(note) did not exist then. \(log) shows when it began.")
             }
             let parents = Set(earlier.flatMap(\.parents.heads))

@@ -69,13 +69,18 @@ extension Workspace {
             losses.append(
                 (entry, DeletionGuard.Loss(entry: number, isNote: entry.isNote, isGone: false), isDue))
         }
+        try recallRecentDeletions()
         let mustHold = try deletionGuard.mustHold(losses.map(\.loss), at: context.uptime) {
             try DeletionGuard.Tally(
                 notes: context.store.tally(of: .note).files,
                 attachments: context.store.tally(of: .attachment).files)
         }
         let wasHolding = try !context.store.entries(marked: .held).isEmpty
-        if mustHold, !wasHolding { lossesBeforeHold = deletionGuard.recentEntries }
+        if mustHold, !wasHolding {
+            var writer = ByteWriter()
+            writer.list(deletionGuard.recentEntries) { $0.count($1) }
+            try context.store.setValue(writer.bytes, for: "beforeHold")
+        }
         for (entry, pending, isDue) in losses where isDue || mustHold {
             var loss = pending
             absences[entry.number] = nil
@@ -95,8 +100,31 @@ extension Workspace {
     }
 
     /// The person has decided, so the count starts again.
-    func endHold() {
-        (deletionGuard, lossesBeforeHold) = (DeletionGuard(), [])
+    func endHold() throws {
+        (deletionGuard, hasRecalledDeletions) = (DeletionGuard(), true)
+        try context.store.setValue(nil, for: "beforeHold")
+    }
+
+    /// The entries whose loss was passed on in the minute before the present hold began.
+    func lossesBeforeHold() throws -> [Int] {
+        var reader = ByteReader(try context.store.value(for: "beforeHold") ?? [])
+        return (try? reader.list { try $0.count(atMost: .max) }) ?? []
+    }
+
+    /// The minute may have begun before this run did.
+    private func recallRecentDeletions() throws {
+        guard !hasRecalledDeletions else { return }
+        hasRecalledDeletions = true
+        for entry in try ledger.entries(context.store.latestEntries(limit: 1000)) where !entry.isLive {
+            guard let deletion = entry.node.deletion, deletion.author == context.machine.id,
+                case let age = context.now.wallMillis &- deletion.timeMillis,
+                (0..<DeletionGuard.windowMillis).contains(age),
+                try entry.wanted.map(ledger.claimants)?.isEmpty == true
+            else { continue }
+            deletionGuard.remember(
+                DeletionGuard.Loss(entry: entry.number, isNote: entry.isNote, isGone: true),
+                at: context.uptime - age)
+        }
     }
 
     static func heldMessage(count: Int) -> String {
@@ -111,6 +139,12 @@ extension Workspace {
         try ledger.unsettle(entry)
         do {
             if try disk.status(of: path)?.kind != .file {
+                // A rival that moved into the freed name would look like the deleted file come back.
+                for rival in try ledger.rivals(of: entry) where path == entry.wanted {
+                    if let suffixed = rival.file?.path, suffixed != path {
+                        try ledger.rename(rival, to: suffixed)
+                    }
+                }
                 try recordDeletion(of: entry)
                 context.reporter.report(.deleted, "Deleted \(path).", path: path)
             } else if case let reading = try disk.read(path, atMost: 0), reading.writers != .present {

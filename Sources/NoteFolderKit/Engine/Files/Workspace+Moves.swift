@@ -1,6 +1,7 @@
 import Basics
 import FolderIO
 import NoteStore
+import Posix
 import SyncCore
 import TextMerge
 
@@ -17,30 +18,26 @@ extension Workspace {
     /// swaps and chains of renames come out right.
     func followMoves(to paths: [Path]) throws {
         var moves: [Int: Move] = [:]
-        for path in paths + unclearMoves.sorted() {
-            guard let status = try? disk.status(of: path), status.kind == .file,
-                scope.exclusion(of: path) == nil
-            else { continue }
-            let stamp = FileStamp(status)
-            for entry in try ledger.entries(context.store.entries(withInode: status.inode)) {
-                guard let file = entry.file, file.path != path, stamp.isSameFile(as: file.stamp),
-                    (try? disk.status(of: file.path))?.inode != status.inode
-                else { continue }
-                let occupant = try ledger.entry(withFileAt: path)
-                if occupant?.file?.stamp.isSameFile(as: stamp) == true { continue }
-                moves[entry.number] = Move(entry: entry, target: path, stamp: stamp, occupant: occupant)
-                break
+        let candidates = paths + unclearMoves.sorted()
+        unclearMoves = []
+        for path in candidates where scope.exclusion(of: path) == nil {
+            do {
+                if let move = try move(to: path) { moves[move.entry.number] = move }
+            } catch is SystemError {
+                unclearMoves.insert(path)
             }
         }
+        for move in moves.values.sorted(by: { $0.target < $1.target }) {
+            guard let occupant = move.occupant, moves[occupant.number] == nil else { continue }
+            moves[occupant.number] = try counterpart(of: move, occupant: occupant)
+        }
         // A file moved over a note that has gone nowhere is a save of that note.
-        unclearMoves = []
         while case let blocked = moves.values.filter({ $0.occupant.map { moves[$0.number] == nil } ?? false }),
             !blocked.isEmpty
         {
             for move in blocked {
                 moves[move.entry.number] = nil
-                let age = context.now.wallMillis &- move.stamp.bornNanos / 1_000_000
-                if !(0..<LookQueue.graceMillis).contains(age) { unclearMoves.insert(move.target) }
+                if !isTemporary(move.entry) { unclearMoves.insert(move.target) }
             }
         }
         for move in moves.values.sorted(by: { $0.target < $1.target }) {
@@ -51,6 +48,41 @@ extension Workspace {
                 try ledger.save(move.entry)
             }
         }
+    }
+
+    private func move(to path: Path) throws -> Move? {
+        guard let status = try disk.status(of: path), status.kind == .file else { return nil }
+        let stamp = FileStamp(status)
+        for entry in try ledger.entries(context.store.entries(withInode: status.inode)) {
+            guard let file = entry.file, file.path != path, stamp.isSameFile(as: file.stamp),
+                try disk.status(of: file.path)?.inode != status.inode
+            else { continue }
+            let occupant = try ledger.entry(withFileAt: path)
+            if occupant?.file?.stamp.isSameFile(as: stamp) == true { continue }
+            return Move(entry: entry, target: path, stamp: stamp, occupant: occupant)
+        }
+        return nil
+    }
+
+    /// The other half of a swap, if an editor has meanwhile put that note in a new file.
+    private func counterpart(of move: Move, occupant: Entry) throws -> Move? {
+        guard occupant.isNote, occupant.isLive, let source = move.entry.file?.path,
+            let reading = try? disk.read(source, atMost: Limits.noteBytes),
+            try isText(reading.bytes, of: occupant)
+        else { return nil }
+        return Move(entry: occupant, target: source, stamp: FileStamp(reading.status), occupant: move.entry)
+    }
+
+    /// Whether the bytes look like a later version of the entry's file.
+    private func isText(_ bytes: Bytes, of entry: Entry) throws -> Bool {
+        try areRelated(
+            NoteText.plain(bytes), NoteText.plain(ledger.content(of: entry, at: entry.file?.version)))
+    }
+
+    /// Some programs save by way of a file whose name is a note's too.
+    private func isTemporary(_ entry: Entry) -> Bool {
+        guard let created = entry.node.created, created.author == context.machine.id else { return false }
+        return (0..<LookQueue.graceMillis).contains(context.now.wallMillis &- created.timeMillis)
     }
 
     /// The absent entry that a new file is, going by its content.
@@ -67,11 +99,10 @@ extension Workspace {
         if let entry = equals.first(where: { $0.path.name == path.name }) ?? equals.first { return entry }
         // Renamed and then saved by an editor that makes a new file, while nobody was watching.
         guard let text, !absences.isEmpty, absences.count * (backlog.count + 1) <= 4096 else { return nil }
-        let plain = NoteText.plain(text)
-        guard plain.count(where: { $0 == 0x0A }) >= 3 else { return nil }
+        guard text.count(where: { $0 == 0x0A }) >= 3 else { return nil }
         return try ledger.entries(absences.keys.sorted()).first { entry in
             guard entry.isNote, entry.isLive, isAbsent(entry) else { return false }
-            return areRelated(plain, NoteText.plain(try ledger.content(of: entry, at: entry.file?.version)))
+            return try isText(text, of: entry)
         }
     }
 
@@ -95,7 +126,11 @@ extension Workspace {
         if entry.file?.path == Names.ignoreFile || target == Names.ignoreFile { scopeIsStale = true }
         if let source = entry.file?.path, reads.take(source).reads > 0 { entry.file?.lineage.noteReads(1) }
         entry.file?.path = target
-        if scope.exclusion(of: target) != nil { entry.file?.isDormant = true }
+        if scope.exclusion(of: target) != nil {
+            entry.file?.isDormant = true
+        } else if entry.file?.isDormant == true {
+            looks.add(target, now: context.uptime)
+        }
         ledger.describeLater(entry)
         try ledger.unsettle(entry)
     }

@@ -16,6 +16,7 @@ final class Workspace {
     }
 
     private static let lookedAtPerTurn: Int = 512
+    private static let rulesAwaitedMillis: Int64 = 100
     private static let readPerTurnBytes: Int = 4 << 20
 
     let context: Context
@@ -43,8 +44,7 @@ final class Workspace {
     /// The absent entries by the digests of their files.
     var absentDigests: [Bytes: [Int]] = [:]
     var deletionGuard: DeletionGuard = DeletionGuard()
-    /// The entries whose loss was passed on in the minute before the present hold began.
-    var lossesBeforeHold: [Int] = []
+    var hasRecalledDeletions: Bool = false
     var hashings: [Hashing] = []
     var scopeIsStale: Bool = false
     /// Events beneath `.notefolder`, for the keeper of sidecars.
@@ -105,6 +105,16 @@ final class Workspace {
 
     /// Does a bounded part of the looking that is due.
     func work() throws {
+        // A rule must hold for a file that is written just after it.
+        if let cause = looks.take(Names.ignoreFile) {
+            try followMoves(to: [Names.ignoreFile])
+            try look(at: Names.ignoreFile, cause: cause)
+            if looks.contains(Names.ignoreFile), cause.wasWritten,
+                context.uptime - cause.sinceMillis < Workspace.rulesAwaitedMillis
+            {
+                return
+            }
+        }
         if scopeIsStale { try refreshScope() }
         if let nextPollMillis, nextPollMillis <= context.uptime { scansDue.insert(.root) }
         if !scansDue.isEmpty { try scan() }

@@ -81,6 +81,7 @@ final class WriteBack {
 
     /// The next thing to do for the entry. Nil if it is settled, or has been set to wait.
     private func plan(for entry: Entry) throws -> Step? {
+        guard try resolveCopies(of: entry) else { return nil }
         let rivals = try ledger.rivals(of: entry)
         if !rivals.isEmpty {
             guard try resolveContest(of: entry, with: rivals) else { return nil }
@@ -101,7 +102,11 @@ final class WriteBack {
         }
 
         if workspace.scope.exclusion(of: file.path) != nil, entry.node.purged == nil {
-            return try finish(entry)
+            guard let target, workspace.scope.exclusion(of: target) == nil else { return try finish(entry) }
+            // The note has left the part that is not synced. Its file comes along, to be looked at there.
+            if try disk.status(of: file.path)?.kind == .file { return .move(entry, to: target) }
+            try workspace.forgetFile(of: entry)
+            return nil
         }
         if entry.marks.contains(.held) || workspace.absences[entry.number] != nil {
             if target == nil, entry.marks.contains(.held), try disk.status(of: file.path) == nil {
@@ -128,6 +133,23 @@ final class WriteBack {
             Intent(path: file.path, temporary: temporary(for: file.path)),
             for: entry)
         return .remove(entry)
+    }
+
+    /// A copy that equals a version in a note's history is that version, and so follows its rename or
+    /// deletion. Returns whether the entry can go on.
+    private func resolveCopies(of entry: Entry) throws -> Bool {
+        let (copy, isDeleted) = try (ledger.predecessor(of: entry), ledger.livesOnlyAsCopy(entry))
+        guard copy != nil || isDeleted else { return true }
+        if isCatchingUp {
+            wait(entry)
+        } else if isDeleted {
+            try ledger.delete(entry, seen: entry.node.version)
+        } else if let copy, try ledger.areCopies(entry, copy) {
+            try ledger.unite(entry, copy)
+        } else {
+            return true
+        }
+        return false
     }
 
     /// Returns whether the entry can go on to take its name, plain or suffixed.
@@ -219,18 +241,23 @@ final class WriteBack {
 
     /// A new file is dated as its author left it. A replacement moves into a later second, since some
     /// editors notice nothing finer; in a burst, only past versions that somebody may have loaded.
-    /// The odd nanosecond tells our time from any that the kernel would set.
-    private func modifiedNanos(for entry: Entry) -> Int64 {
+    private func modifiedMillis(for entry: Entry) -> Int64 {
         let now = min(max(context.now.wallMillis, 0), .max / 2_000_000)
         guard let file = entry.file else {
-            return min(max(entry.node.modified?.timeMillis ?? now, 0), now) * 1_000_000 + 1
+            return min(max(entry.node.modified?.timeMillis ?? now, 0), now)
         }
         let old = file.stamp.modifiedNanos / 1_000_000
-        guard old / 1000 >= now / 1000, old - now < 3_600_000 else { return now * 1_000_000 + 1 }
+        guard old / 1000 >= now / 1000, old - now < 3_600_000 else { return now }
         let mayBeLoaded =
             file.lineage.onDisk.holders > 0 || file.watch != workspace.watch
             || workspace.reads.wasRead(file.path)
-        return (mayBeLoaded || old - now < 1000 ? (old / 1000 + 1) * 1000 : old + 1) * 1_000_000 + 1
+        return mayBeLoaded || old - now < 1000 ? (old / 1000 + 1) * 1000 : old + 1
+    }
+
+    /// Random nanoseconds tell our time from any that the kernel would set, and from our last: Neovim
+    /// overlooks a difference of exactly one second.
+    private func modifiedNanos(for entry: Entry) -> Int64 {
+        modifiedMillis(for: entry) * 1_000_000 + Int64.random(in: 1..<1_000_000, using: &context.random)
     }
 
     private func temporary(for path: Path) -> Path {

@@ -24,8 +24,10 @@ extension Ledger {
         _ content: Bytes, digest: Bytes? = nil, at path: Path, timeMillis: Int64, title: Bytes = [],
         former: Sidecar? = nil
     ) throws -> Entry {
-        // Empty files are alike by chance, not because one is a copy of the other.
-        let likeness = content.isEmpty ? ID(using: &context.random).bytes : digest ?? sha256(content[...])
+        // Files that are empty, or made on machines that are paired already, are alike by chance.
+        let likeness =
+            content.isEmpty || roster.hasMembers
+            ? ID(using: &context.random).bytes : digest ?? sha256(content[...])
         let id = try former?.id ?? unusedID(for: path, likeness: likeness)
         var document = Document()
         let root = try document.addRoot(

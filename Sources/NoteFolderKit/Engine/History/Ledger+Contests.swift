@@ -57,11 +57,43 @@ extension Ledger {
         let shareDirectory = one.node.place?.directory == other.node.place?.directory
         let renamed = [one, other].count { $0.node.renames.winner != nil }
         if moved == 0 || (shareDirectory && renamed == 0) { return true }
-        return try moved == 1 && haveRelatedText(one, other)
+        return try moved == 1 && (haveRelatedText(one, other) || areCopies(one, other))
     }
 
     private func haveRelatedText(_ one: Entry, _ other: Entry) throws -> Bool {
         try areRelated(NoteText.plain(content(of: one)), NoteText.plain(content(of: other)))
+    }
+
+    /// A note of ours, made before we knew of `entry`, that stands where that was before its rename or
+    /// deletion. It may be an old copy of it.
+    func predecessor(of entry: Entry) throws -> Entry? {
+        guard entry.isNote, entry.tie == nil, entry.joinedInto == nil, entry.file == nil,
+            entry.formerLineage == nil,
+            let path = entry.isLive ? entry.node.formerPlace.flatMap(tree.path(of:)) : entry.wanted
+        else { return nil }
+        return try claimants(of: path).first {
+            $0.isNote && $0.tie == nil && $0.intent == nil && $0.number < entry.number
+                && $0.node.formerPlace == nil
+                && $0.node.created?.author == context.machine.id
+        }
+    }
+
+    /// Whether one of two notes began as a version of the other.
+    func areCopies(_ one: Entry, _ other: Entry) throws -> Bool {
+        var both = try document(of: one)
+        try Ledger.trusting { try both.merge(document(of: other)) }
+        return try both.repeatedRoots.contains { root in
+            try Ledger.trusting { try !both.content(at: Version([root])).isEmpty }
+        }
+    }
+
+    /// Whether all that keeps a deleted note alive is our own unedited copy of a version that was deleted.
+    func livesOnlyAsCopy(_ entry: Entry) throws -> Bool {
+        guard entry.isLive, entry.isNote, entry.tie == nil, entry.node.deletion != nil else { return false }
+        let document = try document(of: entry)
+        let heads = entry.node.unburiedHeads.compactMap(document.change)
+        return heads.allSatisfy { $0.parents == .empty && $0.author == context.machine.id.bytes }
+            && document.repeatedRoots.isSuperset(of: heads.map(\.id))
     }
 
     func unite(_ one: Entry, _ other: Entry) throws {

@@ -7,8 +7,7 @@ import TextMerge
 /// Single notes, lent to guests or borrowed from their owners.
 ///
 /// A share has a history of its own, rooted at the text of the moment it was made, in an entry that members
-/// never get. The owner's machine carries text between that history and the note's as if the guest were an
-/// editor: no id, parent or deleted text of the note's crosses over.
+/// never get. On the owner's machine, a `Bridge` joins it to the note's.
 final class Shares {
     /// How many of its latest changes a side names, so that the other can tell what it lacks.
     private static let changesNamed: Int = 64
@@ -21,6 +20,9 @@ final class Shares {
     /// For each share whose partner has spoken on this link, what the partner has.
     private var partnerHas: [ID: Version] = [:]
     private var titlesSent: [ID: Bytes] = [:]
+    /// The shares whose partner has, in this run, had nothing that we lacked. Changes in our name that come
+    /// after that are forged, not restored.
+    private var beenLevel: Set<ID> = []
     /// Whether some ended share waits for its file to come to rest.
     private var isReleasing: Bool = false
 
@@ -66,6 +68,7 @@ final class Shares {
                 return context.send(.shareEnded(id), to: peer)
             }
             let isFirst = partnerHas[id] == nil
+            if try known.heads.allSatisfy(ledger.document(of: entry).contains) { beenLevel.insert(id) }
             partnerHas[id] = Version(known.heads + (partnerHas[id]?.heads ?? []).prefix(Shares.changesNamed))
             if entry.isBorrowed, entry.node.title != title.bytes {
                 try ledger.retitle(entry, to: title.bytes)
@@ -90,6 +93,9 @@ final class Shares {
                 throw MalformedData("it sent too many branches")
             }
             if !fresh.isEmpty { try ledger.record(.edit(fresh), about: entry) }
+            if !beenLevel.contains(id), fresh.contains(where: { $0.author == context.machine.id.bytes }) {
+                try bridge(through: entry)?.findFooting()
+            }
             partnerHas[id] = partnerHas[id].map {
                 Version(
                     ($0.heads + changes.map(\.id)).filter { !parents.contains($0) }.suffix(Message.mostIDs))
@@ -117,18 +123,25 @@ final class Shares {
         guard !ledger.roster.loans.isEmpty || !ledger.roster.borrowed.isEmpty else { return }
         if ledger.rosterChanged || isReleasing { try followRoster() }
         guard !touched.isEmpty || ledger.rosterChanged else { return }
-        for entry in try tiedEntries() where !ledger.roster.hasEnded(entry.id) {
-            if let note = try note(lentThrough: entry) {
-                if note.node.purged != nil {
-                    try ledger.add(.roster(.unshare(entry.id, context.signature)))
-                    try followRoster()
-                    continue
-                }
-                try bridge(entry, and: note)
-                if partnerHas[entry.id] != nil, titlesSent[entry.id] != note.node.title { try greet(entry) }
+        // All guests' text goes in before any is sent out, since several may have one note.
+        let standing = try tiedEntries().filter { !ledger.roster.hasEnded($0.id) }
+        let bridges = try standing.compactMap(bridge(through:))
+        for bridge in bridges { try bridge.carryToNote() }
+        for bridge in bridges {
+            if bridge.note.node.purged != nil {
+                try ledger.add(.roster(.unshare(bridge.entry.id, context.signature)))
+                try followRoster()
+            } else if let known = partnerHas[bridge.entry.id] {
+                try bridge.carryToGuest(whoHas: known)
+                if titlesSent[bridge.entry.id] != bridge.note.node.title { try greet(bridge.entry) }
             }
-            try sendMissingChanges(of: entry)
         }
+        for entry in standing where !ledger.roster.hasEnded(entry.id) { try sendMissingChanges(of: entry) }
+    }
+
+    private func bridge(through entry: Entry) throws -> Bridge? {
+        guard let share = share(of: entry), let note = try note(lentThrough: entry) else { return nil }
+        return Bridge(ledger: ledger, share: share, entry: entry, note: note)
     }
 
     private func tiedEntries() throws -> [Entry] {
@@ -143,7 +156,7 @@ final class Shares {
         return share(of: entry)?.partner.id == partner ? entry : nil
     }
 
-    private func note(lentThrough entry: Entry) throws -> Entry? {
+    func note(lentThrough entry: Entry) throws -> Entry? {
         guard !entry.isBorrowed, let loan = ledger.roster.loans[entry.id] else { return nil }
         return try ledger.entry(id: loan.note).map(ledger.principal)
     }
@@ -151,12 +164,18 @@ final class Shares {
     private func greet(_ entry: Entry) throws {
         guard let peer = share(of: entry)?.partner.id, linked.contains(peer) else { return }
         guard !ledger.roster.hasEnded(entry.id) else { return context.send(.shareEnded(entry.id), to: peer) }
-        let latest = try ledger.document(of: entry).changes(since: .empty).suffix(Shares.changesNamed).map(
-            \.id)
+        // A reader's own edits are nothing to the owner.
+        let isReader = entry.isBorrowed && share(of: entry)?.isReadOnly == true
+        let latest = try ledger.document(of: entry).changes(since: .empty).filter {
+            !isReader || $0.author == peer.bytes
+        }
+        .suffix(Shares.changesNamed).map(\.id)
         let title = try note(lentThrough: entry)?.node.title ?? []
         titlesSent[entry.id] = title
         context.send(
-            .shareState(entry.id, known: Version(latest + entry.node.version.heads), Title(title)), to: peer)
+            .shareState(
+                entry.id, known: Version(latest + (isReader ? [] : entry.node.version.heads)), Title(title)),
+            to: peer)
     }
 
     private func followRoster() throws {
@@ -209,35 +228,6 @@ final class Shares {
         }
         try ledger.remove(entry)
         ledger.rosterChanged = true
-    }
-
-    private func bridge(_ entry: Entry, and note: Entry) throws {
-        guard case .lent(var noteVersion, let shareVersion) = entry.tie,
-            let guest = share(of: entry)?.partner.id,
-            note.node.version != .empty,
-            shareVersion != entry.node.version || noteVersion != note.node.version
-        else { return }
-        let shared = try ledger.content(of: entry)
-        if shareVersion != entry.node.version, noteVersion != .empty, shared.count <= Limits.noteBytes,
-            NoteText.isText(shared),
-            try shared != ledger.content(of: note, at: noteVersion)
-        {
-            let signature = Signature(author: guest, timeMillis: context.now.wallMillis)
-            try ledger.edit(note, to: shared, on: noteVersion, by: signature)
-        }
-        noteVersion = note.node.version
-        let content = try ledger.content(of: note)
-        if content != shared || entry.node.version == .empty { try ledger.edit(entry, to: content) }
-        entry.tie = .lent(note: noteVersion, share: entry.node.version)
-        try ledger.save(entry)
-        // Other guests of the same note may have been passed already.
-        for other in try tiedEntries() where other !== entry && !ledger.roster.hasEnded(other.id) {
-            guard case .lent(let version, other.node.version) = other.tie, version != noteVersion,
-                try self.note(lentThrough: other) === note
-            else { continue }
-            try bridge(other, and: note)
-            try sendMissingChanges(of: other)
-        }
     }
 
     private func sendMissingChanges(of entry: Entry) throws {

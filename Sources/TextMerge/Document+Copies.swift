@@ -1,0 +1,26 @@
+extension Document {
+    /// The roots that only repeat a version from elsewhere in the history, as an old copy of the file does.
+    /// Of two that repeat each other, the later.
+    package var repeatedRoots: Set<ChangeID> {
+        let history = history
+        guard history.roots.count > 1 else { return [] }
+        func seniority(_ root: Change) -> (Int, Int64, ChangeID) {
+            (root.copyOf.heads.count, root.timeMillis, root.id)
+        }
+        let twins = storage.replica.twins()
+        let repeated = history.roots.filter { node in
+            guard let root = change(history.entries[node].id) else { return false }
+            let others = (twins[node] ?? []).compactMap { change(history.entries[$0].id) }
+            if others.contains(where: { !$0.isRoot || seniority($0) < seniority(root) }) { return true }
+            let origin = origin(of: root)
+            return origin.heads.count > 1
+                && (try? content(at: origin)) == (try? content(at: Version([root.id])))
+        }
+        return Set(repeated.map { history.entries[$0].id })
+    }
+
+    /// What a change was made on: its parents, or for a root the version that it is known to have begun as.
+    package func origin(of change: Change) -> Version {
+        change.isRoot && change.copyOf.heads.allSatisfy(contains) ? change.copyOf : change.parents
+    }
+}

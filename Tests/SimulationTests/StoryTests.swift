@@ -1,0 +1,166 @@
+import Basics
+import NoteFolderKit
+import Testing
+
+private let trip = "Trip\nBook the train.\nPack two jumpers.\nWater the plants.\n"
+private let byBus = "Trip\nBook the bus.\nPack two jumpers.\nWater the plants.\n"
+
+@Suite struct EditorStoryTests {
+    @Test func twoEditorsThatTakeTurnsKeepEachOthersText() throws {
+        let scene = try Scene(["n.txt": trip])
+        for _ in 0..<2 { scene.a.files.emit(.read, "n.txt") }
+        scene.cluster.pass(millis: 1)
+        try scene.cluster.run(millis: 2000)
+        for text in [byBus, trip + "Lock the door.\n", byBus.replacing("bus", with: "ferry")] {
+            try scene.write(text, to: "n.txt", on: scene.a)
+        }
+        #expect(scene.agreed == ["n.txt": byBus.replacing("bus", with: "ferry") + "Lock the door.\n"])
+    }
+
+    /// Neovim takes two times for equal if their nanoseconds are, and their seconds are at most one apart.
+    @Test func versionsInQuickSuccessionDifferInSecondsAndInNanoseconds() throws {
+        let scene = try Scene(["n.txt": trip])
+        var times: [Int64] = []
+        for count in 1...3 {
+            scene.b.files.emit(.read, "n.txt")
+            try scene.a.files.put(Bytes(trip + String(repeating: "More.\n", count: count)), at: "n.txt")
+            try scene.cluster.run(millis: 20)
+            times.append(try #require(try scene.b.disk.status(of: "n.txt")).modifiedNanos)
+        }
+        #expect(Set(times.map { $0 / 1_000_000_000 }).count == 3)
+        #expect(Set(times.map { $0 % 1_000_000_000 }).count == 3)
+    }
+
+    @Test func aStaleSaveKeepsTheEditThatRevivedItsNote() throws {
+        let scene = try Scene(["n.txt": trip])
+        try scene.whileStopped(scene.b) {
+            try scene.step { try scene.a.files.remove("n.txt") }
+            try scene.write(trip + "Lock the door.\n", to: "n.txt", on: scene.b)
+        }
+        try scene.write(byBus, to: "n.txt", on: scene.a)
+        #expect(scene.agreed == ["n.txt": byBus + "Lock the door.\n"])
+    }
+}
+
+@Suite struct CopyStoryTests {
+    @Test func aPairedCopyIsNoVersionOfItsOwn() throws {
+        let scene = try Scene(["n.txt": trip], paired: false)
+        try scene.write(byBus, to: "n.txt", on: scene.a)
+        try scene.write(byBus, to: "n.txt", on: scene.b)
+        try scene.pair()
+        #expect(
+            try scene.perform(["command": "log", "note": "n.txt"], on: scene.b)["versions"].array?.count == 2)
+        try scene.perform(["command": "undo", "note": "n.txt"], on: scene.b)
+        #expect(scene.agreed == ["n.txt": trip])
+    }
+
+    @Test(arguments: ["m.txt", nil] as [Path?]) func anOldCopyFollowsARenameOrDeletion(target: Path?) throws {
+        let scene = try Scene(["n.txt": trip], copy: ["n.txt": byBus], paired: false)
+        for text in [byBus, "All new.\n"] { try scene.write(text, to: "n.txt", on: scene.a) }
+        try scene.step {
+            if let target {
+                try scene.a.files.move("n.txt", to: target, replacing: false)
+            } else {
+                try scene.a.files.remove("n.txt")
+            }
+        }
+        try scene.pair()
+        #expect(scene.agreed == target.map { [$0: "All new.\n"] } ?? [:])
+    }
+
+    @Test func notesFromOneTemplateStayApart() throws {
+        let scene = try Scene([:])
+        scene.cluster.sides = [1: 1]
+        for (computer, name) in [(scene.a, "monday"), (scene.b, "recipe")] {
+            let path = Path(Bytes("\(name).txt"))
+            try scene.write("Todo\n", to: "t.txt", on: computer)
+            try scene.move("t.txt", to: path, on: computer)
+            try scene.write("Todo\n\(name)\n", to: path, on: computer)
+        }
+        try scene.step { scene.cluster.sides = [:] }
+        #expect(scene.agreed == ["monday.txt": "Todo\nmonday\n", "recipe.txt": "Todo\nrecipe\n"])
+    }
+
+    @Test func aSwapIsFollowedThoughOneNoteIsInANewFile() throws {
+        let scene = try Scene(["n.txt": trip, "m.txt": "Other\n"])
+        scene.cluster.stop(scene.b)
+        try scene.whileStopped(scene.a) {
+            try scene.a.files.move("m.txt", to: "n.txt", replacing: true)
+            try scene.a.files.put(Bytes(byBus), at: "m.txt")
+        }
+        try scene.whileStopped(scene.b) { try scene.b.files.put(Bytes(trip + "Lock up.\n"), at: "n.txt") }
+        #expect(scene.agreed == ["m.txt": byBus + "Lock up.\n", "n.txt": "Other\n"])
+    }
+
+    @Test func lostHistoryRevivesNoDeletedNote() throws {
+        let scene = try Scene(["n.txt": trip, "d.txt": "Done with.\n"])
+        try scene.whileStopped(scene.a, losingHistory: true) {
+            try scene.step { try scene.b.files.remove("d.txt") }
+        }
+        #expect(scene.agreed == ["n.txt": trip])
+    }
+
+    @Test(arguments: [false, true]) func anOwnersLostHistoryDoublesNothingForTheGuest(readOnly: Bool) throws {
+        let scene = try Scene(["n.txt": trip])
+        let guest = try scene.guest(of: "n.txt", readOnly: readOnly)
+        try scene.whileStopped(scene.a, losingHistory: true) {
+            try scene.a.files.put(Bytes(byBus), at: "n.txt")
+        }
+        #expect(scene.agreed == ["n.txt": byBus])
+        #expect(scene.texts(on: guest) == ["Shared/a/n.txt": byBus])
+    }
+}
+
+@Suite struct FolderStoryTests {
+    @Test func aConflictWithAGuestIsListedForTheOwner() throws {
+        let scene = try Scene(["n.txt": trip])
+        let guest = try scene.guest(of: "n.txt")
+        try scene.whileStopped(guest) {
+            try scene.write(byBus, to: "n.txt", on: scene.a)
+            try guest.files.put(Bytes(trip.replacing("train", with: "ferry")), at: "Shared/a/n.txt")
+        }
+        let conflicts = try scene.perform(["command": "conflicts"], on: scene.a)["conflicts"].array
+        #expect(conflicts?.map(\.["path"]) == ["n.txt"])
+        #expect(
+            try scene.perform(["command": "status"], on: scene.a)["problems"].array?.map(\.["path"]) == [
+                "n.txt"
+            ])
+    }
+
+    @Test func aRuleHoldsForAFileWrittenJustAfterIt() throws {
+        let scene = try Scene([:])
+        try scene.a.files.put(Bytes("secret*\n"), at: ".notefolderignore")
+        try scene.write("Hush.\n", to: "secret.txt", on: scene.a)
+        #expect(scene.texts(on: scene.b) == [".notefolderignore": "secret*\n"])
+    }
+
+    @Test func aNoteThatLeavesAnExcludedFolderArrives() throws {
+        let scene = try Scene(["w/n.txt": trip])
+        try scene.step { scene.b.engine?.settings.excluded = ["w"] }
+        try scene.write(byBus, to: "w/n.txt", on: scene.a)
+        #expect(scene.texts(on: scene.b) == ["w/n.txt": trip])
+        try scene.move("w", to: "v", on: scene.a)
+        #expect(scene.agreed == ["v/n.txt": byBus])
+    }
+
+    @Test func aMassDeletionIsHeldAcrossARestart() throws {
+        let files = Dictionary(
+            uniqueKeysWithValues: (0..<30).map { (Path(Bytes("n\($0).txt")), "Note \($0)\n") })
+        let scene = try Scene(files)
+        let paths = files.keys.sorted()
+        try scene.step { for path in paths[..<18] { try scene.a.files.remove(path) } }
+        try scene.whileStopped(scene.a) { for path in paths[18...] { try scene.a.files.remove(path) } }
+        #expect(scene.texts(on: scene.b).count == 12)
+        try scene.whileStopped(scene.a) {}
+        try scene.perform(["command": "deletions", "action": "undo"], on: scene.a)
+        #expect(scene.agreed == files)
+    }
+
+    @Test func aPurgeIsOverWhenItAnswers() throws {
+        let scene = try Scene(["n.txt": "Quite secret.\n"])
+        _ = try scene.a.perform(["command": "purge", "note": "n.txt"], at: scene.cluster.uptime)
+        let stored = (scene.a.backup().image ?? []) + scene.a.files.names.values.flatMap(\.bytes)
+        #expect(
+            !stored.contains(Bytes("secret")) && scene.a.files.names[".notefolder/notes/n.txt.json"] == nil)
+    }
+}
