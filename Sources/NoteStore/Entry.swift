@@ -59,7 +59,7 @@ package final class Entry {
     package var intent: Intent?
     package var leftovers: [Leftover] = []
     package var sidecar: SidecarRecord?
-    /// When an attachment was last read or fetched here.
+    /// When an attachment was last read or fetched here, or a forwarder was left.
     package var usedMillis: Int64 = 0
     package var marks: Flags = []
 
@@ -80,6 +80,9 @@ package final class Entry {
     package var isNote: Bool {
         !isAttachment && wanted != Names.ignoreFile && (isBorrowed || node.place != nil)
     }
+
+    /// Whether it only stands, on this machine, at a note's former path, to take saves that are made there.
+    package var isForwarder: Bool { joinedInto != nil && node.place == nil && wanted != nil }
 
     /// Whether its file is here and kept in step.
     package var isHeld: Bool { file?.isDormant == false }

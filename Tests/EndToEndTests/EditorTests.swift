@@ -108,6 +108,20 @@ struct EditorTests {
         }
     }
 
+    @Test(.needs("tmux", "vim")) func vimSavesFollowANoteThatWasRenamedUnderIt() async throws {
+        try await World.run { world in
+            let (a, b) = try world.couple(["n.txt": trip])
+            let vim = try Vim("vim", on: a)
+            try b.rename("n.txt", to: "m.txt")
+            try b.append("m.txt", "Lock the door.\n")
+            try a.expectArrival("m.txt", Self.arrived)
+            try vim.typeAndSave("Long ")
+            try world.expect(["m.txt": "Long " + Self.arrived])
+            try vim.window.enter(":1s/^/Our /|wq")
+            try world.expect(["m.txt": "Our Long " + Self.arrived])
+        }
+    }
+
     @Test(.needs("tmux", "vim")) func twoVimWindowsEditOneNoteWithoutReloading() async throws {
         let prose = """
             The ferry leaves at nine, so we should be at the harbour by half past eight.

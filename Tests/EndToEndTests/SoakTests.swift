@@ -14,8 +14,7 @@ struct SoakTests {
             func lines(_ file: Path) -> [Substring] {
                 ((try? String(contentsOfFile: "\(file)", encoding: .utf8)) ?? "").split(separator: "\n")
             }
-            let resident = lines(process / "status").first { $0.hasPrefix("RssAnon") }
-            residentKiB = try #require(resident.flatMap { Int($0.filter(\.isNumber)) })
+            residentKiB = try Int(machine.memoryMiB("RssAnon") * 1024)
             let open = TestFiles.names(in: process / "fd")
             descriptors = open.count
             watches = open.flatMap { lines(process / "fdinfo" / $0) }.count { $0.hasPrefix("inotify") }

@@ -42,6 +42,46 @@ private let byBus = "Trip\nBook the bus.\nPack two jumpers.\nWater the plants.\n
     }
 }
 
+@Suite struct OldNameStoryTests {
+    private func renamedUnderAnEditor() throws -> Scene {
+        let scene = try Scene(["n.txt": trip])
+        scene.b.files.emit(.read, "n.txt")
+        try scene.write("lock", to: ".n.txt.swp", on: scene.b)
+        try scene.move("n.txt", to: "m.txt", on: scene.a)
+        try scene.write(trip + "Lock up.\n", to: "m.txt", on: scene.a)
+        return scene
+    }
+
+    @Test func savesUnderTheOldNameFollowTheNote() throws {
+        let scene = try renamedUnderAnEditor()
+        try scene.write(byBus, to: "n.txt", on: scene.b)
+        #expect(scene.agreed == ["m.txt": byBus + "Lock up.\n"])
+        try scene.whileStopped(scene.b) {}
+        try scene.step {
+            try scene.b.files.put(Bytes(byBus.replacing("bus", with: "ferry")), at: "n.txt")
+            try scene.b.files.remove(".n.txt.swp")
+        }
+        #expect(scene.agreed == ["m.txt": byBus.replacing("bus", with: "ferry") + "Lock up.\n"])
+    }
+
+    @Test(arguments: [false, true]) func anotherEditorsFileIsANewNote(quits: Bool) throws {
+        let scene = try renamedUnderAnEditor()
+        try scene.step { try scene.b.files.remove(".n.txt.swp") }
+        try scene.write("lock", to: ".n.txt.swp", on: scene.b)
+        try scene.step {
+            try scene.b.files.put(Bytes(byBus), at: "n.txt")
+            if quits { try scene.b.files.remove(".n.txt.swp") }
+        }
+        #expect(scene.agreed == ["m.txt": trip + "Lock up.\n", "n.txt": byBus])
+    }
+
+    @Test func unrelatedTextIsANewNote() throws {
+        let scene = try renamedUnderAnEditor()
+        try scene.write("Other.\n", to: "n.txt", on: scene.b)
+        #expect(scene.agreed == ["m.txt": trip + "Lock up.\n", "n.txt": "Other.\n"])
+    }
+}
+
 @Suite struct CopyStoryTests {
     @Test func aPairedCopyIsNoVersionOfItsOwn() throws {
         let scene = try Scene(["n.txt": trip], paired: false)

@@ -26,6 +26,8 @@ package struct ReadTracker: Sendable {
         var saveFollowsRead: Bool = false
         var lockIsMissing: Bool = false
         var lockWasReleased: Bool = false
+        var lockIsNew: Bool = false
+        var lockEndedWithSave: Bool = false
     }
 
     private static let togetherMillis: Int64 = 1000
@@ -77,7 +79,12 @@ package struct ReadTracker: Sendable {
             let key = SideFiles.note(lockedBy: event.path)?.hashValue
         else { return }
         var seen = activity[key] ?? Activity()
-        guard !seen.isSaving else { return }
+        defer { activity[key] = seen }
+        if event.kind == .created { seen.lockIsNew = true }
+        guard !seen.isSaving else {
+            seen.lockEndedWithSave = event.kind == .removed
+            return
+        }
         // nano makes its swap file anew on the first keystroke; only a gap or a read means a reload.
         if event.kind == .removed {
             seen.lockRemovedMillis = now
@@ -88,7 +95,6 @@ package struct ReadTracker: Sendable {
         // Emacs reads a changed note at the first keystroke without loading it, and then locks it.
         if event.kind == .created, event.path.name.starts(with: ".#".utf8) { seen.lastReadMillis = .min / 2 }
         seen.lockIsMissing = event.kind == .removed
-        activity[key] = seen
     }
 
     /// Hands over what was seen of the version that is now being replaced, and starts afresh.
@@ -109,6 +115,11 @@ package struct ReadTracker: Sendable {
         seen.reads = UInt8(clamping: Int(seen.reads) + Int(seen.laterReads))
         (seen.laterReads, seen.isSaving) = (0, false)
         activity[note.hashValue] = seen.reads == 0 && !seen.lockWasReleased ? nil : seen
+    }
+
+    /// Whether a lock from before the last `take` stood until the present save had begun, as with `:wq`.
+    package func oldLockEndedWithSave(_ note: Path) -> Bool {
+        activity[note.hashValue].map { $0.lockEndedWithSave && !$0.lockIsNew } ?? false
     }
 
     /// In milliseconds of uptime.

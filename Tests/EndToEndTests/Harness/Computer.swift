@@ -2,6 +2,7 @@ import Basics
 import Foundation
 import Posix
 import Synchronization
+import Testing
 
 /// A home directory with a notes folder, on which the built program runs.
 final class Computer {
@@ -45,6 +46,13 @@ final class Computer {
 
     /// All that every `watch` here has printed.
     var log: String { earlierLogs + (watch.map { $0.output + $0.errors } ?? "") }
+
+    /// A figure of `watch` from /proc/PID/status.
+    func memoryMiB(_ field: String) throws -> Double {
+        let status = try String(contentsOfFile: "/proc/\(try #require(watch).pid)/status", encoding: .utf8)
+        let line = status.split(separator: "\n").first { $0.hasPrefix(field) }
+        return try #require(line.flatMap { Double($0.filter(\.isNumber)) }) / 1024
+    }
 
     // MARK: Commands
 

@@ -51,7 +51,7 @@ struct Commands {
             path.bytes.count >= 6 && path.bytes.allSatisfy { $0.hexDigitValue != nil }
         )
         try store.forEachEntry { entry in
-            guard entry.wanted != nil else { return }
+            guard entry.wanted != nil, !entry.isForwarder else { return }
             if mayBeID, entry.id.description.utf8.starts(with: typed) { byID.append(entry.number) }
             let names = [entry.path.bytes, entry.path.name, Names.stem(of: entry.path.name), entry.title]
             let allowed = 1 + path.name.count / 4

@@ -19,6 +19,7 @@ extension Workspace {
             try recordMove(of: moved, to: path)
             entry = moved
         }
+        entry = try entry ?? forwarder(of: reading.bytes, at: path)
         context.syncBeforeCommit(path)
         if entry?.file?.stamp.isSameFile(as: FileStamp(reading.status)) != true {
             context.syncBeforeCommit(path.parent)

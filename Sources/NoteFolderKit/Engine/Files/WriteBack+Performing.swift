@@ -192,7 +192,7 @@ extension WriteBack {
             former = old
         }
         let lineage = former?.lineage ?? entry.formerLineage
-        entry.formerLineage = intent.version == nil && entry.isNote ? lineage : nil
+        entry.formerLineage = intent.version == nil && (entry.isNote || entry.isForwarder) ? lineage : nil
         guard let version = intent.version else {
             entry.file = nil
             return
@@ -233,6 +233,7 @@ extension WriteBack {
         }
         guard try isFree(target, for: entry) else { return wait(entry) }
         try rename(entry, from: source, to: target)
+        try workspace.leaveForwarder(for: entry, at: source)
         context.reporter.report(
             .renamed, "Moved \(source) to \(target).", path: target, incoming: [source, target])
         if target != entry.wanted {
