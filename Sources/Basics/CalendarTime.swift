@@ -27,9 +27,18 @@ package struct CalendarTime: Equatable, Sendable {
 
     /// Such as `2026-12-01T09:30:00Z`.
     package var rfc3339: String {
-        func two(_ value: Int) -> String { value < 10 ? "0\(value)" : "\(value)" }
-        let clock = "\(two(secondOfDay / 3600)):\(two(secondOfDay / 60 % 60)):\(two(secondOfDay % 60))"
-        return "\(year)-\(two(month))-\(two(day))T\(clock)Z"
+        var text = Bytes("0000-00-00T00:00:00Z")
+        func put(_ value: Int, at offset: Int) {
+            (text[offset], text[offset + 1]) = (0x30 + UInt8(value / 10 % 10), 0x30 + UInt8(value % 10))
+        }
+        put(year / 100, at: 0)
+        put(year, at: 2)
+        put(month, at: 5)
+        put(day, at: 8)
+        put(secondOfDay / 3600, at: 11)
+        put(secondOfDay / 60 % 60, at: 14)
+        put(secondOfDay % 60, at: 17)
+        return String(decoding: text, as: UTF8.self)
     }
 
     /// Days from 1970 to the first of `month`. Years are counted from March, so leap days come last.

@@ -47,7 +47,8 @@ extension JSON {
 
     private static func write(string: Bytes, to output: inout Bytes) {
         output.append(0x22)
-        var offset = 0
+        var offset = string.prefix { $0 >= 0x20 && $0 < 0x7F && $0 != 0x22 && $0 != 0x5C }.count
+        output += string[..<offset]
         while offset < string.count {
             let (value, length) = string.scalar(at: offset) ?? (0xDC00 + UInt32(string[offset]), 1)
             switch value {

@@ -39,7 +39,9 @@ package enum JSON: Equatable, Sendable {
 
     /// An object's member, or `null`. Setting a member of anything but an object makes it one.
     package subscript(key: String) -> JSON {
-        get { members?.last { $0.key.elementsEqual(key.utf8) }?.value ?? .null }
+        get {
+            members?.last { $0.key.count == key.utf8.count && $0.key.elementsEqual(key.utf8) }?.value ?? .null
+        }
         set {
             var members = members ?? []
             if let index = members.lastIndex(where: { $0.key.elementsEqual(key.utf8) }) {

@@ -1,4 +1,5 @@
 import Basics
+import Posix
 
 /// Compresses the records of bulk work together. One by one, short notes shrink far less, and their rows
 /// leave a quarter of each page empty.
@@ -15,11 +16,14 @@ final class Blocks {
     private static let fullBytes: Int = 64 << 10
     /// A transaction's first records stand alone, so that a save costs one row.
     private static let aloneInTransaction: Int = 4
+    private static let mostClosed: Int = 32
 
     private let database: Database
     let compressor: Compressor = Compressor()
     private var added: Int = 0
     private var open: (number: Int, bytes: Bytes)?
+    /// Full, and waiting to be compressed on both cores.
+    private var closed: [(number: Int, bytes: Bytes)] = []
     private var lastRead: (number: Int, bytes: Bytes)?
 
     init(database: Database) {
@@ -45,39 +49,52 @@ final class Blocks {
     func erase(_ records: [(slot: Slot, size: Int)]) throws {
         for (block, group) in Dictionary(grouping: records, by: \.slot.block).sorted(by: { $0.key < $1.key })
         {
-            try close()
+            try write()
             var bytes = try content(of: block)
             for (slot, size) in group {
                 bytes.replaceSubrange(
                     try range(of: slot, size: size, in: bytes), with: repeatElement(0, count: size))
             }
             open = (block, bytes)
-            try close()
+            try write()
         }
     }
 
     /// To be called before a commit.
     func finishTransaction() throws {
-        try close()
+        try write()
         added = 0
     }
 
     /// Drops what is held in memory, as after a rollback.
     func forget() {
-        (open, lastRead, added) = (nil, nil, 0)
+        (open, closed, lastRead, added) = (nil, [], nil, 0)
         compressor.releaseMemory()
     }
 
     private func close() throws {
-        guard let (number, bytes) = open else { return }
-        try database.run(
-            "INSERT OR REPLACE INTO blocks VALUES (?, ?)",
-            [.init(number), .init(compressor.compress(bytes, level: 3))])
-        (open, lastRead) = (nil, open)
+        guard let block = open, closed.count < Blocks.mostClosed else { return try write() }
+        closed.append(block)
+        open = nil
+    }
+
+    private func write() throws {
+        let blocks = closed + (open.map { [$0] } ?? [])
+        guard !blocks.isEmpty else { return }
+        let frames = blocks.map(\.bytes).mapHalves { half in
+            let compressor = Compressor()
+            return half.map { compressor.compress($0, level: 3) }
+        }
+        for (block, frame) in zip(blocks, frames) {
+            try database.run(
+                "INSERT OR REPLACE INTO blocks VALUES (?, ?)", [.init(block.number), .init(frame)])
+        }
+        (open, closed, lastRead) = (nil, [], blocks.last)
     }
 
     private func content(of number: Int) throws -> Bytes {
         if let open, open.number == number { return open.bytes }
+        if let block = closed.first(where: { $0.number == number }) { return block.bytes }
         if let lastRead, lastRead.number == number { return lastRead.bytes }
         let frame = try database.rows("SELECT body FROM blocks WHERE number = ?", [.init(number)]) {
             $0.bytes(0)

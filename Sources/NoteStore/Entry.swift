@@ -62,6 +62,8 @@ package final class Entry {
     /// When an attachment was last read or fetched here, or a forwarder was left.
     package var usedMillis: Int64 = 0
     package var marks: Flags = []
+    /// Nil until it has a row.
+    var storedKeys: UnwrittenEntries.Keys?
 
     init(number: Int, id: ID) {
         self.number = number

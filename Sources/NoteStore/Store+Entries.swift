@@ -5,57 +5,82 @@ import SyncCore
 /// searches give entry numbers, so that the caller can keep one object for each entry.
 extension Store {
     package func makeEntry(id: ID) throws -> Entry {
-        try write("INSERT INTO entries (id, flags, state) VALUES (?, 0, x'')", [.init(id)])
-        return Entry(number: database.lastRowNumber, id: id)
+        let number = try 1 + (lastEntryNumber ?? database.number("SELECT max(number) FROM entries"))
+        let entry = Entry(number: number, id: id)
+        lastEntryNumber = number
+        try save(entry)
+        return entry
     }
 
+    /// The store holds on to the object until the commit, and may write later changes to it as well.
     package func save(_ entry: Entry) throws {
-        let file = entry.file
-        try write(
-            """
-            UPDATE entries SET flags = ?, wanted = ?, path = ?, inode = ?, stamp = ?, size = ?, blob = ?, state = ?
-            WHERE number = ?
-            """,
-            [
-                .init(entry.flags.rawValue), .init(entry.wanted), .init(file?.path), .init(file?.stamp.inode),
+        try begin()
+        unwritten.add(entry)
+    }
+
+    func writeEntries() throws {
+        guard !unwritten.isEmpty else { return }
+        for entry in unwritten.entries {
+            let (file, keys) = (entry.file, UnwrittenEntries.Keys(of: entry))
+            let state: [Database.Value] = [
+                .init(entry.number), .init(entry.flags.rawValue), .init(file?.stamp.inode),
                 .init(file?.trustedStampHash), .init(entry.isHeld ? file?.stamp.size : nil),
-                .init(entry.node.blob?.id),
-                .init(entry.encodedState()), .init(entry.number),
-            ])
+                .init(entry.encodedState()),
+            ]
+            if keys == entry.storedKeys {
+                try write(
+                    "UPDATE entries SET flags = ?2, inode = ?3, stamp = ?4, size = ?5, state = ?6 WHERE number = ?1",
+                    state)
+            } else {
+                try write(
+                    """
+                    INSERT INTO entries (number, flags, inode, stamp, size, state, wanted, path, blob, id)
+                    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (number) DO UPDATE
+                    SET flags = ?2, inode = ?3, stamp = ?4, size = ?5, state = ?6, wanted = ?7, path = ?8, blob = ?9
+                    """, state + [.init(keys.wanted), .init(keys.path), .init(keys.blob), .init(entry.id)])
+            }
+            entry.storedKeys = keys
+        }
+        unwritten = UnwrittenEntries()
     }
 
     package func removeEntry(_ number: Int) throws {
+        try writeEntries()
         try eraseRecords(ofEntry: number)
         try write("DELETE FROM entries WHERE number = ?", [.init(number)])
     }
 
     package func entry(_ number: Int) throws -> Entry? {
-        try database.rows(
-            "SELECT number, id, flags, wanted, path, state FROM entries WHERE number = ?", [.init(number)],
-            Store.entry
-        ).first
+        try unwritten[number]
+            ?? database.rows(
+                "SELECT number, id, flags, wanted, path, state FROM entries WHERE number = ?",
+                [.init(number)],
+                Store.entry
+            ).first
     }
 
     /// Up to `limit` entries that have a file, in the order of their paths.
     package func entries(withFileAfter path: Path, limit: Int) throws -> [Entry] {
-        try database.rows(
+        try searched.rows(
             "SELECT number, id, flags, wanted, path, state FROM entries WHERE path > ? ORDER BY path LIMIT ?",
             [.init(path), .init(limit)], Store.entry)
     }
 
     /// Goes through every entry without keeping any. `body` must not write.
     package func forEachEntry(_ body: (Entry) throws -> Void) throws {
-        try database.run("SELECT number, id, flags, wanted, path, state FROM entries") {
+        try searched.run("SELECT number, id, flags, wanted, path, state FROM entries") {
             try body(Store.entry($0))
         }
     }
 
     package func number(ofEntry id: ID) throws -> Int? {
-        try numbers("SELECT number FROM entries WHERE id = ?", [.init(id)]).first
+        try unwritten.number(ofNewEntry: id)
+            ?? stored("SELECT number FROM entries WHERE id = ?", [.init(id)]).first
     }
 
     package func entries(wanting path: Path) throws -> [Int] {
-        try numbers("SELECT number FROM entries WHERE wanted = ?", [.init(path)])
+        try unwritten.entries(
+            wanting: path, stored: stored("SELECT number FROM entries WHERE wanted = ?", [.init(path)]))
     }
 
     package func entries(wantingBeneath directory: Path) throws -> [Int] {
@@ -63,13 +88,15 @@ extension Store {
     }
 
     package func hasLiveEntry(beneath directory: Path) throws -> Bool {
-        try database.number(
+        try searched.number(
             "SELECT 1 FROM entries WHERE wanted > ? AND wanted < ? AND flags & ? LIMIT 1",
             Store.bounds(of: directory) + [.init(Entry.Flags.live.rawValue)]) == 1
     }
 
     package func entry(withFileAt path: Path) throws -> Int? {
-        try numbers("SELECT number FROM entries WHERE path = ?", [.init(path)]).first
+        try unwritten.entries(
+            withFileAt: path, stored: stored("SELECT number FROM entries WHERE path = ?", [.init(path)])
+        ).first
     }
 
     package func entries(withInode inode: UInt64) throws -> [Int] {
@@ -94,7 +121,7 @@ extension Store {
     /// The files beneath a directory, with the hashes of their stamps.
     package func files(beneath directory: Path) throws -> [Path: (entry: Int, stampHash: UInt64)] {
         var files: [Path: (entry: Int, stampHash: UInt64)] = [:]
-        try database.run(
+        try searched.run(
             "SELECT path, number, stamp FROM entries WHERE path > ? AND path < ?", Store.bounds(of: directory)
         ) {
             files[Path($0.bytes(0))] = ($0.integer(1), $0.bits(2))
@@ -104,13 +131,26 @@ extension Store {
 
     /// How many live entries have all of `flags`, and how many of those are held here, of what total size.
     package func tally(of flags: Entry.Flags) throws -> (live: Int, files: Int, bytes: Int) {
-        try database.rows(
+        try searched.rows(
             "SELECT count(*), count(size), sum(size) FROM entries WHERE flags & ?1 = ?1",
             [.init(flags.union(.live).rawValue)]
         ) { ($0.integer(0), $0.integer(1), $0.integer(2)) }[0]
     }
 
+    /// The database, with every entry in it.
+    var searched: Database {
+        get throws {
+            try writeEntries()
+            return database
+        }
+    }
+
     private func numbers(_ sql: StaticString, _ values: [Database.Value] = []) throws -> [Int] {
+        try searched.rows(sql, values) { $0.integer(0) }
+    }
+
+    /// Leaves out what is unwritten.
+    private func stored(_ sql: StaticString, _ values: [Database.Value]) throws -> [Int] {
         try database.rows(sql, values) { $0.integer(0) }
     }
 
@@ -130,6 +170,7 @@ extension Store {
         } catch {
             throw StoreError.damaged("\(error)")
         }
+        entry.storedKeys = UnwrittenEntries.Keys(of: entry)
         return entry
     }
 }

@@ -145,7 +145,7 @@ extension Store {
 
     /// The stored size of the records of deleted notes. One in a block counts for half its length.
     package func trashBytes() throws -> Int {
-        try database.number(
+        try searched.number(
             """
             SELECT total(coalesce(length(body), log.size / 2)) FROM entries JOIN log ON entry = number
             WHERE flags & ? = 0

@@ -30,6 +30,9 @@ package final class Store {
 
     let database: Database
     private(set) lazy var blocks: Blocks = Blocks(database: database)
+    var unwritten: UnwrittenEntries = UnwrittenEntries()
+    var lastEntryNumber: Int?
+    package private(set) var hasUncommittedWrites: Bool = false
     private let intercept: (Step) throws -> Void
     /// The last run may have ended between a commit and its sync.
     private var needsSync: Bool = true
@@ -64,7 +67,13 @@ package final class Store {
         database.image()
     }
 
-    package var hasUncommittedWrites: Bool { database.isInTransaction }
+    /// Runs many searches under one lock, where each would take and release its own. `body` may write, but must
+    /// not commit.
+    package func reading<Result>(_ body: () throws -> Result) throws -> Result {
+        if !database.isInTransaction { try database.run("BEGIN") }
+        defer { if !hasUncommittedWrites { try? database.run("COMMIT") } }
+        return try body()
+    }
 
     /// Makes the coming commit durable. Without this it survives a crash but perhaps not a power cut.
     package func requireSync() {
@@ -72,10 +81,12 @@ package final class Store {
     }
 
     package func commit() throws {
-        if database.isInTransaction {
+        if hasUncommittedWrites {
+            try writeEntries()
             try blocks.finishTransaction()
             try intercept(.commit)
             try database.run("COMMIT")
+            hasUncommittedWrites = false
         }
         guard needsSync else { return }
         try intercept(.sync)
@@ -85,6 +96,7 @@ package final class Store {
 
     package func rollBack() {
         blocks.forget()
+        (unwritten, lastEntryNumber, hasUncommittedWrites) = (UnwrittenEntries(), nil, false)
         if database.isInTransaction { try? database.run("ROLLBACK") }
     }
 
@@ -140,6 +152,7 @@ package final class Store {
 
     func begin() throws {
         if !database.isInTransaction { try database.run("BEGIN IMMEDIATE") }
+        hasUncommittedWrites = true
     }
 
     /// Whether the database is still empty.

@@ -10,7 +10,7 @@ import Testing
     }()
 
     static let seedsThatOnceFailed: [Int] = [
-        272, 295, 357, 439, 453, 460, 573, 581, 5003, 5094, 5168, 5509, 5647,
+        121, 272, 295, 357, 439, 453, 460, 573, 581, 5003, 5094, 5168, 5509, 5647,
     ]
 
     @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<200) + seedsThatOnceFailed)

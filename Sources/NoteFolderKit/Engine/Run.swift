@@ -10,6 +10,8 @@ import SyncCore
 final class Run {
     /// Sidecars wait for a pause this long, but no longer than `sidecarsLatestMillis`.
     private static let sidecarsPauseMillis: Int64 = 40
+    /// The same where many are due, since bulk work comes in batches with gaps between them.
+    private static let manySidecars: (count: Int, pauseMillis: Int64) = (256, 500)
     private static let sidecarsLatestMillis: Int64 = 2000
     private static let restMillis: Int64 = 2000
 
@@ -25,6 +27,8 @@ final class Run {
 
     /// When a record was last added or a file last written.
     private var activeMillis: Int64
+    /// When a turn last did bulk work.
+    private var bulkMillis: Int64 = .min / 2
     private var sidecarsWaitingSince: Int64?
     private var restDueMillis: Int64?
     private var progressToldMillis: Int64
@@ -75,26 +79,19 @@ final class Run {
             || ledger.unsettled.nextDeadline != nil
         guard !touchesFiles || context.disk.isInPlace else { throw FolderGone() }
 
-        try writeBack.leftovers.checkDue()
-        try workspace.work()
-        if workspace.isStarting, workspace.backlog.isEmpty { try endStart() }
-        let isUrgent = try receive(&inbox)
-        try transfers.work()
-        try shares.update()
-        if writeBack.isCatchingUp, !exchange.isCatchingUp { ledger.unsettled.admitDue(at: .max) }
-        writeBack.isCatchingUp = exchange.isCatchingUp
-        let steps = try writeBack.prepare(isUrgent: isUrgent)
+        let steps = try context.store.reading { try takeIn(&inbox) }
         try commit()
 
         try writeBack.perform(steps)
         if ledger.end != before || !steps.isEmpty { activeMillis = context.uptime }
+        if max(ledger.end.position - before.position, steps.count) > 16 { bulkMillis = context.uptime }
         try doTrailingWork()
         try shares.update()
         if context.store.hasUncommittedWrites || activeMillis == context.uptime, restDueMillis != 0 {
             restDueMillis = context.uptime + Run.restMillis
         }
         try commit()
-        try exchange.pump(isSettled: isSettled && !sidecars.isAuditing)
+        try context.store.reading { try exchange.pump(isSettled: isSettled && !sidecars.isAuditing) }
         reportProgress()
         try restIfDue()
     }
@@ -114,6 +111,19 @@ final class Run {
         }
         try commit()
         try tidyStore()
+    }
+
+    /// Records what has happened here and elsewhere, and prepares the files that must follow.
+    private func takeIn(_ inbox: inout [(peer: ID, input: Exchange.Input)]) throws -> [WriteBack.Step] {
+        try writeBack.leftovers.checkDue()
+        try workspace.work()
+        if workspace.isStarting, workspace.backlog.isEmpty { try endStart() }
+        let isUrgent = try receive(&inbox)
+        try transfers.work()
+        try shares.update()
+        if writeBack.isCatchingUp, !exchange.isCatchingUp { ledger.unsettled.admitDue(at: .max) }
+        writeBack.isCatchingUp = exchange.isCatchingUp
+        return try writeBack.prepare(isUrgent: isUrgent)
     }
 
     /// A live edit that passed a catch-up gets a turn to itself. Returns whether this is one.
@@ -174,6 +184,11 @@ final class Run {
     private var sidecarsDeadline: Int64? {
         guard let due = ledger.undescribed.nextDeadline else { return nil }
         guard !isBulk else { return max(due, activeMillis + Run.sidecarsLatestMillis) }
+        if ledger.undescribed.count > Run.manySidecars.count,
+            bulkMillis + Run.manySidecars.pauseMillis > context.uptime
+        {
+            return bulkMillis + Run.manySidecars.pauseMillis
+        }
         let pause = activeMillis + Run.sidecarsPauseMillis
         return max(due, min(pause, (sidecarsWaitingSince ?? pause) + Run.sidecarsLatestMillis))
     }

@@ -26,7 +26,10 @@ final class Console {
 
     func bytes(of lines: [Line]) -> Bytes {
         let inColor = usesColor
-        return Bytes(lines.map { $0.rendered(inColor: inColor) + "\n" }.joined())
+        return lines.reduce(into: []) {
+            $0 += $1.rendered(inColor: inColor).utf8
+            $0.append(0x0A)
+        }
     }
 
     /// Exact bytes, in place of any progress line. See `Terminal.write` for the timeout.

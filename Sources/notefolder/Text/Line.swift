@@ -75,7 +75,15 @@ struct Line: Sendable {
     }
 
     static func spaces(_ count: Int) -> Line {
-        Line(repeatElement(0x20, count: max(count, 0)))
+        var line: Line = ""
+        line.pad(count)
+        return line
+    }
+
+    private mutating func pad(_ count: Int) {
+        guard count > 0 else { return }
+        spans.append((String(repeating: " ", count: count), .plain))
+        width += count
     }
 
     /// Lines up cells in columns. One very wide cell pushes only its own row aside.
@@ -89,11 +97,13 @@ struct Line: Sendable {
         }
         return rows.map { row in
             var line = spaces(indent)
+            line.spans.reserveCapacity(2 * row.count)
             for (column, cell) in row.dropLast().enumerated() where widths[column] > 0 || !cell.isEmpty {
                 line += cell
-                line += spaces(max(widths[column] - cell.width, 0) + 2)
+                line.pad(max(widths[column] - cell.width, 0) + 2)
             }
-            return line + (row.last ?? "")
+            line += row.last ?? ""
+            return line
         }
     }
 

@@ -1,10 +1,10 @@
 import Basics
 
 /// Reads and writes times in the person's zone.
-struct LocalClock {
+struct LocalClock: Sendable {
     let nowMillis: Int64
     /// Seconds east of UTC at a moment.
-    let offsetSeconds: (Int64) -> Int
+    let offsetSeconds: @Sendable (Int64) -> Int
 
     /// An RFC 3339 time from a reply, such as `2026-12-01 09:30:05`.
     func shown(_ time: JSON) -> String {

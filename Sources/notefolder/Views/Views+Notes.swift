@@ -1,4 +1,5 @@
 import Basics
+import Posix
 
 extension Views {
     func list(_ reply: JSON) -> [Line] {
@@ -24,11 +25,13 @@ extension Views {
     }
 
     func log(_ reply: JSON) -> [Line] {
-        let rows = reply["versions"].items.map {
-            [
-                Line($0["id"].shortID, .yellow), Line(clock.shown($0["time"])), Line($0["author"], .cyan),
-                Line($0["path"]), Line($0["message"], .faint),
-            ]
+        let rows = reply["versions"].items.mapHalves { [clock] versions in
+            versions.map {
+                [
+                    Line($0["id"].shortID, .yellow), Line(clock.shown($0["time"])), Line($0["author"], .cyan),
+                    Line($0["path"]), Line($0["message"], .faint),
+                ]
+            }
         }
         return rows.isEmpty ? ["Nothing has been saved yet."] : Line.table(rows)
     }

@@ -22,7 +22,9 @@ struct Timeline {
     init(of document: Document) {
         repeated = document.repeatedRoots
         var ranks: [ChangeID: Rank] = [:]
-        changes = document.changes(since: .empty).map { change in
+        let unsorted = document.changes(since: .empty)
+        ranks.reserveCapacity(unsorted.count)
+        changes = unsorted.map { change in
             let parents = document.origin(of: change).heads.compactMap { ranks[$0] }
             let rank = Rank(
                 timeMillis: parents.reduce(change.timeMillis) { max($0, $1.timeMillis) },

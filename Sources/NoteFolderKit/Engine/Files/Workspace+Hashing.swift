@@ -24,15 +24,14 @@ extension Workspace {
         hashings.removeAll { $0.path == path }
         if status.size <= Blob.pieceBytes {
             var hashing = Hashing(path: path, status: status)
-            while try !advance(&hashing) {}
+            _ = try advance(&hashing)
         } else {
             hashings.append(Hashing(path: path, status: status))
         }
     }
 
     func continueHashing() throws {
-        for _ in 0..<Workspace.piecesPerTurn {
-            guard var hashing = hashings.popLast() else { return }
+        if var hashing = hashings.popLast() {
             do {
                 if try !advance(&hashing) { hashings.append(hashing) }
             } catch let error as SystemError {
@@ -47,15 +46,14 @@ extension Workspace {
         }
     }
 
-    /// Reads one more piece. Returns true when there is nothing left to do.
+    /// Reads a few more pieces. Returns true when there is nothing left to do.
     private func advance(_ hashing: inout Hashing) throws -> Bool {
-        let offset = hashing.pieces.count * Blob.pieceBytes
-        if offset < hashing.status.size {
-            let count = min(Blob.pieceBytes, hashing.status.size - offset)
-            hashing.pieces.append(
-                Blob.hash(ofPiece: try disk.read(hashing.path, offset: offset, count: count)))
-            if offset + count < hashing.status.size { return false }
-        }
+        let (path, size) = (hashing.path, hashing.status.size)
+        let pieces = try stride(from: hashing.pieces.count * Blob.pieceBytes, to: size, by: Blob.pieceBytes)
+            .prefix(Workspace.piecesPerTurn)
+            .map { try disk.read(path, offset: $0, count: min(Blob.pieceBytes, size - $0)) }
+        hashing.pieces += pieces.mapHalves { $0.map(Blob.hash(ofPiece:)) }
+        guard hashing.pieces.count * Blob.pieceBytes >= size else { return false }
         if try disk.status(of: hashing.path).map(FileStamp.init) == FileStamp(hashing.status) {
             try record(
                 Blob(size: hashing.status.size, pieces: hashing.pieces), at: hashing.path,

@@ -162,7 +162,7 @@ extension Workspace {
         restamp(&file, with: reading.status)
         file.lineage.noteReads(1 + reads.take(path).laterReads)
         (entry.file, entry.formerLineage) = (file, nil)
-        _ = takeHint(for: path, status: reading.status)
+        if backlog.isEmpty { _ = takeHint(for: path, status: reading.status) }
         ledger.describeLater(entry)
         try ledger.unsettle(entry)
         context.reporter.report(.saved, "Added \(path).", path: path)
