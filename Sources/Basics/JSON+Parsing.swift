@@ -45,9 +45,9 @@ private struct JSONParser {
         }
         if take("[") { return .array(try items(until: "]") { try $0.value(depth: depth + 1) }) }
         if take("\"") { return .string(try string()) }
-        if take("true") { return true }
-        if take("false") { return false }
-        if take("null") { return .null }
+        if take(word: "true") { return true }
+        if take(word: "false") { return false }
+        if take(word: "null") { return .null }
         let digits = input[offset...].prefix { "+-.0123456789eE".utf8.contains($0) }
         let spelling = String(decoding: digits, as: UTF8.self)
         guard let number = Int(spelling).map(JSON.integer) ?? Double(spelling).map(JSON.fraction) else {
@@ -57,15 +57,21 @@ private struct JSONParser {
         return number
     }
 
-    private mutating func take(_ word: String) -> Bool {
+    private mutating func take(_ mark: Unicode.Scalar) -> Bool {
         skipSpace()
+        guard offset < input.count, input[offset] == UInt8(ascii: mark) else { return false }
+        offset += 1
+        return true
+    }
+
+    private mutating func take(word: String) -> Bool {
         guard input[offset...].starts(with: word.utf8) else { return false }
         offset += word.utf8.count
         return true
     }
 
     private mutating func items<Item>(
-        until end: String, _ item: (inout JSONParser) throws -> Item
+        until end: Unicode.Scalar, _ item: (inout JSONParser) throws -> Item
     ) throws -> [Item] {
         var items: [Item] = []
         if take(end) { return items }
@@ -76,7 +82,8 @@ private struct JSONParser {
 
     /// The rest of a string whose opening quote has been taken.
     private mutating func string() throws -> Bytes {
-        var output = Bytes()
+        var output = Bytes(input[offset...].prefix { $0 != 0x22 && $0 != 0x5C && $0 != 0x0A })
+        offset += output.count
         while offset < input.count, input[offset] != 0x0A {
             let byte = input[offset]
             offset += 1

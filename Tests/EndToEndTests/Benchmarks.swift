@@ -34,7 +34,7 @@ struct Benchmarks {
             text += Bytes("written while stopped\n")
             try a.write("n.txt", text)
             let restart = try millis {
-                try a.start()
+                try a.launch()
                 try poll { b.size("n.txt") == text.count }
             }
             #expect(try Bytes(b.read("n.txt")) == text)
@@ -83,15 +83,17 @@ struct Benchmarks {
             ]
             // With no `watch`, each command has to load the history first.
             try b.stop()
-            for command in [["log"], ["show", "--at", versions[5000]], ["blame"]] {
+            let commands = [["log"], ["show", "--at", versions[5000]], ["blame"]]
+            for (machine, command) in [a, b].flatMap({ machine in commands.map { (machine, $0) } }) {
                 let times = try (0..<5).map { _ in
                     try millis {
-                        let job = try b.begin(command + ["n.txt"])
+                        let job = try machine.begin(command + ["n.txt"])
                         try poll { !job.isRunning }
                         try job.finish().succeeding()
                     }
                 }
-                figures.append(("\(command[0]), median ms", times.sorted()[2]))
+                figures.append(
+                    ("\(command[0])\(machine === b ? ", no watch" : ""), median ms", times.sorted()[2]))
             }
             report("10,000 saves", figures)
         }

@@ -52,7 +52,7 @@ struct FeedTests {
         for _ in 0..<9 { sender.add(size: Feed.batchBytes) }
         #expect(sender.steps() == [.offer((1...9).map(id))])
         try sender.feed.receive(want: Array(repeating: true, count: 9))
-        #expect(sender.steps().count == 2)
+        #expect(sender.steps().count == 4)
         sender.feed.receiveReceipt()
         #expect(sender.steps().count == 1)
     }

@@ -6,7 +6,7 @@ import SyncCore
 
 /// The engine's parts, from one start until a stop or a fault, and the order of their work in a turn:
 ///
-///     events → saves → messages → shares → temporary files → commit → send → swap files in → commit
+///     events → saves → messages → shares → temporary files → commit → swap files in → commit → send
 final class Run {
     /// Sidecars wait for a pause this long, but no longer than `sidecarsLatestMillis`.
     private static let sidecarsPauseMillis: Int64 = 40

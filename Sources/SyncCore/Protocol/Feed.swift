@@ -32,7 +32,8 @@ package struct Feed: Sendable {
     package static let batchBytes: Int = 512 << 10
     private static let batchRecords: Int = 1024
     private static let unofferedBytes: Int = 4096
-    private static let batchesInFlight: Int = 2
+    /// Enough to keep the receiver busy while the sender is in a turn of its own.
+    private static let batchesInFlight: Int = 4
     /// A cursor that only passes over rows is worth a message after this many.
     private static let skippedBeforeTelling: Int = 256
 

@@ -56,11 +56,17 @@ final class Computer {
 
     // MARK: Commands
 
-    /// Starts `watch`, and waits until it answers.
-    func start(_ options: String...) throws {
+    @discardableResult
+    func launch(_ options: [String] = []) throws -> Job {
         earlierLogs = log
         let watch = try spawn([Computer.binary, "watch", folder, "--name", name] + networkOptions + options)
         self.watch = watch
+        return watch
+    }
+
+    /// Starts `watch`, and waits until it answers.
+    func start(_ options: String...) throws {
+        let watch = try launch(options)
         try wait(for: "\(name) to start") {
             guard watch.isRunning else { throw Failure("\(name) ended: \(watch.errors)") }
             return (try? json("status"))?["watching"] == true

@@ -17,7 +17,7 @@ extension Workspace {
         }
         let due = scansDue
         scansDue = []
-        var changed: [Path] = []
+        var changed: [(path: Path, inode: UInt64)] = []
         var scanned = 0
         for top in due.sorted()
         where top.isRoot
@@ -39,9 +39,10 @@ extension Workspace {
                 if let entry = try ledger.entry(file.entry) { try noteAbsence(of: entry, isEmptied: false) }
             }
         }
-        changed.sort(by: >)
-        try followMoves(to: changed.reversed())
-        backlog += changed
+        changed.sort { $0.path > $1.path }
+        let known = try changed.filter { try !context.store.entries(withInode: $0.inode).isEmpty }
+        try followMoves(to: known.reversed().map(\.path))
+        backlog += changed.map(\.path)
         backlogTotal += changed.count
         planPoll(after: scanned)
     }
@@ -72,7 +73,8 @@ extension Workspace {
 
     /// Takes from `recorded` every file that is found, or that cannot be told to be missing.
     private func walk(
-        _ directory: Path, recorded: inout [Path: (entry: Int, stampHash: UInt64)], changed: inout [Path]
+        _ directory: Path, recorded: inout [Path: (entry: Int, stampHash: UInt64)],
+        changed: inout [(path: Path, inode: UInt64)]
     ) {
         let items: [DirectoryEntry]
         do {
@@ -99,7 +101,7 @@ extension Workspace {
             } else if item.status.kind == .directory {
                 walk(path, recorded: &recorded, changed: &changed)
             } else {
-                changed.append(path)
+                changed.append((path, item.status.inode))
             }
         }
         if unsynced > 0 { unsyncedCounts[directory] = unsynced }
