@@ -41,6 +41,13 @@ extension BidirectionalCollection<UInt8> {
 }
 
 extension UInt8 {
+    package var isDigit: Bool { (0x30...0x39).contains(self) }
+
+    /// In ASCII.
+    package var isLetter: Bool { (0x61...0x7A).contains(self | 0x20) }
+
+    package var isLetterOrDigit: Bool { isDigit || isLetter }
+
     package var hexDigitValue: UInt8? {
         switch self {
         case 0x30...0x39: self - 0x30

@@ -25,7 +25,7 @@ package struct Address: Hashable, Sendable, CustomStringConvertible {
         } else if bytes.count(where: { $0 == colon }) == 1, let end = bytes.firstIndex(of: colon) {
             (host, suffix) = (bytes[..<end], bytes[end...])
         }
-        guard suffix.isEmpty || suffix.first == colon && suffix.dropFirst().allSatisfy(\.isASCIIDigit),
+        guard suffix.isEmpty || suffix.first == colon && suffix.dropFirst().allSatisfy(\.isDigit),
             let port = suffix.isEmpty ? Network.defaultPort : UInt16(suffix.dropFirst().printable)
         else { return nil }
         self.init(checking: Bytes(host), port: port)
@@ -46,9 +46,9 @@ package struct Address: Hashable, Sendable, CustomStringConvertible {
     private init?(checking host: Bytes, port: UInt16) {
         self.init(host: host.printable, port: port)
         func isSpelled(with marks: String) -> Bool {
-            host.allSatisfy { $0.isASCIIDigit || $0.isASCIILetter || marks.utf8.contains($0) }
+            host.allSatisfy { $0.isLetterOrDigit || marks.utf8.contains($0) }
         }
-        let isName = isSpelled(with: "-._") && host.contains(where: \.isASCIILetter)
+        let isName = isSpelled(with: "-._") && host.contains(where: \.isLetter)
         guard host.count <= Address.hostBytes, isName || (isSpelled(with: "-._:%") && numeric != nil) else {
             return nil
         }
@@ -74,12 +74,6 @@ package struct Address: Hashable, Sendable, CustomStringConvertible {
 
 extension ByteReader {
     mutating func port() throws -> UInt16 { UInt16(try count(atMost: Int(UInt16.max))) }
-}
-
-extension UInt8 {
-    var isASCIIDigit: Bool { (0x30...0x39).contains(self) }
-
-    var isASCIILetter: Bool { (0x61...0x7A).contains(self | 0x20) }
 }
 
 extension Sequence where Element: Hashable {

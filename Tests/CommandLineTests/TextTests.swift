@@ -42,7 +42,7 @@ struct TextTests {
     @Test func amountsReadNaturally() {
         let sizes = [0, 1023, 1024, 1536, 10_239, (1 << 20) - 1, 5 << 30].map(Wording.size)
         #expect(sizes == ["0 B", "1023 B", "1.0 KiB", "1.5 KiB", "10 KiB", "1.0 MiB", "5.0 GiB"])
-        #expect([1, 1_002_030].map { Wording.count($0, "note") } == ["1 note", "1,002,030 notes"])
+        #expect([1, 1_002_030].map { counted($0, "note") } == ["1 note", "1,002,030 notes"])
     }
 
     @Test func pastedWordsAreQuoted() {

@@ -95,11 +95,6 @@ extension Session {
     }
 }
 
-extension FolderEvent.Kind {
-    /// A machine nearby asks to pair, or to share a note.
-    public static let invitation: FolderEvent.Kind = FolderEvent.Kind(description: "invitation")
-}
-
 extension FolderEvent {
     init(_ invitation: Invitation) {
         self.init(

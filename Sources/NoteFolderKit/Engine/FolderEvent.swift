@@ -25,6 +25,9 @@ public struct FolderEvent: Sendable {
         public static let problem: Kind = Kind(description: "problem")
         /// A machine connected, went away, joined or was removed.
         public static let peer: Kind = Kind(description: "peer")
+        /// A machine nearby asks to pair, or to share a note.
+        public static let invitation: Kind = Kind(description: "invitation")
+        /// Anything else that a person may want to know.
         public static let notice: Kind = Kind(description: "notice")
     }
 

@@ -23,5 +23,5 @@ extension PairingCode {
         tower tractor train trumpet tulip tunnel turtle umbrella uncle valley velvet violin volcano waffle
         wagon walnut wheel window winter wolf wool yellow zebra zipper
         """
-    ).split { !$0.isASCIILetter }.map { Bytes($0) }
+    ).split { !$0.isLetter }.map { Bytes($0) }
 }

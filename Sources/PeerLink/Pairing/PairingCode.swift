@@ -19,7 +19,7 @@ package struct PairingCode: Equatable, Sendable, CustomStringConvertible {
 
     /// Takes any letter case, and spaces, hyphens or other punctuation between the parts.
     package init(parsing text: String) throws {
-        let parts = Bytes(text).asciiLowercased.split { !$0.isASCIIDigit && !$0.isASCIILetter }
+        let parts = Bytes(text).asciiLowercased.split { !$0.isLetterOrDigit }
         guard parts.count == 1 + PairingCode.wordCount, let number = Int(parts[0].printable),
             number <= PairingCode.largestNumber
         else {

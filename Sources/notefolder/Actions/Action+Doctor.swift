@@ -13,7 +13,7 @@ extension Action {
         }
         if wantsJSON { try console.print(json: ["ok": JSON(failures == 0), "checks": .array(checks)]) }
         if failures > 0 {
-            throw Failure("\(Wording.count(failures, "check")) failed. Each says how to mend it.")
+            throw Failure("\(counted(failures, "check")) failed. Each says how to mend it.")
         }
     }
 }

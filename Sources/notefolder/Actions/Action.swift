@@ -96,7 +96,7 @@ struct Action {
             var check = request
             check["check"] = true
             let found = try place.perform(check)
-            let loss = "\(found["path"].shown) and its \(Wording.count(found["versions"].number, "version"))"
+            let loss = "\(found["path"].shown) and its \(counted(found["versions"].number, "version"))"
             guard let answer = try console.ask("Erase \(loss) on every machine, for good? [y/N]") else {
                 throw Failure(
                     "This would erase \(loss) on every machine, for good. Add --yes if you mean it.")

@@ -27,7 +27,7 @@ struct EventLog {
         var bytes = line(event.kind, event.message, path: event.path)
         if missed > 0 {
             bytes =
-                line(.notice, "\(Wording.count(missed, "line")) went unprinted, as nothing read them.")
+                line(.notice, "\(counted(missed, "line")) went unprinted, as nothing read them.")
                 + bytes
         }
         do {

@@ -103,7 +103,7 @@ extension Doctor {
 extension Finding {
     static func watches(needed: Int, limit: Int?, areUsedUp: Bool) -> Finding {
         let need =
-            "The folder needs \(Wording.grouped(needed)) of your \(limit.map(Wording.grouped) ?? "") watches"
+            "The folder needs \(grouped(needed)) of your \(limit.map(grouped) ?? "") watches"
         let remedy = raising("max_user_watches", to: max(524_288, 4 * needed, 2 * (limit ?? 0)))
         if areUsedUp || needed > limit ?? .max {
             return .failed(

@@ -71,7 +71,7 @@ extension Doctor {
         }
         guard isSafeToOpen else { return [.ok("UDP port 5353 can be used.")] }
         let machines = try place.perform(["command": "nearby"])["machines"].items
-        guard machines.isEmpty else { return [.ok("\(Wording.count(machines.count, "machine")) answered.")] }
+        guard machines.isEmpty else { return [.ok("\(counted(machines.count, "machine")) answered.")] }
         let remedy =
             "If one runs `watch` on this network, let UDP port 5353 through both firewalls. " + byAddress
         return [.warning("No other machine answered.", mend: remedy)]

@@ -111,7 +111,7 @@ struct Line: Sendable {
     static func fitting(_ lines: [Line], columns: Int, rows: Int) -> [Line] {
         var kept = lines.count > rows ? lines.filter { !$0.isEmpty } : lines
         if kept.count > rows {
-            let more = Line("… \(Wording.count(kept.count - rows + 1, "more line"))", .faint)
+            let more = Line("… \(counted(kept.count - rows + 1, "more line"))", .faint)
             kept = rows > 1 ? kept.prefix(rows - 1) + [more] : Array(kept.prefix(max(rows, 0)))
         }
         return kept.map { $0.clipped(to: columns) }

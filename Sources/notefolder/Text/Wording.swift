@@ -2,16 +2,6 @@ import Basics
 
 /// Numbers and names as people read them.
 enum Wording {
-    /// Such as `1 note` or `12,000 notes`.
-    static func count(_ number: Int, _ noun: String) -> String {
-        "\(grouped(number)) \(noun)\(number == 1 ? "" : "s")"
-    }
-
-    static func grouped(_ number: Int) -> String {
-        number < 1000
-            ? String(number) : grouped(number / 1000) + "," + String(1000 + number % 1000).dropFirst()
-    }
-
     /// Such as `512 B`, `1.5 KiB` or `120 MiB`.
     static func size(_ bytes: Int) -> String {
         guard bytes >= 1024 else { return "\(bytes) B" }
@@ -32,15 +22,6 @@ enum Wording {
     static func octalEscape(_ byte: UInt8) -> String {
         "\\" + String(512 + Int(byte), radix: 8).dropFirst()
     }
-}
-
-extension UInt8 {
-    /// Whether a shell takes this byte as itself, without quotes.
-    var isPlainInShell: Bool { self >= 0x80 || isLetterOrDigit || "_-+./:,@".utf8.contains(self) }
-
-    var isDigit: Bool { (0x30...0x39).contains(self) }
-
-    var isLetterOrDigit: Bool { isDigit || (0x61...0x7A).contains(self | 0x20) }
 }
 
 extension JSON {

@@ -31,11 +31,15 @@ extension Views {
         case .fetch: return ["\(path) is here."]
         case .purge: return ["Erased \(path) and its history. Other machines erase theirs as they connect."]
         case .deletions:
-            let notes = Wording.count(reply["count"].number, "note")
+            let notes = counted(reply["count"].number, "note")
             return request["action"] == "apply"
                 ? ["Deleted \(notes). `notefolder trash` lists them."] : ["Brought back \(notes)."]
         case .pair, .share, .invite, .accept:
-            guard request["note"] != .null else { return ["Paired with \(name)."] }
+            guard request["note"] != .null else {
+                return reply["role"] == "guest"
+                    ? ["\(name) shares one note with you. `notefolder list` shows it."]
+                    : ["Paired with \(name)."]
+            }
             return [
                 "Shared \(request["note"].shown) with \(name)\(request["readOnly"].isTrue ? ", read-only" : "")."
             ]

@@ -3,9 +3,9 @@ import Basics
 extension Views {
     /// What matters most comes first, since a live view cuts off what does not fit.
     func status(_ reply: JSON) -> [Line] {
-        var held = [Wording.count(reply["notes"].number, "note")]
+        var held = [counted(reply["notes"].number, "note")]
         if reply["attachments"].number > 0 {
-            held.append(Wording.count(reply["attachments"].number, "attachment"))
+            held.append(counted(reply["attachments"].number, "attachment"))
         }
         let name = reply["name"].shown.isEmpty ? "" : " on \(reply["name"].shown)"
         var lines = [Line(reply["folder"], .bold) + "\(name): \(Wording.list(held))", activity(reply)]
@@ -29,7 +29,7 @@ extension Views {
         let amount =
             transfer["unit"] == "bytes"
             ? "\(Wording.size(done)) of \(Wording.size(total))"
-            : "\(Wording.grouped(done)) of \(Wording.count(total, "note"))"
+            : "\(grouped(done)) of \(counted(total, "note"))"
         return (drawsBars ? ["[" + bar + "]"] : []) + [Line(amount), Line(transfer["path"])]
     }
 
@@ -58,9 +58,9 @@ extension Views {
         guard count > 0 else { return [] }
         let files = unsynced["files"].items.map { [Line($0["path"]), Line($0["reason"], .faint)] }
         if files.isEmpty {
-            return ["", "\(Wording.count(count, "file")) not synced. See `notefolder status --why`."]
+            return ["", "\(counted(count, "file")) not synced. See `notefolder status --why`."]
         }
-        let more: [[Line]] = count > files.count ? [["and \(Wording.grouped(count - files.count)) more"]] : []
+        let more: [[Line]] = count > files.count ? [["and \(grouped(count - files.count)) more"]] : []
         return section("Not synced", .bold, files + more)
     }
 }

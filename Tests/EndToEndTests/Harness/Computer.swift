@@ -121,7 +121,8 @@ final class Computer {
 
     func pair(with other: Computer, offering words: [String] = ["pair"]) throws {
         let (offer, code) = try offer(words)
-        try other.run("pair", code, "--address", address)
+        let joined = try other.run("pair", code, "--address", address)
+        #expect(joined.lines.first?.contains("shares one note with you") == (words.first == "share"))
         try offer.finish().succeeding()
     }
 

@@ -91,7 +91,11 @@ struct PairingJob: Job {
     }
 
     private static func result(_ machine: Machine, in session: Session) -> JSON {
-        ["name": .string(machine.name), "id": JSON(machine.id), "watching": JSON(session.plan.isWatch)]
+        let role = session.engine.peers.first { $0.machine.id == machine.id }?.role ?? .removed
+        return [
+            "name": .string(machine.name), "id": JSON(machine.id), "role": JSON(role.rawValue),
+            "watching": JSON(session.plan.isWatch),
+        ]
     }
 
     /// Machines with one name are told apart by the address that `nearby` shows.

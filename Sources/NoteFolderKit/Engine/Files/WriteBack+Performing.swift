@@ -167,9 +167,10 @@ extension WriteBack {
             try leftovers.check(entry)
         case .write(let entry, let written):
             guard let intent = entry.intent else { return }
+            let verb = entry.file == nil ? "Added" : "Updated"
             try takeEffect(of: intent, on: entry, status: written)
             if intent.version == entry.node.version { try finish(entry) } else { try ledger.unsettle(entry) }
-            report(.received, "Updated \(intent.path)", entry, at: intent.path)
+            report(.received, "\(verb) \(intent.path)", entry, at: intent.path)
             try leftovers.check(entry)
         }
     }
