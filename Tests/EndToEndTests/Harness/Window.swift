@@ -13,7 +13,7 @@ final class Window {
         let settings = machine.home / "tmux.conf"
         try TestFiles.write(settings, Bytes("set -s escape-time 0\nset -g status off\n"))
         let server = try machine.spawn(["tmux", "-u", "-S", socket, "-f", settings, "-D"])
-        try wait(for: "tmux to start: \(server.errors)") { TestFiles.info(socket) != nil }
+        try wait(for: "tmux to start: \(server.errors)") { (try? tmux("show-options", "-s")) != nil }
         // The window outlives the program, so that its last words can be read.
         let script =
             "export PATH='\(machine.searchPath)'; trap : INT; \(command); echo \"[ended with $?]\"; exec cat"
