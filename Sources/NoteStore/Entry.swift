@@ -32,9 +32,11 @@ package final class Entry {
         package static let pathless: Flags = Flags(rawValue: 1024)
         /// Has a name or title that lost to another.
         package static let disputed: Flags = Flags(rawValue: 2048)
+        /// Its birthplaces have different paths, so any directory's move may change which one counts.
+        package static let scattered: Flags = Flags(rawValue: 4096)
 
         /// The flags that are set and cleared; the others follow from the state.
-        static let marks: Flags = [.dropped, .unsettled, .sidecarDue, .conflicted, .held]
+        static let marks: Flags = [.dropped, .unsettled, .sidecarDue, .conflicted, .held, .scattered]
     }
 
     /// An entry that holds a share's history, which members never get. Its id is the share's.
@@ -74,23 +76,25 @@ package final class Entry {
 
     /// A guest's deletion is their own affair, so the owner's edits do not undo it.
     package var isLive: Bool {
-        isBorrowed ? node.deletion == nil : joinedInto == nil && node.place != nil && node.isLive
+        isBorrowed ? node.deletion == nil : joinedInto == nil && node.exists && node.isLive
     }
 
     package var isAttachment: Bool { node.blob != nil }
 
     package var isNote: Bool {
-        !isAttachment && wanted != Names.ignoreFile && (isBorrowed || node.place != nil)
+        !isAttachment && wanted != Names.ignoreFile && (isBorrowed || node.exists)
     }
 
     /// Whether it only stands, on this machine, at a note's former path, to take saves that are made there.
-    package var isForwarder: Bool { joinedInto != nil && node.place == nil && wanted != nil }
+    package var isForwarder: Bool { joinedInto != nil && !node.exists && wanted != nil }
 
     /// Whether its file is here and kept in step.
     package var isHeld: Bool { file?.isDormant == false }
 
     /// The path to show a person.
-    package var path: Path { file?.path ?? wanted ?? Path(node.place?.name ?? []) }
+    package var path: Path {
+        file?.path ?? wanted ?? Path((node.renames.winner?.value ?? node.birthplaces.first)?.name ?? [])
+    }
 
     package var title: Bytes { node.title.isEmpty ? Names.stem(of: (wanted ?? path).name) : node.title }
 
@@ -101,7 +105,7 @@ package final class Entry {
         if isAttachment { flags.insert(.attachment) }
         if intent != nil || !leftovers.isEmpty { flags.insert(.busy) }
         if tie != nil { flags.insert(.tied) }
-        if wanted == nil && node.place != nil { flags.insert(.pathless) }
+        if wanted == nil && node.exists { flags.insert(.pathless) }
         if isLive && !(node.renames.losers.isEmpty && node.titles.losers.isEmpty) { flags.insert(.disputed) }
         return flags
     }

@@ -1,6 +1,6 @@
 extension Document {
     /// The roots that only repeat a version from elsewhere in the history, as an old copy of the file does.
-    /// Of two that repeat each other, the later.
+    /// Of two that repeat each other, the later. A file that went back from a known version is a save.
     package var repeatedRoots: Set<ChangeID> {
         let history = history
         guard history.roots.count > 1 else { return [] }
@@ -10,11 +10,16 @@ extension Document {
         let twins = storage.replica.twins()
         let repeated = history.roots.filter { node in
             guard let root = change(history.entries[node].id) else { return false }
-            let others = (twins[node] ?? []).compactMap { change(history.entries[$0].id) }
-            if others.contains(where: { !$0.isRoot || seniority($0) < seniority(root) }) { return true }
-            let origin = origin(of: root)
-            return origin.heads.count > 1
-                && (try? content(at: origin)) == (try? content(at: Version([root.id])))
+            var others = (twins[node] ?? []).compactMap { change(history.entries[$0].id) }
+            if case let origin = origin(of: root), origin != .empty {
+                if (try? content(at: origin)) != (try? content(at: Version([root.id]))) {
+                    let older = Set(changes(in: origin, notIn: .empty).map(\.id))
+                    others.removeAll { older.contains($0.id) }
+                } else if origin.heads.count > 1 {
+                    return true
+                }
+            }
+            return others.contains { !$0.isRoot || seniority($0) < seniority(root) }
         }
         return Set(repeated.map { history.entries[$0].id })
     }

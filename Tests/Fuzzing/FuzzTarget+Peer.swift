@@ -122,7 +122,9 @@ private func checkGuestTraffic(of folder: FuzzedFolder) throws {
 
     let (a, b, photo) = try (entry(at: "a.txt"), entry(at: "d/b.md"), entry(at: "d/p.png"))
     let tied = try folder.store.entries(marked: .tied).compactMap(folder.store.entry)
-    guard let lent = tied.first(where: { !$0.isBorrowed }), let directory = b.node.place?.directory else {
+    guard let lent = tied.first(where: { !$0.isBorrowed }),
+        let directory = b.node.birthplaces.first?.directory
+    else {
         throw Failure("The starting folder lends no note.")
     }
     let (fresh, borrowed) = (ID(high: 1, low: 1), FuzzedFolder.borrowedShare)

@@ -58,6 +58,31 @@ import Testing
         }
     }
 
+    @Test(arguments: [Computer.Mishap.crash, .powerCut, .ioError])
+    func aSaveThatRemovesAPeersChangeIsToldOf(mishap: Computer.Mishap) throws {
+        try atEveryStep { cluster, a, b, step in
+            try cluster.pair(a, b)
+            try cluster.run()
+            try a.files.put(Self.new, at: "d/n.txt")
+            try cluster.run()
+            b.mishap = (mishap, step)
+            b.files.emit(.read, "d/n.txt")
+            b.files.sync(try b.files.put(Self.old, at: "d/n.txt"))
+            try cluster.run()
+            let didStrike = b.mishap == nil
+            b.mishap = nil
+            try cluster.start(b)
+            try cluster.run()
+            let warnings = b.events.count { $0.kind == .overruled }
+            #expect(didStrike ? warnings > 0 : warnings == 1, "step \(step)")
+            cluster.stop(b)
+            try cluster.start(b)
+            try cluster.run()
+            #expect(b.events.count { $0.kind == .overruled } == warnings, "step \(step)")
+            return didStrike
+        }
+    }
+
     @Test(arguments: [Computer.Mishap.crash, .powerCut], ["rename", "directory", "delete"])
     func anIncomingMoveOrDeletionIsFinished(mishap: Computer.Mishap, change: String) throws {
         try atEveryStep { cluster, a, b, step in

@@ -108,6 +108,60 @@ private let byBus = "Trip\nBook the bus.\nPack two jumpers.\nWater the plants.\n
         #expect(scene.agreed == target.map { [$0: "All new.\n"] } ?? [:])
     }
 
+    @Test(arguments: [false, true]) func anOldCopyFollowsItsDirectory(isFirstVersion: Bool) throws {
+        let scene = try Scene(
+            ["d/n.txt": trip], copy: ["d/n.txt": isFirstVersion ? trip : byBus], paired: false)
+        for text in [byBus, "All new.\n"] { try scene.write(text, to: "d/n.txt", on: scene.a) }
+        try scene.move("d", to: "e", on: scene.a)
+        try scene.pair()
+        #expect(scene.agreed == ["e/n.txt": "All new.\n"])
+        try scene.write("Other.\n", to: "d/m.txt", on: scene.b)
+        try scene.move("d", to: "f", on: scene.b)
+        #expect(scene.agreed == ["e/n.txt": "All new.\n", "f/m.txt": "Other.\n"])
+    }
+
+    @Test func copiesWhoseDirectoriesWereBothRenamedAgree() throws {
+        let scene = try Scene(["d/n.txt": trip], copy: ["d/n.txt": trip], paired: false)
+        for (source, target) in [("d", "x"), ("x", "e")] as [(Path, Path)] {
+            try scene.move(source, to: target, on: scene.a)
+        }
+        try scene.move("d", to: "f", on: scene.b)
+        try scene.pair()
+        #expect(scene.agreed?.values.map(\.self) == [trip])
+    }
+
+    @Test(arguments: ["d", "inbox", "2026", "p/q"] as [Path], [false, true])
+    func aDirectorysNameCanBeUsedAgain(directory: Path, losingHistory: Bool) throws {
+        func path(_ name: String) -> Path { directory.appending(Bytes(name)) }
+        let files = ["old/n.txt": trip, path("n.txt"): "Fresh.\n", path("p.png"): "Picture."]
+        let scene = try Scene([path("n.txt"): trip], copy: losingHistory ? [:] : files, paired: losingHistory)
+        try scene.move(directory, to: "old", on: scene.a)
+        for name in ["n.txt", "p.png"] { try scene.write(files[path(name)]!, to: path(name), on: scene.a) }
+        if losingHistory { try scene.whileStopped(scene.b, losingHistory: true) {} } else { try scene.pair() }
+        #expect(scene.agreed == files)
+    }
+
+    @Test func lostHistoryMixesNoDeletedNoteIntoItsSuccessor() throws {
+        let scene = try Scene(["n.txt": trip])
+        try scene.step { try scene.a.files.remove("n.txt") }
+        for text in ["Other.\n", "Other things.\n"] { try scene.write(text, to: "n.txt", on: scene.a) }
+        try scene.whileStopped(scene.b, losingHistory: true) {}
+        #expect(scene.agreed == ["n.txt": "Other things.\n"])
+    }
+
+    @Test func bothIDsNameANoteThatWasMadeTwice() throws {
+        let scene = try Scene(["n.txt": "One.\n"], copy: ["n.txt": "Two.\n"], paired: false)
+        let ids = try [scene.a, scene.b].map {
+            try #require(try scene.perform(["command": "list"], on: $0)["notes"].array?.first)["id"]
+        }
+        try scene.pair()
+        #expect(ids[0] != ids[1])
+        for id in ids {
+            let shown = try scene.perform(["command": "show", "note": id], on: scene.a)
+            #expect(shown["content"].bytes == scene.a.files.tree["n.txt"])
+        }
+    }
+
     @Test func notesFromOneTemplateStayApart() throws {
         let scene = try Scene([:])
         scene.cluster.sides = [1: 1]
@@ -194,6 +248,28 @@ private let byBus = "Trip\nBook the bus.\nPack two jumpers.\nWater the plants.\n
         try scene.whileStopped(scene.a) {}
         try scene.perform(["command": "deletions", "action": "undo"], on: scene.a)
         #expect(scene.agreed == files)
+    }
+
+    @Test func anUpdateIsCreditedToItsAuthorWhateverTheClocks() throws {
+        let scene = try Scene(["n.txt": trip])
+        scene.b.clockErrorMillis = 3_600_000
+        try scene.write(byBus, to: "n.txt", on: scene.b)
+        try scene.write(byBus + "Lock up.\n", to: "n.txt", on: scene.a)
+        #expect(scene.b.events.last { $0.kind == .received }?.message == "Updated n.txt (a).")
+    }
+
+    @Test func aFullDiskIsToldOnce() throws {
+        let scene = try Scene(["n.txt": trip])
+        scene.b.disk.isFull = true
+        try scene.a.files.put(Bytes(byBus), at: "n.txt")
+        try scene.a.files.put(Bytes(), at: "empty.txt")
+        try scene.b.files.put(Bytes(trip), at: "m.txt")
+        try scene.cluster.run(millis: 100)
+        try scene.b.files.remove("m.txt")
+        try scene.cluster.run(millis: 30_000)
+        #expect(scene.b.events.count { $0.message == "The disk is full." } == 1)
+        try scene.step { scene.b.disk.isFull = false }
+        #expect(scene.agreed == ["n.txt": byBus, "empty.txt": ""])
     }
 
     @Test func aPurgeIsOverWhenItAnswers() throws {

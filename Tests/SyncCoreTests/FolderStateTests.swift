@@ -5,7 +5,7 @@ import TextMerge
 
 struct DirectoryTreeTests {
     private func make(_ place: Place, in tree: inout DirectoryTree) throws -> ID {
-        let record = tree.creation(at: place)
+        let record = tree.creation(at: place, salt: 0)
         if case .directory(let event) = record { try tree.apply(event, record: record.id) }
         return record.id
     }
@@ -68,7 +68,7 @@ struct DirectoryTreeTests {
             let parent = (state.ids + [.zero]).randomElement(using: &random) ?? .zero
             let target = place("\(Int.random(in: 0..<3, using: &random))", in: parent)
             guard state.ids.count > 3, let moved = state.ids.randomElement(using: &random) else {
-                return state.tree.creation(at: target)
+                return state.tree.creation(at: target, salt: 0)
             }
             let names = state.tree.renames[moved] ?? Register()
             return .directory(.move(moved, names.edition(target, stamp: stamp(clock, by: own))))
@@ -98,7 +98,7 @@ struct NodeTests {
         func save(_ text: String, by author: Int = 1, at time: Int64 = 1) throws -> NodeEvent {
             var copy = document
             let changes = try copy.change(to: Bytes(text), author: id(author).bytes, timeMillis: time)
-            return node.place == nil
+            return !node.exists
                 ? .createNote(place("n.txt"), Title([]), root: changes[0]) : .edit(changes)
         }
 
@@ -126,10 +126,10 @@ struct NodeTests {
             NodeEvent.rename(note.node.renames.edition(place($0), stamp: stamp($1)))
         }
         for index in order { try note.apply(renames[index]) }
-        #expect(note.node.place == place("late.txt"))
+        #expect(note.node.place(in: DirectoryTree()) == place("late.txt"))
         #expect(note.node.renames.losers.map(\.value) == [place("early.txt")])
         try note.apply(.rename(note.node.renames.edition(place("last.txt"), stamp: stamp(3))))
-        #expect(note.node.place == place("last.txt") && note.node.renames.losers.isEmpty)
+        #expect(note.node.place(in: DirectoryTree()) == place("last.txt") && note.node.renames.losers.isEmpty)
     }
 
     @Test func oneTitleGivenTwiceIsNoConflict() throws {
@@ -146,7 +146,7 @@ struct NodeTests {
         try note.apply(.retitle(note.node.titles.edition(Title(Bytes("Secret")), stamp: stamp(1))))
         try note.apply(.purge(seen: note.node.version, signature()))
         try note.apply(late)
-        #expect(!note.node.isLive && note.node.place == nil && note.node.title.isEmpty)
+        #expect(!note.node.isLive && !note.node.exists && note.node.title.isEmpty)
     }
 
     @Test func aJoinIsTheSameFromEitherSide() throws {
@@ -168,7 +168,7 @@ struct NodeTests {
             let (node, word) = (note.node, "\(Int.random(in: 0..<3, using: &random))")
             let time = Int64.random(in: 0..<9, using: &random)
             let event: NodeEvent =
-                switch node.place == nil ? 0 : Int.random(in: 0..<5, using: &random) {
+                switch !node.exists ? 0 : Int.random(in: 0..<5, using: &random) {
                 case 0: try note.save(word, by: own, at: time)
                 case 1: .rename(node.renames.edition(place(word), stamp: stamp(clock, by: own)))
                 case 2: .retitle(node.titles.edition(Title(Bytes(word)), stamp: stamp(clock, by: own)))

@@ -162,6 +162,10 @@ package final class Engine {
     }
 
     private func start() throws {
+        // A start with nothing to write would pass for the end of the fault.
+        if fault != nil {
+            try context.store.setNumber(context.store.number(for: "faults") &+ 1, for: "faults")
+        }
         let started = try Run(context: context)
         run = started
         peers = started.exchange.peers

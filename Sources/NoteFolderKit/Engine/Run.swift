@@ -73,6 +73,7 @@ final class Run {
     func turn(inbox: inout [(peer: ID, input: Exchange.Input)]) throws {
         needsTurn = false
         let before = ledger.end
+        try workspace.warnings.forgetTold()
         workspace.observe()
         let touchesFiles =
             !inbox.isEmpty || workspace.nextDeadline ?? .max <= context.uptime
@@ -94,6 +95,7 @@ final class Run {
         try context.store.reading { try exchange.pump(isSettled: isSettled && !sidecars.isAuditing) }
         reportProgress()
         try restIfDue()
+        workspace.warnings.noteTold()
     }
 
     /// Makes a command's records durable, and the roster's effects immediate.
@@ -104,6 +106,7 @@ final class Run {
     }
 
     func finish() throws {
+        try workspace.warnings.forgetTold()
         try writeBack.leftovers.checkDue(hurrying: true)
         while !ledger.undescribed.isEmpty {
             try sidecars.write()

@@ -16,6 +16,8 @@ package struct DirectoryTree: Sendable {
     private var moves: [Move] = []
     /// Where those directories are that have moved.
     private var moved: [ID: Place] = [:]
+    /// The earliest clock among each directory's moves.
+    private var firstMoves: [ID: Int] = [:]
     private var occupants: [Place: [ID]] = [:]
     /// The names that each directory has been given, for reporting those that lost.
     package private(set) var renames: [ID: Register<Place>] = [:]
@@ -43,6 +45,7 @@ package struct DirectoryTree: Sendable {
             renames[directory, default: Register()].apply(edition, record: record)
             let move = Move(
                 clock: edition.stamp.clock, record: record, directory: directory, place: edition.value)
+            firstMoves[directory] = min(firstMoves[directory] ?? .max, move.clock)
             let index = moves.lastIndex { ($0.clock, $0.record) < (move.clock, record) }.map { $0 + 1 } ?? 0
             moves.insert(move, at: index)
             if index == moves.count - 1 {
@@ -87,10 +90,28 @@ package struct DirectoryTree: Sendable {
         ancestry(of: directory).contains { moved[$0] != nil }
     }
 
-    /// The record that makes a directory at `place`, and that any other machine which knows the same
-    /// earlier holders of the name would write.
-    package func creation(at place: Place) -> Record {
-        var generation = 0
+    /// The path that `place` would have if no directory had ever moved.
+    package func firstPath(of place: Place) -> Path {
+        let names = sequence(first: place) { births[$0.directory] }.map(\.name)
+        return Path(Bytes(names.reversed().joined(separator: [Path.separator])))
+    }
+
+    /// Of the places where copies of one file were made, the one whose directory was moved first: the others
+    /// stayed behind only because their machines did not know of it.
+    package func leader(among places: [Place]) -> Place? {
+        func moveClocks(_ place: Place) -> [Int] {
+            sequence(first: place) { births[$0.directory] }.compactMap { firstMoves[$0.directory] }.sorted()
+                + [.max]
+        }
+        return places.min { moveClocks($0).lexicographicallyPrecedes(moveClocks($1)) }
+    }
+
+    /// The record that makes a directory at `place`. Inside a directory, any other machine which knows the
+    /// same earlier holders of the name would write it too.
+    /// - Parameter salt: Random, for the top of the folder. A machine with no history would otherwise take its
+    ///   directory for the first of that name, and follow that one's moves.
+    package func creation(at place: Place, salt: UInt32) -> Record {
+        var generation = place.directory == .zero ? Int(salt) : 0
         while true {
             let record = Record.directory(.create(place, generation: generation))
             if !contains(ID(hashing: record.encoded())) { return record }

@@ -4,6 +4,8 @@ import TextMerge
 /// What the records say about one note or attachment, in whichever order they came. The text itself is in
 /// the note's `Document`; the node holds only its heads.
 package struct Node: Equatable, Sendable {
+    private static let birthplacesKept: Int = 8
+
     /// Nil for a note.
     package private(set) var blob: Blob?
     package private(set) var version: Version = .empty
@@ -13,16 +15,18 @@ package struct Node: Equatable, Sendable {
     package private(set) var deletion: Signature?
     /// The changes that were known to those who purged the node.
     package private(set) var purged: Version?
+    /// Ascending. There are several when machines made copies of one file in directories of their own.
+    package private(set) var birthplaces: [Place] = []
     /// The latest save after the first, by its author's clock.
     private var edited: Signature?
-    private var birthplace: Place?
     private var firstTitle: Title = Title([])
     /// The heads that some deletion has seen.
     private var buried: Version = .empty
 
     package init() {}
 
-    package var place: Place? { renames.winner?.value ?? birthplace }
+    /// Whether it has been made, and not purged.
+    package var exists: Bool { !birthplaces.isEmpty }
 
     /// Empty while the title follows the file's name.
     package var title: Bytes { (titles.winner?.value ?? firstTitle).bytes }
@@ -35,8 +39,11 @@ package struct Node: Equatable, Sendable {
     /// The heads that no deletion has seen.
     package var unburiedHeads: [ChangeID] { version.heads.filter { !buried.heads.contains($0) } }
 
-    /// Where a node that has been renamed was made.
-    package var formerPlace: Place? { renames.winner == nil ? nil : birthplace }
+    package var isRenamed: Bool { renames.winner != nil }
+
+    package func place(in tree: DirectoryTree) -> Place? {
+        renames.winner?.value ?? tree.leader(among: birthplaces)
+    }
 
     /// Takes in an event. `heads` is the note's version with the event's changes in it.
     package mutating func apply(_ event: NodeEvent, record: ID, heads: Version) {
@@ -65,7 +72,7 @@ package struct Node: Equatable, Sendable {
     /// Becomes one with `other`. `heads` is the version of their histories together.
     package mutating func absorb(_ other: Node, heads: Version) {
         guard purged == nil, other.purged == nil else { return erase(seen: other.purged ?? .empty) }
-        birthplace = least([birthplace, other.birthplace])
+        addBirthplaces(other.birthplaces)
         firstTitle = Node.greater(firstTitle, other.firstTitle)
         created = least([created, other.created])
         edited = greatest([edited, other.edited])
@@ -92,9 +99,14 @@ package struct Node: Equatable, Sendable {
     }
 
     private mutating func beBorn(at place: Place, titled title: Title, by signature: Signature) {
-        birthplace = least([birthplace, place])
+        addBirthplaces([place])
         firstTitle = Node.greater(firstTitle, title)
         created = least([created, signature])
+    }
+
+    private mutating func addBirthplaces(_ places: [Place]) {
+        birthplaces = Array(
+            (birthplaces + places.filter { !birthplaces.contains($0) }).sorted().prefix(Node.birthplacesKept))
     }
 
     /// A change that is no longer a head never becomes one again, so only heads need stay buried.
@@ -123,7 +135,7 @@ extension Node: BinaryValue {
         writer.version(version)
         writer.version(buried)
         writer.optional(purged) { $0.version($1) }
-        writer.put(optional: birthplace)
+        writer.put(birthplaces)
         writer.put(renames)
         writer.put(firstTitle)
         writer.put(titles)
@@ -137,7 +149,7 @@ extension Node: BinaryValue {
         version = try reader.version()
         buried = try reader.version()
         purged = try reader.optional { try $0.version() }
-        birthplace = try reader.takeOptional()
+        birthplaces = try reader.takeList()
         renames = try reader.take()
         firstTitle = try reader.take()
         titles = try reader.take()

@@ -15,6 +15,7 @@ final class Person {
         var had: Set<Bytes>
         /// Whether anything but this editor may have read or written the note since it was loaded.
         var isDisturbed = false
+        var hasSaved = false
         let blindSpells: Int
 
         init(path: Path, words: [Bytes], manner: Manner, blindSpells: Int) {
@@ -37,8 +38,8 @@ final class Person {
     /// The last save, until the engine says that it has recorded it.
     private var lastSave: (path: Path, bytes: Bytes, eventsBefore: Int)?
     private var hasCaughtUp = false
-    /// Whether a move may be unrecorded. A save to a new file would then leave nothing to know the note by.
-    private var hasUnseenMove = false
+    /// The paths that files were moved to or deleted from, while that may be unrecorded.
+    private var unseen: (moves: [Path: [Bytes]], deletions: Set<Path>) = ([:], [])
     /// Whether some note may be in a file that the engine has not seen. It could then not follow a move.
     var hasUnseenFile = false
     /// What stale saves left out, until the engine has caught up with them. It may yet restart first.
@@ -79,7 +80,7 @@ final class Person {
             oracle.expose(stale.words, on: computer, eventsBefore: stale.eventsBefore)
         }
         hasCaughtUp = computer.isCaughtUp(at: cluster.uptime)
-        if hasCaughtUp, !isSaving { (omitted, hasUnseenMove, hasUnseenFile) = ([], false, false) }
+        if hasCaughtUp, !isSaving { (omitted, unseen, hasUnseenFile) = ([], ([:], []), false) }
         guard let save = lastSave,
             computer.events[save.eventsBefore...].contains(where: {
                 $0.kind == .saved && $0.path == save.path.bytes
@@ -125,7 +126,10 @@ final class Person {
             // A deletion takes the note as it was last recorded, into the trash.
             oracle.released.formUnion(words(at: path) + omitted.filter { $0.path == path }.flatMap(\.words))
             try? files.remove(path)
+            unseen.deletions.insert(path)
         }
+        // Together, these can amount to one note moved over another.
+        if !unseen.deletions.isEmpty { oracle.copied.formUnion(unseen.moves.values.joined()) }
         files.syncNames()
         // An editor that saved to a name from before would make a copy, as it does without us.
         buffers.removeAll { !words(at: $0.path).contains($0.marker) }
@@ -175,7 +179,7 @@ final class Person {
     private func move(_ source: Path, to target: Path) {
         guard (try? files.move(source, to: target, replacing: false)) != nil else { return }
         log("moves \(source) to \(target)")
-        hasUnseenMove = true
+        unseen.moves[target, default: []] += words(at: target)
     }
 
     private func read(_ path: Path) {
@@ -224,6 +228,7 @@ final class Person {
         guard words(at: path).contains(buffer.marker), let inode = files.names[path] else {
             return buffers.removeAll { $0 === buffer }
         }
+        let before = Set(buffer.words)
         for _ in 0...roll(2) {
             let removable = buffer.words.indices.filter { buffer.words[$0].first != 0x6E }
             if roll(3) == 0, let index = removable.randomElement(using: &cluster.dice) {
@@ -233,6 +238,11 @@ final class Person {
             }
         }
         buffer.had.formUnion(buffer.words)
+        // A save that is taken for one of the other editor's types again what only this one had.
+        for other in buffers where other !== buffer && other.marker == buffer.marker && other.hasSaved {
+            oracle.copied.formUnion(before.subtracting(other.had))
+        }
+        buffer.hasSaved = true
         let bytes = Oracle.text(of: buffer.words)
         log("saves \(path) \(buffer.manner): \(buffer.words.map(\.printable))")
         var overwritten = Set(words(at: path))
@@ -249,10 +259,9 @@ final class Person {
             {
                 oracle.expose(
                     overwritten.subtracting(buffer.had), on: computer, eventsBefore: computer.events.count)
-            } else {
-                omitted.append(
-                    (path, overwritten.subtracting(buffer.had), computer.blindSpells, computer.events.count))
             }
+            omitted.append(
+                (path, overwritten.subtracting(buffer.had), computer.blindSpells, computer.events.count))
             if isNewVersion, !path.bytes.starts(with: "Shared/".utf8) {
                 lastSave = (path, bytes, computer.events.count)
             }
@@ -263,7 +272,8 @@ final class Person {
             try files.makeDirectories(path.parent)
             return try files.put(bytes, at: target)
         }
-        switch hasUnseenMove ? .inPlace : buffer.manner {
+        // After an unseen move, a save to a new file would leave nothing to know the note by.
+        switch unseen.moves.isEmpty ? buffer.manner : .inPlace {
         case .inPlace:
             files.open(inode)
             calls = [

@@ -51,15 +51,19 @@ struct Commands {
             path.bytes.count >= 6 && path.bytes.allSatisfy { $0.hexDigitValue != nil }
         )
         try store.forEachEntry { entry in
-            guard entry.wanted != nil, !entry.isForwarder else { return }
+            guard entry.wanted != nil || entry.joinedInto != nil, !entry.isForwarder else { return }
             if mayBeID, entry.id.description.utf8.starts(with: typed) { byID.append(entry.number) }
+            guard entry.wanted != nil else { return }
             let names = [entry.path.bytes, entry.path.name, Names.stem(of: entry.path.name), entry.title]
             let allowed = 1 + path.name.count / 4
             let distance =
                 names.filter { abs($0.count - typed.count) <= allowed }.map(typed.editDistance).min() ?? .max
             if distance <= allowed || entry.path.name == path.name { near.append((distance, entry.path)) }
         }
-        if byID.count == 1, let entry = try ledger.entry(byID[0]) { return entry }
+        // An id keeps working after its note has become one with another.
+        if byID.count == 1, let entry = try ledger.entry(byID[0]).map(ledger.principal), entry.wanted != nil {
+            return entry
+        }
         let matches = near.sorted { ($0.distance, $0.path) < ($1.distance, $1.path) }.prefix(3).map(
             \.path.description)
         let next =

@@ -50,6 +50,26 @@ extension Workspace {
         }
     }
 
+    /// Finds the files that we moved just before a crash. Their inodes may be gone, if an editor has saved
+    /// them since, and their old names may be in use again.
+    func followUnrecordedMoves() throws {
+        func holds(_ path: Path, _ entry: Entry) throws -> Bool {
+            guard let reading = try? disk.read(path, atMost: Limits.noteBytes) else { return false }
+            return try isText(reading.bytes, of: entry)
+        }
+        for entry in try ledger.entries(context.store.entries(marked: .unsettled)) {
+            guard entry.isNote, entry.isLive, let file = entry.file, let wanted = entry.wanted,
+                wanted != file.path,
+                (try? disk.status(of: file.path)).map({ FileStamp($0).isSameFile(as: file.stamp) }) != true,
+                try !holds(file.path, entry),
+                let target = try [wanted, Names.suffixed(wanted, for: entry.id)].first(where: {
+                    try ledger.entry(withFileAt: $0) == nil && holds($0, entry)
+                })
+            else { continue }
+            try relocate(entry, to: target)
+        }
+    }
+
     private func move(to path: Path) throws -> Move? {
         guard let status = try disk.status(of: path), status.kind == .file else { return nil }
         let stamp = FileStamp(status)

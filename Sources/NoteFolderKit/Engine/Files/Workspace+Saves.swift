@@ -88,17 +88,16 @@ extension Workspace {
             let (path, id) = (file.path, change.id.description.prefix(8))
             context.reporter.report(.saved, "Saved \(path).", path: path)
             if choice.isOverruled {
-                context.reporter.report(
-                    .overruled,
+                try warnings.add(
                     "\(path) was saved from an older version, so the newer text was kept too. "
                         + "To have exactly what you saved: notefolder restore \(path.commandWord) --at \(id)",
-                    path: path)
+                    about: path)
             } else if !evidence.extendsDisk, let latest = try removedArrival() {
                 let author = ledger.name(of: Signature(of: latest).author).printable
-                context.reporter.report(
-                    .overruled,
+                try warnings.add(
                     "The save of \(path) removed a recent change by \(author). "
-                        + "To take the save back: notefolder undo \(path.commandWord) --at \(id)", path: path)
+                        + "To take the save back: notefolder undo \(path.commandWord) --at \(id)", about: path
+                )
             }
         }
         file.lineage.saved(saved, onCandidate: choice.index, inPlace: evidence.isInPlace)

@@ -21,6 +21,7 @@ final class Workspace {
 
     let context: Context
     let ledger: Ledger
+    let warnings: Warnings
     var scope: Scope
     var looks: LookQueue = LookQueue()
     var reads: ReadTracker = ReadTracker()
@@ -54,6 +55,7 @@ final class Workspace {
 
     init(ledger: Ledger) throws {
         (self.ledger, context) = (ledger, ledger.context)
+        warnings = try Warnings(context: context)
         scope = Scope(settings: context.settings)
         startWatch()
         for entry in try ledger.entries(context.store.entries(marked: .held)) { indexAbsent(entry) }

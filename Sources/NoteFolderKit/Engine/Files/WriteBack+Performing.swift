@@ -49,6 +49,7 @@ extension WriteBack {
             needed.formUnion(entry.leftovers.map(\.temporary))
             leftovers.adopt(entry)
         }
+        try workspace.followUnrecordedMoves()
         for item in try disk.list(Layout.temporaries, watching: false) {
             let path = Layout.temporaries.appending(item.name)
             if !needed.contains(path) { try? disk.remove(path) }
@@ -155,22 +156,29 @@ extension WriteBack {
             }
             context.syncBeforeCommit(target.parent)
             try finish(entry)
-            report(.received, "Received \(target)", entry, at: target)
+            report(.received, "Received", target, by: entry.node.modified)
         case .remove(let entry):
             guard let intent = entry.intent else { return }
             let isDeletion = !entry.marks.contains(.dropped) && entry.joinedInto == nil
             try takeEffect(of: intent, on: entry, status: nil)
             context.removeEmptyDirectories(from: intent.path.parent)
             try wakeClaimants(of: intent.path)
-            if isDeletion { report(.deleted, "Removed \(intent.path)", entry, at: intent.path) }
+            if isDeletion { report(.deleted, "Removed", intent.path, by: entry.node.deletion) }
             try ledger.unsettle(entry)
             try leftovers.check(entry)
         case .write(let entry, let written):
             guard let intent = entry.intent else { return }
-            let verb = entry.file == nil ? "Added" : "Updated"
+            let former = entry.file?.version
             try takeEffect(of: intent, on: entry, status: written)
             if intent.version == entry.node.version { try finish(entry) } else { try ledger.unsettle(entry) }
-            report(.received, "\(verb) \(intent.path)", entry, at: intent.path)
+            if let former, let version = intent.version {
+                // The latest save by the clock need not be among those that arrived.
+                let arrived = try ledger.document(of: entry).changes(in: version, notIn: former)
+                let save = arrived.last { !$0.isRepair && $0.author != context.machine.id.bytes }
+                report(.received, "Updated", intent.path, by: save.map(Signature.init(of:)))
+            } else {
+                report(.received, "Added", intent.path, by: entry.node.modified)
+            }
             try leftovers.check(entry)
         }
     }
@@ -288,11 +296,11 @@ extension WriteBack {
         }
     }
 
-    private func report(_ kind: FolderEvent.Kind, _ action: String, _ entry: Entry, at path: Path) {
-        let author = (kind == .deleted ? entry.node.deletion : entry.node.modified)?.author
+    private func report(_ kind: FolderEvent.Kind, _ verb: String, _ path: Path, by signature: Signature?) {
+        let author = signature?.author
         let credit =
             author.flatMap { $0 == context.machine.id ? nil : " (\(ledger.name(of: $0).printable))" } ?? ""
-        context.reporter.report(kind, "\(action)\(credit).", path: path, incoming: [path])
+        context.reporter.report(kind, "\(verb) \(path)\(credit).", path: path, incoming: [path])
     }
 }
 

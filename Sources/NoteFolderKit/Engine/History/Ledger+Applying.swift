@@ -27,7 +27,7 @@ extension Ledger {
         case .directory(let event):
             let moved = try tree.apply(event, record: id)
             try log(entry: Store.folderEntry)
-            try follow(moved)
+            if case .move = event { try follow(moved) }
         case .roster(let event):
             if case .borrow = event, origin != .private { throw MalformedData("a private record was sent") }
             roster.apply(event, record: id)
@@ -55,7 +55,13 @@ extension Ledger {
         if case .borrowed(let path) = entry.tie {
             entry.wanted = path
         } else {
-            entry.wanted = entry.joinedInto == nil ? entry.node.place.flatMap(tree.path(of:)) : nil
+            entry.wanted = entry.joinedInto == nil ? entry.node.place(in: tree).flatMap(tree.path(of:)) : nil
+        }
+        entry.marks.remove(.scattered)
+        if !entry.node.isRenamed, entry.node.birthplaces.count > 1,
+            Set(entry.node.birthplaces.map(tree.path(of:))).count > 1
+        {
+            entry.marks.insert(.scattered)
         }
         if wasLive, let former, former != entry.wanted || !entry.isLive {
             for rival in try entries(store.entries(wanting: former)) where rival !== entry && rival.isLive {
@@ -111,7 +117,7 @@ extension Ledger {
         if let place = event.place, !tree.contains(place.directory) {
             throw MalformedData("its directory is unknown")
         }
-        let exists = entry?.node.place != nil || entry?.tie != nil
+        let exists = entry?.node.exists == true || entry?.tie != nil
         switch event {
         case .createNote(_, _, let root):
             guard root.parents == .empty, entry?.node.blob == nil else {
@@ -129,8 +135,7 @@ extension Ledger {
     }
 
     private func follow(_ moved: [(id: ID, formerPath: Path?)]) throws {
-        guard !moved.isEmpty else { return }
-        var affected = try store.entries(marked: .pathless)
+        var affected = try store.entries(marked: [.pathless, .scattered])
         for case (let id, let former?) in moved {
             affected += try store.entries(wantingBeneath: former)
             if let path = tree.path(of: id), path != former { movedDirectories.append((former, path)) }
@@ -142,7 +147,7 @@ extension Ledger {
     private func join(_ one: Entry, _ other: Entry) throws {
         guard one !== other else { return }
         let (kept, absorbed) = one.id < other.id ? (one, other) : (other, one)
-        guard kept.node.blob == absorbed.node.blob || kept.node.place == nil || absorbed.node.place == nil
+        guard kept.node.blob == absorbed.node.blob || !kept.node.exists || !absorbed.node.exists
         else {
             throw MalformedData("it joins files of different kinds")
         }

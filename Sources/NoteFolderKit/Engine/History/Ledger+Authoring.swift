@@ -10,7 +10,8 @@ extension Ledger {
     /// The id of the directory at `path`, made along with those above it if need be.
     func directory(at path: Path) throws -> ID {
         if let id = tree.directories(at: path).first { return id }
-        let record = tree.creation(at: try place(for: path))
+        let record = tree.creation(
+            at: try place(for: path), salt: UInt32.random(in: 0 ... .max, using: &context.random))
         try add(record)
         return ID(hashing: record.encoded())
     }

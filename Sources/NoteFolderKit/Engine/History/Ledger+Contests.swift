@@ -51,11 +51,10 @@ extension Ledger {
     func areOne(_ one: Entry, _ other: Entry) throws -> Bool {
         guard one.tie == nil, other.tie == nil, one.node.blob == other.node.blob else { return false }
         if one.isAttachment { return true }
-        let moved = [one, other].count {
-            $0.node.renames.winner != nil || $0.node.place.map { tree.hasMoved($0.directory) } ?? false
-        }
-        let shareDirectory = one.node.place?.directory == other.node.place?.directory
-        let renamed = [one, other].count { $0.node.renames.winner != nil }
+        func directory(of entry: Entry) -> ID { entry.node.place(in: tree)?.directory ?? .zero }
+        let moved = [one, other].count { $0.node.isRenamed || tree.hasMoved(directory(of: $0)) }
+        let shareDirectory = directory(of: one) == directory(of: other)
+        let renamed = [one, other].count(where: \.node.isRenamed)
         if moved == 0 || (shareDirectory && renamed == 0) { return true }
         return try moved == 1 && (haveRelatedText(one, other) || areCopies(one, other))
     }
@@ -64,16 +63,18 @@ extension Ledger {
         try areRelated(NoteText.plain(content(of: one)), NoteText.plain(content(of: other)))
     }
 
-    /// A note of ours, made before we knew of `entry`, that stands where that was before its rename or
-    /// deletion. It may be an old copy of it.
+    /// A note of ours, made before we knew of `entry`, that stands where that was before its deletion, or
+    /// its own or its directory's rename. It may be an old copy of it.
     func predecessor(of entry: Entry) throws -> Entry? {
         guard entry.isNote, entry.tie == nil, entry.joinedInto == nil, entry.file == nil,
             entry.formerLineage == nil,
-            let path = entry.isLive ? entry.node.formerPlace.flatMap(tree.path(of:)) : entry.wanted
+            let birthplace = tree.leader(among: entry.node.birthplaces),
+            !entry.isLive || entry.node.isRenamed || tree.hasMoved(birthplace.directory)
         else { return nil }
-        return try claimants(of: path).first {
+        let paths = [entry.isLive ? tree.path(of: birthplace) : entry.wanted, tree.firstPath(of: birthplace)]
+        return try paths.compactMap { $0 }.flatMap(claimants).first {
             $0.isNote && $0.tie == nil && $0.intent == nil && $0.number < entry.number
-                && $0.node.formerPlace == nil
+                && !$0.node.isRenamed
                 && $0.node.created?.author == context.machine.id
         }
     }
@@ -81,8 +82,9 @@ extension Ledger {
     /// Whether one of two notes began as a version of the other.
     func areCopies(_ one: Entry, _ other: Entry) throws -> Bool {
         var both = try document(of: one)
+        let repeatedAlready = try both.repeatedRoots.union(document(of: other).repeatedRoots)
         try Ledger.trusting { try both.merge(document(of: other)) }
-        return try both.repeatedRoots.contains { root in
+        return try both.repeatedRoots.subtracting(repeatedAlready).contains { root in
             try Ledger.trusting { try !both.content(at: Version([root])).isEmpty }
         }
     }
