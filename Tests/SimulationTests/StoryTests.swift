@@ -260,16 +260,12 @@ private let byBus = "Trip\nBook the bus.\nPack two jumpers.\nWater the plants.\n
 
     @Test func aFullDiskIsToldOnce() throws {
         let scene = try Scene(["n.txt": trip])
-        scene.b.disk.isFull = true
-        try scene.a.files.put(Bytes(byBus), at: "n.txt")
-        try scene.a.files.put(Bytes(), at: "empty.txt")
-        try scene.b.files.put(Bytes(trip), at: "m.txt")
-        try scene.cluster.run(millis: 100)
-        try scene.b.files.remove("m.txt")
+        (scene.b.disk.isFull, scene.b.disk.hasQuota) = (true, true)
+        try scene.a.files.move("n.txt", to: "m.txt", replacing: false)
         try scene.cluster.run(millis: 30_000)
         #expect(scene.b.events.count { $0.message == "The disk is full." } == 1)
         try scene.step { scene.b.disk.isFull = false }
-        #expect(scene.agreed == ["n.txt": byBus, "empty.txt": ""])
+        #expect(scene.agreed == ["m.txt": trip])
     }
 
     @Test func aPurgeIsOverWhenItAnswers() throws {

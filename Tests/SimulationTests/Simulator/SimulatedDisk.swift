@@ -9,6 +9,8 @@ final class SimulatedDisk: Disk {
     let files: SimulatedFiles
     var step: (_ call: String) throws -> Void = { _ in }
     var isFull = false
+    /// Whether being full does not show in the free space.
+    var hasQuota = false
     var canExchange = true
 
     init(files: SimulatedFiles) {
@@ -126,6 +128,6 @@ final class SimulatedDisk: Disk {
     }
 
     func space() throws -> DiskSpace {
-        DiskSpace(freeBytes: isFull ? 0 : 1 << 34, totalBytes: 1 << 35)
+        DiskSpace(freeBytes: isFull && !hasQuota ? 0 : 1 << 34, totalBytes: 1 << 35)
     }
 }
