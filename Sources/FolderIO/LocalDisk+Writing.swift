@@ -15,6 +15,7 @@ extension LocalDisk {
             path, flags: O_WRONLY | O_CREAT | O_EXCL, mode: original == nil ? 0o666 : 0o600)
         do {
             try file.write(bytes)
+            if bytes.count >= 1 << 17 { try? file.startWriteback(offset: 0, count: bytes.count) }
             if let original { try imitate(original, in: file) }
             if let modifiedNanos { try unlessRefused { try file.setModified(nanos: modifiedNanos) } }
             return FileStatus(try file.info())

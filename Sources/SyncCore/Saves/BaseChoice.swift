@@ -58,7 +58,7 @@ package struct BaseChoice: Equatable, Sendable {
             // It is an append, unless the version on disk is just an older one with its end cut off.
             let longer = lineage.current.filter { $0.size > lineage.onDisk.size }
             let start = try longer.isEmpty ? [] : text(lineage.onDisk.version)
-            guard try longer.contains(where: { try text($0.version).starts(with: start) }) else {
+            guard try longer.contains(where: { try NoteText.starts(text($0.version), with: start) }) else {
                 return onDisk
             }
         }

@@ -17,6 +17,10 @@ extension UnsafeRawPointer {
         return first | (word(16) ^ other.word(16)) | (word(24) ^ other.word(24)) == 0
     }
 
+    @inline(__always) fileprivate var blockIsASCII: Bool {
+        (word(0) | word(8) | word(16) | word(24)) & highBits == 0
+    }
+
     @inline(__always) fileprivate func word(_ offset: Int, holds byte: UInt8) -> Bool {
         let difference = word(offset) ^ (lowBits &* UInt64(byte))
         return (difference &- lowBits) & ~difference & highBits != 0
@@ -99,7 +103,7 @@ extension [UInt8] {
         let end = count
         return scan(start..<end) { bytes in
             var offset = start
-            while offset + 8 <= end, UnsafeRawPointer(bytes).word(offset) & highBits == 0 { offset += 8 }
+            while offset + 32 <= end, UnsafeRawPointer(bytes + offset).blockIsASCII { offset += 32 }
             while offset < end, bytes[offset] < 0x80 { offset += 1 }
             return offset
         } ?? end

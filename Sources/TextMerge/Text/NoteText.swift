@@ -9,6 +9,11 @@ package enum NoteText {
         return text.first(0, in: text.indices) == nil
     }
 
+    /// As `starts(with:)`, many bytes at a step.
+    package static func starts(_ bytes: Bytes, with start: Bytes) -> Bool {
+        bytes.commonPrefix(bytes.indices, with: start, start.indices) == start.count
+    }
+
     /// The file as UTF-8 with LF endings and no byte-order mark.
     package static func plain(_ bytes: Bytes) -> Bytes {
         let text = Encoding(of: bytes, previous: nil).decode(bytes)

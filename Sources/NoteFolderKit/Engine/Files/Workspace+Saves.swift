@@ -55,7 +55,12 @@ extension Workspace {
         var evidence = given
         evidence.isInPlace =
             file.stamp.inode == reading.status.inode && file.stamp.bornNanos == reading.status.bornNanos
-        evidence.extendsDisk = file.isExtended(by: reading.bytes)
+        // Comparing is far quicker than hashing, where the text is at hand.
+        evidence.extendsDisk =
+            try
+            (file.version != note.node.version
+            || NoteText.starts(reading.bytes, with: ledger.content(of: note)))
+            && file.isExtended(by: reading.bytes)
         func text(_ version: Version) throws -> Bytes {
             NoteText.plain(try ledger.content(of: note, at: version))
         }

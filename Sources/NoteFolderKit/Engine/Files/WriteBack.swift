@@ -213,8 +213,9 @@ final class WriteBack {
 
     private func stageText(of entry: Entry, at path: Path) throws -> Step? {
         let content = try ledger.content(of: entry)
-        let digest = sha256(content[...])
-        if digest == entry.file?.digest {
+        // Bytes that must differ are hashed later, while the disk is writing them.
+        let digest = content.count == entry.file?.lineage.onDisk.size ? sha256(content[...]) : nil
+        if digest != nil, digest == entry.file?.digest {
             entry.file?.lineage.relabel(as: entry.node.version)
             ledger.describeLater(entry)
             return try finish(entry)
@@ -228,7 +229,8 @@ final class WriteBack {
         }
         try intend(
             Intent(
-                path: path, temporary: temporary, version: entry.node.version, digest: digest,
+                path: path, temporary: temporary, version: entry.node.version,
+                digest: digest ?? sha256(content[...]),
                 size: content.count), for: entry)
         return .write(entry, status)
     }
