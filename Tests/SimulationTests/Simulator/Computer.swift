@@ -61,6 +61,8 @@ final class Computer {
             try Engine(
                 disk: disk, store: store, machine: machine, settings: settings, seed: seed, at: now(uptime))
         }
+        // A start that met a fault is not reported before the first turn.
+        if engine?.nextDeadline ?? 0 > uptime { troubledMillis = uptime }
     }
 
     /// Runs engine code. Nil if the machine crashed meanwhile; `stop` must follow.
