@@ -100,13 +100,17 @@ struct Benchmarks {
     }
 }
 
+private let vocabulary: [Bytes] = (0..<4096).map { seed in
+    var letters = SeededRandom(seed: seed)
+    return (0...1 + letters.next() % 7).map { _ in 0x61 + UInt8(letters.next() % 26) }
+}
+
 /// Lines of twelve words, from a vocabulary in which a few are common.
 private func prose(bytes: Int, seed: Int) -> Bytes {
     var (random, text) = (SeededRandom(seed: seed), Bytes())
     while text.count < bytes {
         for column in 1...12 {
-            var letters = SeededRandom(seed: Int(random.next() % (1 << (1 + random.next() % 12))))
-            for _ in 0...1 + letters.next() % 7 { text.append(0x61 + UInt8(letters.next() % 26)) }
+            text += vocabulary[Int(random.next() % (1 << (1 + random.next() % 12)))]
             text.append(column == 12 ? 0x0A : 0x20)
         }
     }
