@@ -29,7 +29,9 @@ private struct JSONParser {
     }
 
     mutating func skipSpace() {
-        while offset < input.count, [0x20, 0x09, 0x0A, 0x0D].contains(input[offset]) { offset += 1 }
+        while offset < input.count, input[offset] <= 0x20, [0x20, 0x09, 0x0A, 0x0D].contains(input[offset]) {
+            offset += 1
+        }
     }
 
     mutating func value(depth: Int) throws -> JSON {
@@ -75,6 +77,7 @@ private struct JSONParser {
     ) throws -> [Item] {
         var items: [Item] = []
         if take(end) { return items }
+        items.reserveCapacity(6)
         repeat { items.append(try item(&self)) } while take(",")
         guard take(end) else { throw expected("',' or '\(end)'") }
         return items

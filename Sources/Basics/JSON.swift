@@ -23,6 +23,11 @@ package enum JSON: Equatable, Sendable {
     package init(_ value: Path) { self = .string(value.bytes) }
     package init(_ value: ID) { self.init(value.description) }
 
+    /// One of many objects that share their keys' storage.
+    package init(keys: [Bytes], values: [JSON]) {
+        self = .object(zip(keys, values).map { Member(key: $0, value: $1) })
+    }
+
     /// An RFC 3339 time.
     package static func time(_ wallMillis: Int64) -> JSON {
         JSON(CalendarTime(wallMillis: wallMillis).rfc3339)

@@ -2,8 +2,8 @@ extension Collection<UInt8> {
     /// The bytes as text that is safe on a terminal or in a log. Control codes, line separators,
     /// direction overrides and invalid UTF-8 appear as `\xNN`.
     package var printable: String {
-        if allSatisfy({ $0 >= 0x20 && $0 < 0x7F }) { return String(decoding: self, as: UTF8.self) }
         let bytes = Bytes(self)
+        if bytes.allSatisfy({ $0 >= 0x20 && $0 < 0x7F }) { return String(decoding: bytes, as: UTF8.self) }
         var shown = Bytes()
         var offset = 0
         while offset < bytes.count {

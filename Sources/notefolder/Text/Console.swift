@@ -26,10 +26,12 @@ final class Console {
 
     func bytes(of lines: [Line]) -> Bytes {
         let inColor = usesColor
-        return lines.reduce(into: []) {
-            $0 += $1.rendered(inColor: inColor).utf8
-            $0.append(0x0A)
+        var bytes = Bytes()
+        for line in lines {
+            line.render(inColor: inColor, into: &bytes)
+            bytes.append(0x0A)
         }
+        return bytes
     }
 
     /// Exact bytes, in place of any progress line. See `Terminal.write` for the timeout.

@@ -69,8 +69,14 @@ struct Line: Sendable {
     }
 
     func rendered(inColor: Bool) -> String {
-        spans.reduce(into: "") {
-            $0 += inColor && $1.ink != .plain ? "\u{1B}[\($1.ink.rawValue)m\($1.text)\u{1B}[0m" : $1.text
+        var bytes = Bytes()
+        render(inColor: inColor, into: &bytes)
+        return String(decoding: bytes, as: UTF8.self)
+    }
+
+    func render(inColor: Bool, into bytes: inout Bytes) {
+        for (text, ink) in spans {
+            bytes += (inColor && ink != .plain ? "\u{1B}[\(ink.rawValue)m\(text)\u{1B}[0m" : text).utf8
         }
     }
 

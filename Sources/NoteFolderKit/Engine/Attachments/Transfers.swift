@@ -23,8 +23,9 @@ final class Transfers {
     }
 
     private static let mostActive: Int = 3
-    private static let piecesInFlight: Int = 3
-    private static let piecesPerTurn: Int = 3
+    /// Few, since a save can wait behind all of them.
+    private static let piecesInFlight: Int = 2
+    private static let piecesPerTurn: Int = 1
     /// Keeps the final sync of a large file short.
     private static let piecesPerSync: Int = 4
     private static let mostRequestsQueued: Int = 64

@@ -5,13 +5,20 @@ import TextMerge
 
 extension Commands {
     private static let defaultFolderLogLimit: Int = 1000
+    private static let versionKeys: [Bytes] = ["id", "author", "time", "path", "message"].map { Bytes($0) }
 
     func log(_ request: JSON) throws -> JSON {
         let entry = try note(request["note"])
         let saves = try Timeline(of: ledger.document(of: entry)).saves
         let limit = max(0, request["limit"].integer ?? saves.count)
+        var authors: [Bytes: JSON] = [:]
+        let versions = saves.suffix(limit).reversed().map { save in
+            let author = authors[save.author] ?? name(of: Signature(of: save))
+            authors[save.author] = author
+            return version(save, of: entry, by: author)
+        }
         return [
-            "versions": .array(saves.suffix(limit).reversed().map { version($0, of: entry) }),
+            "versions": .array(versions),
             "more": JSON(limit < saves.count),
         ]
     }
@@ -41,7 +48,7 @@ extension Commands {
                     }
                     let time = min(change.timeMillis, latest[entry.number] ?? .max)
                     latest[entry.number] = time
-                    found.append((time, version(change, of: entry)))
+                    found.append((time, version(change, of: entry, by: name(of: Signature(of: change)))))
                 }
             }
         }
@@ -144,12 +151,13 @@ extension Commands {
         return (Version([save.id]), save)
     }
 
-    private func version(_ change: Change, of entry: Entry) -> JSON {
-        [
-            "id": JSON(change.id.raw), "author": name(of: Signature(of: change)),
-            "time": .time(change.timeMillis),
-            "path": JSON(entry.path), "message": .string(change.message),
-        ]
+    private func version(_ change: Change, of entry: Entry, by author: JSON) -> JSON {
+        JSON(
+            keys: Commands.versionKeys,
+            values: [
+                JSON(change.id.raw), author, .time(change.timeMillis), JSON(entry.path),
+                .string(change.message),
+            ])
     }
 
     private func outcome(_ entry: Entry, _ message: String) -> JSON {
