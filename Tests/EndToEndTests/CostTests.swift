@@ -70,8 +70,10 @@ struct CostTests {
             }
             let place = Place(directory: .zero, name: Bytes("talk.ogg"))
             try peer.send(.node(ID(high: 1, low: 1), .createAttachment(place, blob, peer.signature)))
-            try peer.run(until: "requests") { requests(after: 0).contains(2) }
-            for index in 0...2 { try peer.send(.piece(blob: blob.id, piece: index, pieces[index % 2])) }
+            for index in 0...2 {
+                try peer.run(until: "a request") { requests(after: 0).contains(index) }
+                try peer.send(.piece(blob: blob.id, piece: index, pieces[index % 2]))
+            }
             try peer.catchUp()
             #expect(a.sizes.isEmpty)
 
