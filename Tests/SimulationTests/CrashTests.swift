@@ -107,6 +107,34 @@ import Testing
         }
     }
 
+    @Test(arguments: [Computer.Mishap.crash, .powerCut], [false, true])
+    func aNewNoteArrivesOnceWhateverBecomesOfItsFile(mishap: Computer.Mishap, isMoved: Bool) throws {
+        try atEveryStep { cluster, a, b, step in
+            try cluster.pair(a, b)
+            try cluster.run()
+            b.mishap = (mishap, step)
+            try a.files.put(Self.new, at: "m.txt")
+            try cluster.run()
+            let didStrike = b.mishap == nil
+            b.mishap = nil
+            var path: Path = "m.txt"
+            if !isMoved {
+                for lost in b.files.names.keys where lost.parent == ".notefolder/tmp" {
+                    try b.files.remove(lost)
+                }
+            } else if b.files.names[path] != nil {
+                try b.files.move(path, to: "moved.txt", replacing: false)
+                path = "moved.txt"
+            }
+            try cluster.start(b)
+            try cluster.run()
+            for computer in [a, b] {
+                #expect(computer.files.tree == ["d/n.txt": Self.old, path: Self.new], "step \(step)")
+            }
+            return didStrike
+        }
+    }
+
     @Test(arguments: [Computer.Mishap.crash, .powerCut], ["offerer", "joiner"])
     func aPairingHoldsOrCanBeRepeated(mishap: Computer.Mishap, victim: String) throws {
         try atEveryStep { cluster, a, b, step in

@@ -11,7 +11,7 @@ import Testing
 
     static let seedsThatOnceFailed: [Int] = [
         121, 272, 295, 357, 439, 451, 453, 460, 573, 581, 688, 1546, 1988, 2015, 2083, 2400, 2752, 2940, 2943,
-        3154, 3289, 3459, 4290, 5003, 5094, 5168, 5509, 5647, 6376,
+        3154, 3289, 3459, 4290, 5003, 5094, 5168, 5509, 5647, 6376, 7852,
     ]
 
     @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<200) + seedsThatOnceFailed)

@@ -59,7 +59,7 @@ extension WriteBack {
     private func wasCarriedOut(_ intent: Intent, replacing: Bool) throws -> Bool {
         let temporary = try disk.status(of: intent.temporary)
         guard intent.version != nil else { return temporary != nil }
-        guard replacing else { return try temporary == nil && disk.status(of: intent.path) != nil }
+        guard replacing else { return temporary == nil }
         if try disk.status(of: intent.aside) != nil {
             guard temporary != nil else { return true }
             if try disk.status(of: intent.path) == nil {
