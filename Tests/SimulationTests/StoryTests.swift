@@ -17,6 +17,18 @@ private let byBus = "Trip\nBook the bus.\nPack two jumpers.\nWater the plants.\n
         #expect(scene.agreed == ["n.txt": byBus.replacing("bus", with: "ferry") + "Lock the door.\n"])
     }
 
+    @Test func twoEditorsThatDeleteTheSameLineAreStillToldApart() throws {
+        let scene = try Scene(["n.txt": trip + "Old.\n"])
+        for _ in 0..<2 { scene.a.files.emit(.read, "n.txt") }
+        scene.cluster.pass(millis: 1)
+        try scene.cluster.run(millis: 2000)
+        let first = trip.replacing("Trip\n", with: "Trip\nA long first line, which only one editor has.\n")
+        for text in [first + "Old.\n", trip.replacing("train", with: "bus"), first] {
+            try scene.write(text, to: "n.txt", on: scene.a)
+        }
+        #expect(scene.agreed == ["n.txt": first.replacing("train", with: "bus")])
+    }
+
     /// Neovim takes two times for equal if their nanoseconds are, and their seconds are at most one apart.
     @Test func versionsInQuickSuccessionDifferInSecondsAndInNanoseconds() throws {
         let scene = try Scene(["n.txt": trip])

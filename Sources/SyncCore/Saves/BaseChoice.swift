@@ -68,7 +68,16 @@ package struct BaseChoice: Equatable, Sendable {
         let choice = amongCurrent(current, lineage: lineage, evidence: evidence)
         let plain = BaseChoice(index: lineage.earlier.count + choice.index, isOverruled: choice.isOverruled)
 
-        // Only a save that lacks all of the last one can come from a second editor.
+        // An editor is known to hold each save that a later one passed over.
+        let passedOver = lineage.earlier.indices.filter { lineage.earlier[$0].isSave }
+        let held = try passedOver.map { try compare(lineage.earlier[$0].version) }
+        if let index = closest(Array(held.indices), in: held), held[index].hasTyping,
+            held[index].distance < current[choice.index].distance
+        {
+            return BaseChoice(index: passedOver[index], isOverruled: true)
+        }
+
+        // Otherwise only a save that lacks all of the last one can come from a second editor.
         guard let lastSave = lineage.lastSave, !lineage.earlier.isEmpty else { return plain }
         let lastChanges = TextDiff.words(from: try text(lastSave.base), to: current[0].text)
         guard lastChanges.allSatisfy({ !current[0].edits(near: $0.new).isEmpty }) else { return plain }
@@ -80,9 +89,7 @@ package struct BaseChoice: Equatable, Sendable {
         else { return plain }
         let candidate = lineage.earlier[index]
         let isSecondEditor =
-            if candidate.isSave, earlier[index].hasTyping {
-                true
-            } else if evidence.hasTwoLocks {
+            if evidence.hasTwoLocks {
                 !evidence.followsRead || lineage.onDisk.isLocked || earlier[index].hasTyping
             } else if evidence.followsRead || !earlier[index].hasTyping {
                 false
