@@ -13,8 +13,7 @@ final class Oracle {
     /// Missing from a stale save that followed another program's read, which may pass for deliberate.
     /// A machine's own words are not a peer's change, so their loss is not reported.
     private var exposed: [(word: Bytes, computer: Computer, eventsBefore: Int)] = []
-    /// May stand twice: saved to a path that their note had just left, moved over another note, or held by only
-    /// one of two editors on a machine.
+    /// Saved to a path that their note had just left, or moved over another note. Both make a second note.
     var copied: Set<Bytes> = []
     /// The versions that a machine said it had recorded.
     var versions: Set<Bytes> = []

@@ -15,7 +15,6 @@ final class Person {
         var had: Set<Bytes>
         /// Whether anything but this editor may have read or written the note since it was loaded.
         var isDisturbed = false
-        var hasSaved = false
         let blindSpells: Int
 
         init(path: Path, words: [Bytes], manner: Manner, blindSpells: Int) {
@@ -228,7 +227,6 @@ final class Person {
         guard words(at: path).contains(buffer.marker), let inode = files.names[path] else {
             return buffers.removeAll { $0 === buffer }
         }
-        let before = Set(buffer.words)
         for _ in 0...roll(2) {
             let removable = buffer.words.indices.filter { buffer.words[$0].first != 0x6E }
             if roll(3) == 0, let index = removable.randomElement(using: &cluster.dice) {
@@ -238,11 +236,6 @@ final class Person {
             }
         }
         buffer.had.formUnion(buffer.words)
-        // A save that is taken for one of the other editor's types again what only this one had.
-        for other in buffers where other !== buffer && other.marker == buffer.marker && other.hasSaved {
-            oracle.copied.formUnion(before.subtracting(other.had))
-        }
-        buffer.hasSaved = true
         let bytes = Oracle.text(of: buffer.words)
         log("saves \(path) \(buffer.manner): \(buffer.words.map(\.printable))")
         var overwritten = Set(words(at: path))
