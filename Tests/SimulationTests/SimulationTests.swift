@@ -11,7 +11,7 @@ import Testing
 
     static let seedsThatOnceFailed: [Int] = [
         121, 272, 295, 357, 439, 451, 453, 460, 573, 581, 688, 1546, 1988, 2015, 2083, 2400, 2752, 2940, 2943,
-        3154, 3289, 3459, 4290, 5003, 5094, 5168, 5509, 5647, 6376, 7852, 8100, 8349,
+        3154, 3289, 3459, 4290, 5003, 5094, 5168, 5509, 5647, 6376, 7852, 8100, 8349, 10213, 11197,
     ]
 
     @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<200) + seedsThatOnceFailed)
@@ -24,6 +24,11 @@ import Testing
             Issue.record(
                 "Seed \(seed): \(error). Run it alone with NOTEFOLDER_SEEDS=\(seed) for a trace.\n\(trace)")
         }
+    }
+
+    /// Stale saves that are given the wrong base, as docs/promises.md describes.
+    @Test(arguments: [11153, 11677, 11775]) func seedsThatStillFail(seed: Int) {
+        withKnownIssue { try Simulation(seed: seed).run() }
     }
 
     @Test(arguments: 0..<5) func aSeedReplaysExactly(seed: Int) throws {

@@ -69,12 +69,12 @@ package struct BaseChoice: Equatable, Sendable {
         let plain = BaseChoice(index: lineage.earlier.count + choice.index, isOverruled: choice.isOverruled)
 
         // An editor is known to hold each save that a later one passed over.
-        let passedOver = lineage.earlier.indices.filter { lineage.earlier[$0].isSave }
-        let held = try passedOver.map { try compare(lineage.earlier[$0].version) }
-        if let index = closest(Array(held.indices), in: held), held[index].hasTyping,
-            held[index].distance < current[choice.index].distance
+        if lineage.earlier.contains(where: \.isSave),
+            case let earlier = try lineage.earlier.map({ try compare($0.version) }),
+            let index = closest(Array(earlier.indices), in: earlier), lineage.earlier[index].isSave,
+            earlier[index].hasTyping, earlier[index].distance < current[choice.index].distance
         {
-            return BaseChoice(index: passedOver[index], isOverruled: true)
+            return BaseChoice(index: index, isOverruled: true)
         }
 
         // Otherwise only a save that lacks all of the last one can come from a second editor.
