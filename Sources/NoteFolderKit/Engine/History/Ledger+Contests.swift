@@ -1,7 +1,6 @@
 import Basics
 import NoteStore
 import SyncCore
-import TextMerge
 
 /// What happens when several nodes want one path.
 extension Ledger {
@@ -33,72 +32,7 @@ extension Ledger {
         try entries(store.entries(wanting: path)).filter(\.isLive)
     }
 
-    /// Another entry that is only a copy of this one's file, made while that had its suffixed name.
-    func copy(of entry: Entry) throws -> Entry? {
-        guard entry.tie == nil, let wanted = entry.wanted else { return nil }
-        return try claimants(of: Names.suffixed(wanted, for: entry.id)).first {
-            try $0.tie == nil && $0.intent == nil && $0.node.blob == entry.node.blob
-                && (entry.isAttachment || haveRelatedText(entry, $0))
-        }
-    }
-
     func target(of entry: Entry) throws -> Path? {
         try target(of: entry, rivals: rivals(of: entry))
-    }
-
-    /// Whether two rivals are one note that was started twice, or a note and a copy of it. Notes that both
-    /// came to the path by renaming never are.
-    func areOne(_ one: Entry, _ other: Entry) throws -> Bool {
-        guard one.tie == nil, other.tie == nil, one.node.blob == other.node.blob else { return false }
-        if one.isAttachment { return true }
-        func directory(of entry: Entry) -> ID { entry.node.place(in: tree)?.directory ?? .zero }
-        let moved = [one, other].count { $0.node.isRenamed || tree.hasMoved(directory(of: $0)) }
-        let shareDirectory = directory(of: one) == directory(of: other)
-        let renamed = [one, other].count(where: \.node.isRenamed)
-        if moved == 0 || (shareDirectory && renamed == 0) { return true }
-        return try moved == 1 && (haveRelatedText(one, other) || areCopies(one, other))
-    }
-
-    private func haveRelatedText(_ one: Entry, _ other: Entry) throws -> Bool {
-        try areRelated(NoteText.plain(content(of: one)), NoteText.plain(content(of: other)))
-    }
-
-    /// A note of ours, made before we knew of `entry`, that stands where that was before its deletion, or
-    /// its own or its directory's rename. It may be an old copy of it.
-    func predecessor(of entry: Entry) throws -> Entry? {
-        guard entry.isNote, entry.tie == nil, entry.joinedInto == nil, entry.file == nil,
-            entry.formerLineage == nil,
-            let birthplace = tree.leader(among: entry.node.birthplaces),
-            !entry.isLive || entry.node.isRenamed || tree.hasMoved(birthplace.directory)
-        else { return nil }
-        let paths = [entry.isLive ? tree.path(of: birthplace) : entry.wanted, tree.firstPath(of: birthplace)]
-        return try paths.compactMap { $0 }.flatMap(claimants).first {
-            $0.isNote && $0.tie == nil && $0.intent == nil && $0.number < entry.number
-                && !$0.node.isRenamed
-                && $0.node.created?.author == context.machine.id
-        }
-    }
-
-    /// Whether one of two notes began as a version of the other.
-    func areCopies(_ one: Entry, _ other: Entry) throws -> Bool {
-        var both = try document(of: one)
-        let repeatedAlready = try both.repeatedRoots.union(document(of: other).repeatedRoots)
-        try Ledger.trusting { try both.merge(document(of: other)) }
-        return try both.repeatedRoots.subtracting(repeatedAlready).contains { root in
-            try Ledger.trusting { try !both.content(at: Version([root])).isEmpty }
-        }
-    }
-
-    /// Whether all that keeps a deleted note alive is our own unedited copy of a version that was deleted.
-    func livesOnlyAsCopy(_ entry: Entry) throws -> Bool {
-        guard entry.isLive, entry.isNote, entry.tie == nil, entry.node.deletion != nil else { return false }
-        let document = try document(of: entry)
-        let heads = entry.node.unburiedHeads.compactMap(document.change)
-        return heads.allSatisfy { $0.parents == .empty && $0.author == context.machine.id.bytes }
-            && document.repeatedRoots.isSuperset(of: heads.map(\.id))
-    }
-
-    func unite(_ one: Entry, _ other: Entry) throws {
-        try add(.node(max(one.id, other.id), .join(min(one.id, other.id))))
     }
 }
