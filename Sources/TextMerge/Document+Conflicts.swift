@@ -1,13 +1,5 @@
 import Basics
 
-/// A place where edits collided, so that each author's version of the lines was kept.
-public struct Conflict: Equatable, Sendable {
-    /// Lines of the current content, counted from 0.
-    public let lines: Range<Int>
-    /// In ascending order.
-    public let authors: [[UInt8]]
-}
-
 extension Document {
     /// Those of all repairs, and those of the current merge.
     var marks: [ConflictMark] {
@@ -29,8 +21,61 @@ extension Document {
                 found.append((lines, authors))
             }
         }
-        return found.map {
-            Conflict(lines: $0.lines, authors: $0.authors.sorted { $0.lexicographicallyPrecedes($1) })
+        guard !found.isEmpty else { return [] }
+        let (ranges, blamed) = (text.lineRanges(in: text.indices), blame().map(\.change))
+        return found.map { lines, authors in
+            let editors = lines.map { $0 < blamed.count ? history.node(blamed[$0]) : nil }
+            let texts = ranges[lines].map { Bytes(text[$0]) }
+            return Conflict(
+                lines: lines, authors: authors.ascending, text: Bytes(texts.joined()),
+                versions: history.versions(of: texts, editedBy: editors, among: authors))
         }
     }
+
+    /// The current content with one of a conflict's versions in the place of its lines.
+    ///
+    /// The document is not altered: save the result to make it so. Throws if the conflict is no longer listed.
+    /// - Parameter index: An index into `conflict.versions`.
+    public func content(settling conflict: Conflict, keeping index: Int) throws -> [UInt8] {
+        guard conflicts.contains(where: { $0 == conflict && $0.text == conflict.text }),
+            let format = history.clock(at: history.graph.heads)?.format
+        else {
+            throw DocumentError(
+                "the text has changed since that conflict was listed: list the conflicts again")
+        }
+        guard conflict.versions.indices.contains(index) else {
+            throw DocumentError("that conflict has only \(conflict.versions.count) versions")
+        }
+        var text = storage.replica.tidied(at: history.graph.heads).text
+        let lines = text.lineRanges(in: text.indices)[conflict.lines]
+        text.replaceSubrange(
+            lines.first!.lowerBound..<lines.last!.upperBound, with: conflict.versions[index].text)
+        return format.file(of: text)
+    }
+}
+
+extension History {
+    /// A format 1 mark does not say where one version ends, so its lines are divided where their author changes.
+    /// If one author wrote them all, they are divided where the save changes, and failing that in the middle.
+    fileprivate func versions(of lines: [Bytes], editedBy editors: [Node?], among authors: Set<Bytes>)
+        -> [Conflict.Version]
+    {
+        let rivals = editors.map { $0.flatMap { authors.contains(entries[$0].author) ? $0 : nil } }
+        func starts(where differ: (Node, Node) -> Bool) -> [Int] {
+            let known = rivals.indices.filter { rivals[$0] != nil }
+            return zip(known, known.dropFirst()).filter { differ(rivals[$0]!, rivals[$1]!) }.map(\.1)
+        }
+        var cuts = starts { entries[$0].author != entries[$1].author }
+        if cuts.isEmpty { cuts = starts(where: !=) }
+        if cuts.isEmpty, lines.count > 1 { cuts = [lines.count / 2] }
+        return zip([0] + cuts, cuts + [lines.count]).map { start, end in
+            let own = Set(rivals[start..<end].compactMap { $0.map { entries[$0].author } })
+            return Conflict.Version(
+                authors: (own.isEmpty ? authors : own).ascending, text: Bytes(lines[start..<end].joined()))
+        }
+    }
+}
+
+extension Set<Bytes> {
+    var ascending: [Bytes] { sorted { $0.lexicographicallyPrecedes($1) } }
 }
