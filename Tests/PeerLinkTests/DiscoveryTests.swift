@@ -68,9 +68,9 @@ extension Advert {
     @Test func aKnownAnswerIsNotRepeatedUntilHalfItsLifeIsOver() throws {
         let advert = Advert.sample()
         var known = advert.listing[0]
-        known.lifeSeconds = 60
+        known.lifeSeconds = 2250
         #expect(try ask(listing, of: advert, knowing: [known]).isEmpty)
-        known.lifeSeconds = 59
+        known.lifeSeconds = 2249
         #expect(try ask(listing, of: advert, knowing: [known]).count == 1)
     }
 
@@ -116,11 +116,11 @@ extension Advert {
     @Test func aListingEndsWithAGoodbyeItsLifetimeOrSilenceAfterABrowse() throws {
         let advert = Advert.sample()
         let responses = try ask(listing, of: advert)
-        #expect(
-            try cache(of: responses + [#require(Responder(ips: ips).goodbye(advert))]).instances(at: 0)
-                .isEmpty)
+        let withdrawn = try cache(of: responses + [#require(Responder(ips: ips).goodbye(advert))])
+        #expect([999, 1000].map { withdrawn.instances(at: $0).count } == [1, 0])
         var cache = cache(of: responses)
-        #expect([119_999, 120_000].map { cache.instances(at: $0).count } == [1, 0])
+        #expect([119_999, 120_000].map { cache.machine(advert.instance, at: $0) != nil } == [true, false])
+        #expect([4_499_999, 4_500_000].map { cache.instances(at: $0).count } == [1, 0])
         cache.doubtListings(heardBefore: 0, until: 500)
         cache.doubtListings(heardBefore: 1, until: 1200)
         #expect([1199, 1200].map { cache.instances(at: $0).count } == [1, 0])
@@ -133,7 +133,11 @@ extension Advert {
         for message in moved.takeDue(advert: advert, at: 5000) {
             _ = cache.hear(message, interface: 1, at: 5000)
         }
-        #expect(cache.addresses(of: advert.instance, at: 5000).map(\.host) == ["192.0.2.77", "2001:db8::1"])
+        #expect(
+            cache.addresses(of: advert.instance, at: 5999).map(\.host) == [
+                "192.0.2.77", "192.0.2.1", "2001:db8::1",
+            ])
+        #expect(cache.addresses(of: advert.instance, at: 6000).map(\.host) == ["192.0.2.77", "2001:db8::1"])
     }
 
     @Test func whatAResponderLeavesOutIsAskedFor() {
@@ -165,11 +169,11 @@ extension Advert {
         var schedule = QuerySchedule()
         schedule.ask([listing], at: 0)
         var times: [Int64] = []
-        while times.count < 10, let now = schedule.nextDeadline {
+        while times.count < 15, let now = schedule.nextDeadline {
             times += schedule.takeDue(at: now).map { _ in now / 1000 }
             schedule.ask([listing], at: now)
         }
-        #expect(times == [0, 1, 3, 7, 15, 31, 63, 127, 247, 367])
+        #expect(times == [0, 1, 3, 7, 15, 31, 63, 127, 255, 511, 1023, 2047, 4095, 7695, 11295])
         schedule.ask([], at: 0)
         #expect(schedule.nextDeadline == nil)
     }

@@ -9,7 +9,11 @@ package struct Advert: Equatable {
     package static let service: DNSName = domain.child(Bytes("_tcp")).child(Bytes("_notefolder"))
     package static let allServices: DNSName = DNSName(
         ["_services", "_dns-sd", "_udp", "local"].map { Bytes($0) })
-    package static let lifeSeconds: UInt32 = 120
+    /// Asks which machines are there.
+    package static let listingQuestion: DNSQuestion = DNSQuestion(service, .pointer)
+    /// For records that name a host or give its address, and for all others (RFC 6762, section 10).
+    package static let hostLifeSeconds: UInt32 = 120
+    package static let otherLifeSeconds: UInt32 = 4500
     private static let saltBytes: Int = 8
     /// With a long name this still fits one packet.
     private static let addressLimit: Int = 12
@@ -88,6 +92,11 @@ package struct Advert: Equatable {
     }
 
     private func record(_ name: DNSName, _ content: DNSRecord.Content, isUnique: Bool = true) -> DNSRecord {
-        DNSRecord(name, content, lifeSeconds: Advert.lifeSeconds, isUnique: isUnique)
+        let lifeSeconds: UInt32 =
+            switch content {
+            case .pointer, .text: Advert.otherLifeSeconds
+            case .address, .service, .existingTypes: Advert.hostLifeSeconds
+            }
+        return DNSRecord(name, content, lifeSeconds: lifeSeconds, isUnique: isUnique)
     }
 }

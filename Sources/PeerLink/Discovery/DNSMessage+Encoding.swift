@@ -3,14 +3,14 @@ import Basics
 extension DNSMessage {
     package func encoded() -> Bytes {
         var writer = DNSWriter()
-        for value in [Int(id), isResponse ? 0x8400 : 0, questions.count, answers.count, 0, additionals.count]
-        {
+        let flags = (isResponse ? 0x8400 : 0) | (isContinued ? 0x0200 : 0)
+        for value in [Int(id), flags, questions.count, answers.count, 0, additionals.count] {
             writer.short(value)
         }
         for question in questions {
             writer.name(question.name)
             writer.short(Int(question.type.rawValue))
-            writer.short(1)
+            writer.short(unicastQuestions.contains(question) ? 0x8001 : 1)
         }
         for record in answers + additionals { writer.record(record) }
         return writer.bytes

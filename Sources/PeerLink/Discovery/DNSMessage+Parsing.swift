@@ -12,7 +12,10 @@ extension DNSMessage {
         let counts = try (0..<4).map { _ in try reader.short() }
         self.init(isResponse: flags & 0x8000 != 0)
         self.id = id
-        questions = try (0..<counts[0]).compactMap { _ in try reader.question() }
+        isContinued = flags & 0x0200 != 0
+        let asked = try (0..<counts[0]).compactMap { _ in try reader.question() }
+        questions = asked.map(\.question)
+        unicastQuestions = Set(asked.filter(\.wantsUnicast).map(\.question))
         answers = try (0..<counts[1]).compactMap { _ in try reader.record() }
         for _ in 0..<counts[2] { _ = try reader.record() }
         additionals = try (0..<counts[3]).compactMap { _ in try reader.record() }
@@ -65,9 +68,10 @@ private struct DNSReader {
         throw MalformedData("a DNS name is too long, or loops")
     }
 
-    mutating func question() throws -> DNSQuestion? {
-        let (name, type, kind) = (try name(), try short(), try short() & 0x7FFF)
-        return kind == 1 || kind == 255 ? DNSType(rawValue: type).map { DNSQuestion(name, $0) } : nil
+    mutating func question() throws -> (question: DNSQuestion, wantsUnicast: Bool)? {
+        let (name, number, kind) = (try name(), try short(), try short())
+        guard [1, 255].contains(kind & 0x7FFF), let type = DNSType(rawValue: number) else { return nil }
+        return (DNSQuestion(name, type), kind & 0x8000 != 0)
     }
 
     /// Nil for a record that is of no use or whose data is damaged, which leaves the others readable.

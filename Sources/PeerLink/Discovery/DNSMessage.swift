@@ -89,7 +89,11 @@ package struct DNSMessage: Equatable, Sendable {
 
     package var id: UInt16 = 0
     package var isResponse: Bool
+    /// The TC bit. In a query, it says that more known answers follow in another packet.
+    package var isContinued: Bool = false
     package var questions: [DNSQuestion]
+    /// Those of the questions that have the QU bit, which asks for an answer by unicast.
+    package var unicastQuestions: Set<DNSQuestion> = []
     /// In a query, the answers that the asker knows already.
     package var answers: [DNSRecord]
     package var additionals: [DNSRecord]

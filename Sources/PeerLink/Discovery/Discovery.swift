@@ -18,7 +18,6 @@ final class Discovery {
 
     /// Long enough for an answer that has to wait out `Responder.repeatMillis`.
     static let browseMillis: Int64 = 1200
-    private static let questionsPerPacket: Int = 16
 
     private let poller: Poller
     private var advert: Advert
@@ -85,7 +84,7 @@ final class Discovery {
     func browse(at now: Int64) {
         // One that has only just spoken may not answer again for a second, and plainly is there.
         cache.doubtListings(heardBefore: now - Responder.repeatMillis, until: now + Discovery.browseMillis)
-        schedule.restart(DNSQuestion(Advert.service, .pointer))
+        schedule.restart(Advert.listingQuestion, at: now)
         (browseEndMillis, isScheduleStale) = (now + Discovery.browseMillis, true)
     }
 
@@ -101,15 +100,22 @@ final class Discovery {
                         cache.hear(message, interface: port.interface.index, at: now)
                     else { continue }
                     heard.formUnion(
-                        (message.answers + message.additionals).filter { $0.type == .service }.map(\.name))
+                        (message.answers + message.additionals).filter {
+                            $0.type == .service && $0.lifeSeconds > 0
+                        }.map(\.name))
                     if browseEndMillis != nil { isScheduleStale = true }
                 } else if source.port == MulticastPort.number {
-                    port.responder.hear(message, advert: advert, at: now, using: &random)
+                    port.responder.hear(
+                        message, from: port.isNeighbour(source) ? source : nil, advert: advert, at: now,
+                        using: &random)
                 } else if let reply = port.responder.reply(toOneShot: message, advert: advert) {
                     port.send(reply, to: source)
                 }
             }
             for message in port.responder.takeDue(advert: advert, at: now) { port.send(message) }
+            for (message, asker) in port.responder.takeDueUnicast(advert: advert, at: now) {
+                port.send(message, to: asker)
+            }
         }
         return heard.compactMap { name in
             names[name].map { .target($0, cache.addresses(of: name, at: now)) }
@@ -124,14 +130,22 @@ final class Discovery {
             (targets, isScheduleStale) = (wanted, false)
             names = Dictionary(wanted.map { (name(of: $0), $0) }) { first, _ in first }
             let browsing =
-                browseEndMillis == nil ? [] : [DNSQuestion(Advert.service, .pointer)] + cache.gaps(at: now)
-            schedule.ask(names.keys.map { DNSQuestion($0, .service) } + browsing, at: now)
+                browseEndMillis == nil ? [] : [Advert.listingQuestion] + cache.gaps(at: now)
+            // A person waits for an offer or a listing. Peers are sought when a network changes, by all at once.
+            var (offers, peers): ([DNSQuestion], [DNSQuestion]) = ([], [])
+            for (name, target) in names {
+                let question = DNSQuestion(name, .service)
+                if case .key = target { peers.append(question) } else { offers.append(question) }
+            }
+            schedule.ask(
+                offers + browsing, delayed: peers, by: .random(in: QuerySchedule.spreadMillis), at: now)
         }
         let due = schedule.takeDue(at: now)
-        for start in stride(from: 0, to: due.count, by: Discovery.questionsPerPacket) {
-            let query = DNSMessage(
-                isResponse: false, questions: Array(due[start...].prefix(Discovery.questionsPerPacket)))
-            for port in ports { port.send(query) }
+        for port in ports where !due.isEmpty {
+            // A target is sought only while no connection to it works, so what is cached of it is in doubt, and
+            // is not given as known.
+            let known = cache.knownListings(interface: port.interface.index, at: now)
+            for query in DNSMessage.queries(due, knownListings: known) { port.send(query) }
         }
     }
 

@@ -48,9 +48,13 @@ final class MulticastPort {
         responder.announce(at: now)
     }
 
+    func isNeighbour(_ address: SocketAddress) -> Bool {
+        interface.subnets.contains { $0.contains(address) }
+    }
+
     /// Sends to the group, or to one neighbour. A packet that cannot go is lost like any other.
     func send(_ message: DNSMessage, to neighbour: SocketAddress? = nil) {
-        if let neighbour, !interface.subnets.contains(where: { $0.contains(neighbour) }) { return }
+        if let neighbour, !isNeighbour(neighbour) { return }
         try? socket.send(datagram: message.encoded(), to: neighbour ?? group)
     }
 

@@ -14,6 +14,8 @@ package struct RecordCache {
     package static let recordLimit: Int = 2048
     private static let limitPerName: Int = 256
     private static let textBytes: Int = 1300
+    /// How long a record outlasts its withdrawal or replacement, so that it can still be confirmed.
+    private static let graceMillis: Int64 = 1000
     private static let longestLifeSeconds: UInt32 = 4500
 
     private var entries: [DNSName: [Entry]] = [:]
@@ -66,7 +68,9 @@ package struct RecordCache {
         var found: [SocketAddress] = []
         for service in live(name, at: now) {
             guard let target = service.record.target, target.port != 0 else { continue }
-            for entry in live(target.host, at: now) where entry.interface == service.interface {
+            // An address that is being replaced lapses soonest, and so comes last.
+            let ips = live(target.host, at: now).sorted { $0.expiryMillis > $1.expiryMillis }
+            for entry in ips where entry.interface == service.interface {
                 guard case .address(let ip) = entry.record.content else { continue }
                 found.append(SocketAddress(ip: ip, port: target.port, interface: entry.interface))
             }
@@ -90,6 +94,18 @@ package struct RecordCache {
         live(Advert.service, at: now).compactMap {
             if case .pointer(let name) = $0.record.content { name } else { nil }
         }.withoutRepeats
+    }
+
+    /// The listings that need not be sent again, with the life that they have left: those that have at least half
+    /// of it (RFC 6762, section 7.1).
+    package func knownListings(interface: UInt32, at now: Int64) -> [DNSRecord] {
+        live(Advert.service, at: now).compactMap { entry in
+            let leftSeconds = UInt32(clamping: (entry.expiryMillis - now) / 1000)
+            guard entry.interface == interface, leftSeconds > 0, 2 * leftSeconds >= entry.record.lifeSeconds
+            else { return nil }
+            return DNSRecord(
+                entry.record.name, entry.record.content, lifeSeconds: leftSeconds, isUnique: false)
+        }
     }
 
     /// The questions that would complete the listings, for responders that volunteer nothing.
@@ -117,10 +133,19 @@ package struct RecordCache {
     }
 
     private mutating func store(_ record: DNSRecord, interface: UInt32, at now: Int64) {
-        // A set of unique records may span packets, so only those heard over a second ago are replaced.
-        var kept = live(record.name, at: now).filter { old in
-            let isReplaced = record.isUnique && old.record.type == record.type && now - old.heardMillis > 1000
-            return old.interface != interface || !(isReplaced || old.record.content == record.content)
+        var kept: [Entry] = []
+        for var old in live(record.name, at: now) {
+            if old.interface == interface {
+                let isSame = old.record.content == record.content
+                if isSame && record.lifeSeconds > 0 { continue }
+                // A set of unique records may span packets, so only those heard over a second ago are replaced.
+                let isReplaced =
+                    record.isUnique && old.record.type == record.type && now - old.heardMillis > 1000
+                if isSame || isReplaced {
+                    old.expiryMillis = min(old.expiryMillis, now + RecordCache.graceMillis)
+                }
+            }
+            kept.append(old)
         }
         if record.lifeSeconds > 0 {
             let lifeMillis = Int64(min(record.lifeSeconds, RecordCache.longestLifeSeconds)) * 1000
