@@ -36,26 +36,49 @@ struct LocalClock: Sendable {
     func moment(_ text: String) -> Int64? {
         switch text {
         case "now", "today": nowMillis
-        case "yesterday": moment(String(local(nowMillis - 86_400_000).rfc3339.prefix(10)))
+        case "yesterday":
+            moment(reading: reading(at: nowMillis) / LocalClock.dayMillis * LocalClock.dayMillis - 1)
         default:
             ago(text) ?? dated(Bytes(text)) ?? dated(Bytes(local(nowMillis).rfc3339).prefix(11) + Bytes(text))
         }
     }
 
     private func local(_ millis: Int64) -> CalendarTime {
-        CalendarTime(wallMillis: millis + Int64(offsetSeconds(millis)) * 1000)
+        CalendarTime(wallMillis: reading(at: millis))
     }
+
+    /// What the local clocks show at a moment, counted as if it were UTC. Every day has 24 hours in this count.
+    private func reading(at millis: Int64) -> Int64 {
+        millis + Int64(offsetSeconds(millis)) * 1000
+    }
+
+    /// When the local clocks show `wanted`. If they go back and show it twice, the second time; if they jump
+    /// over it, the last moment before the jump.
+    private func moment(reading wanted: Int64) -> Int64 {
+        let candidates = [-LocalClock.dayMillis, 0, LocalClock.dayMillis].map {
+            wanted - Int64(offsetSeconds(wanted + $0)) * 1000
+        }
+        if let exact = candidates.filter({ reading(at: $0) == wanted }).max() { return exact }
+        var (before, after) = (candidates.min() ?? wanted, candidates.max() ?? wanted)
+        while after - before > 1 {
+            let middle = before + (after - before) / 2
+            if reading(at: middle) < wanted { before = middle } else { after = middle }
+        }
+        return before
+    }
+
+    private static let dayMillis: Int64 = 86_400_000
 
     private static let units: [(names: [String], seconds: Int64)] = [
         (["s", "sec", "second"], 1), (["m", "min", "minute"], 60), (["h", "hour"], 3600),
         (["d", "day"], 86400), (["w", "week"], 604_800),
     ]
 
-    /// Such as `2h`, `1h30m` or `3 days ago`.
+    /// Such as `2h`, `1h30m` or `3 days ago`. Days and weeks go by the calendar, to the same time of day.
     private func ago(_ text: String) -> Int64? {
         var rest = Substring(text.filter { $0 != " " })
         if rest.hasSuffix("ago") { rest.removeLast(3) }
-        var seconds: Int64 = 0
+        var (calendarSeconds, elapsedSeconds): (Int64, Int64) = (0, 0)
         repeat {
             let digits = rest.prefix(while: \.isNumber)
             let name = String(rest[digits.endIndex...].prefix(while: \.isLetter))
@@ -63,10 +86,17 @@ struct LocalClock: Sendable {
                 unit.names.contains { $0 == name || ($0.count > 1 && $0 + "s" == name) }
             }
             guard let unit, digits.count <= 9, let number = Int64(digits) else { return nil }
-            seconds = min(seconds + number * unit.seconds, nowMillis / 1000)
+            if unit.seconds * 1000 >= LocalClock.dayMillis {
+                calendarSeconds = min(calendarSeconds + number * unit.seconds, nowMillis / 1000 + 86400)
+            } else {
+                elapsedSeconds = min(elapsedSeconds + number * unit.seconds, nowMillis / 1000 + 1)
+            }
             rest = rest.dropFirst(digits.count + name.count)
         } while !rest.isEmpty
-        return nowMillis - seconds * 1000
+        let day =
+            calendarSeconds == 0
+            ? nowMillis : moment(reading: reading(at: nowMillis) - calendarSeconds * 1000)
+        return max(day - elapsedSeconds * 1000, 0)
     }
 
     /// A date, then perhaps a time of day, then perhaps `Z` or an offset.
@@ -93,11 +123,7 @@ struct LocalClock: Sendable {
             if rest.first == UInt8(ascii: ".") { rest = rest.dropFirst().drop(while: \.isDigit) }
         }
         let asIfUTC = date.wallMillis + Int64(secondOfDay) * 1000 + 999
-        if rest.isEmpty {
-            // The offset depends on the moment, so a first guess picks the side of a change of clocks.
-            let guess = asIfUTC - Int64(offsetSeconds(asIfUTC)) * 1000
-            return asIfUTC - Int64(offsetSeconds(guess)) * 1000
-        }
+        if rest.isEmpty { return moment(reading: asIfUTC) }
         if rest.asciiLowercased == Bytes("z") { return asIfUTC }
         let sign = rest.first == UInt8(ascii: "-") ? -1 : 1
         guard let hours = number(after: "+-", in: 0...23), let minutes = number(after: ":", in: 0...59),
