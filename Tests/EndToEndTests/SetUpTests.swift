@@ -64,6 +64,34 @@ struct SetUpTests {
         }
     }
 
+    @Test(arguments: ["", "relative", "/my config"]) func theUnitFollowsOnlyAnAbsoluteConfigurationHome(
+        value: String
+    ) async throws {
+        try await World.run { world in
+            let a = try world.machine("a", start: false)
+            try Self.mockSystemctl(on: a, status: 0)
+            let isAbsolute = value.hasPrefix("/")
+            let base = a.home / (isAbsolute ? "my config" : ".config")
+            a.environment["XDG_CONFIG_HOME"] = isAbsolute ? "\(base)" : value
+            let installed = try a.json("service", "install")
+            let (unit, file) = (installed["unit"].text ?? "", Path(installed["path"].bytes ?? []))
+            #expect(file == base / "systemd/user" / unit)
+            let settings = try TestFiles.read(file).asText.split(separator: "\n").filter {
+                $0.contains("XDG_")
+            }
+            #expect(settings == (isAbsolute ? ["Environment=\"XDG_CONFIG_HOME=\(base)\""] : []))
+
+            // A unit in the usual place is still found once the variable is set.
+            a.environment["XDG_CONFIG_HOME"] = "\(a.home)/my config"
+            try a.run("service", "uninstall")
+            #expect(TestFiles.info(file) == nil)
+            let links = try TestFiles.read(a.home / "asked").asText.split(separator: "\n").filter {
+                $0.contains("able ")
+            }
+            #expect(links == (isAbsolute ? ["--user enable \(file)", "--user disable \(unit)"] : []))
+        }
+    }
+
     /// The worst result of each check.
     private static func results(on machine: Computer) throws -> [String: JSON] {
         let outcome = try machine.attempt("doctor", "--json")

@@ -33,8 +33,9 @@ enum Manual {
         "ENVIRONMENT": [
             "NO_COLOR": "If set and not empty, nothing is coloured.",
             "TZ": "The zone in which times are shown and read. JSON has them in UTC.",
-            "XDG_CONFIG_HOME": "Where the systemd unit goes, under systemd/user. By default ~/.config.",
-            "XDG_STATE_HOME": "Where keys are kept. By default ~/.local/state.",
+            "XDG_CONFIG_HOME":
+                "Where the systemd unit goes, under systemd/user. If unset, empty or relative, ~/.config.",
+            "XDG_STATE_HOME": "Where keys are kept. If unset, empty or relative, ~/.local/state.",
         ],
         "FILES": [
             "DIR/.notefolder/config.json": "This machine's settings for the folder.",
