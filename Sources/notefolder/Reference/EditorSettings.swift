@@ -5,12 +5,38 @@
 /// load, they cannot know those bytes and write no hint.
 enum EditorSettings {
     static let byEditor: [String: String] = [
-        "vim": "\" notefolder: live reload and autosave for notes. Add this to ~/.vimrc.\n" + vimScript,
-        "nvim":
-            "\" notefolder: live reload and autosave for notes. Save as ~/.config/nvim/plugin/notefolder.vim.\n"
-            + vimScript,
-        "emacs": emacsLisp,
+        "vim": heading(comment: "\"", steps: vimSteps) + guardedVimScript,
+        "nvim": heading(comment: "\"", steps: neovimSteps) + guardedVimScript,
+        "emacs": heading(comment: ";;", steps: emacsSteps) + emacsLisp,
     ]
+
+    private static func heading(comment mark: String, steps: String) -> String {
+        let lines =
+            ["notefolder: live reload and autosave for notes. To set it up, run this in sh, bash or zsh:"]
+            + steps.split(separator: "\n").map { "  " + $0 }
+        return lines.map { "\(mark) \($0)\n" }.joined()
+    }
+
+    // Each editor reads only the first start-up file that it finds, so making one can hide another. These steps
+    // ask the editor for the directory that it uses, and add a plugin or a package there.
+    private static let vimSteps: String = #"""
+        dir=$(vim -es -i NONE +'put =&runtimepath' +print +'quit!' </dev/null) && dir=${dir%%,*}/plugin &&
+        mkdir -p "$dir" && notefolder editor vim > "$dir/notefolder.vim"
+        """#
+
+    private static let neovimSteps: String = #"""
+        dir=$(nvim --clean --headless +'echo stdpath("config")' +quit 2>&1)/plugin &&
+        mkdir -p "$dir" && notefolder editor nvim > "$dir/notefolder.vim"
+        """#
+
+    private static let emacsSteps: String = #"""
+        dir=$(emacs -Q --batch --eval '(princ (expand-file-name package-user-dir))')/notefolder-1 &&
+        mkdir -p "$dir" && notefolder editor emacs > "$dir/notefolder-autoloads.el" &&
+        echo '(define-package "notefolder" "1" "Live reload and autosave")' > "$dir/notefolder-pkg.el"
+        """#
+
+    // A minimal build, such as Debian's `vi`, reads plugins too, and skips whatever is inside an `if`.
+    private static let guardedVimScript: String = "if has('timers')\n" + vimScript + "endif\n"
 
     // Vim cannot be kept from asking before it overwrites a changed file, hence the rename. Its own sha256()
     // stops at a NUL, which UTF-16 is full of.
@@ -58,7 +84,6 @@ enum EditorSettings {
         """#
 
     private static let emacsLisp = #"""
-        ;; notefolder: live reload and autosave for notes. Add this to ~/.emacs.d/init.el.
         (defvar-local notefolder-hint nil)
         (put 'notefolder-hint 'permanent-local t)
         (defun notefolder-loaded ()
