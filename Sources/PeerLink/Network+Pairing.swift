@@ -28,10 +28,21 @@ extension Network {
     }
 
     /// Takes up an offer. Without an address, looks for it on the local network.
-    package func join(_ code: PairingCode, at address: Address?) -> Ticket {
+    /// - Parameter needsDecision: Whether to stop at the `proposal`, until `decide` is called.
+    package func join(_ code: PairingCode, at address: Address?, needsDecision: Bool = false) -> Ticket {
         beginCall()
         if address == nil { browse() }
-        return pairings.join(code, at: address, canSearch: discovery != nil)
+        return pairings.join(code, at: address, canSearch: discovery != nil, needsDecision: needsDecision)
+    }
+
+    /// The offer that waits for a decision, if joining has come that far.
+    package func proposal(for ticket: Ticket) -> Proposal? {
+        pairings.session(joiningWith: ticket)?.proposal
+    }
+
+    package func decide(_ ticket: Ticket, _ decision: Proposal.Decision) {
+        beginCall()
+        pairings.session(joiningWith: ticket)?.decide(decision)
     }
 
     /// Ends what `ticket` names, with no event.
@@ -46,9 +57,9 @@ extension Network {
         return pairings.invite(machine, terms: terms)
     }
 
-    package func accept(_ code: PairingCode) -> Ticket {
+    package func accept(_ code: PairingCode, needsDecision: Bool = false) -> Ticket {
         beginCall()
-        return pairings.accept(code)
+        return pairings.accept(code, needsDecision: needsDecision)
     }
 
     /// Turns down the oldest invitation, and returns it.

@@ -173,4 +173,30 @@ import Testing
         #expect(b.invited.count == InvitationGate.limitPerHost)
         #expect(!b.notices.joined().contains("\u{1B}"))
     }
+
+    @Test(arguments: [true, false]) func nothingIsStoredUntilAProposalIsAgreedTo(isAgreed: Bool) throws {
+        let (offer, code) = a.network.offer(terms: [5])
+        let join = b.network.join(code, at: a.address, needsDecision: true)
+        try bed.run { b.network.proposal(for: join) != nil }
+        try bed.pass(millis: 280_000, step: 40_000)
+        #expect(b.network.proposal(for: join) == Proposal(machine: a.machine, terms: [5]))
+        #expect(a.admissions.isEmpty && b.admissions.isEmpty && a.outcomes.isEmpty)
+        b.network.decide(join, isAgreed ? .agree : .refuse(Failure("For here."), telling: "for there"))
+        try bed.run { a.outcomes[offer] != nil && b.outcomes[join] != nil }
+        #expect(b.outcomes[join] == (isAgreed ? .success(a.machine) : .failure(Failure("For here."))))
+        let told = Failure("The other machine could not pair: for there")
+        #expect(a.outcomes[offer] == (isAgreed ? .success(b.machine) : .failure(told)))
+        #expect([a, b].map(\.admissions.count) == (isAgreed ? [1, 1] : [0, 0]))
+    }
+
+    @Test func agreeingTooLateStoresNothing() throws {
+        let (offer, code) = a.network.offer(terms: [])
+        let join = b.network.join(code, at: a.address, needsDecision: true)
+        try bed.run { b.network.proposal(for: join) != nil }
+        bed.millis += Pairings.decidingMillis
+        #expect(try b.failure(of: join, in: bed).hasPrefix("a stopped waiting"))
+        b.network.decide(join, .agree)
+        #expect(try a.failure(of: offer, in: bed).contains("broke off"))
+        #expect(a.admissions.isEmpty && b.admissions.isEmpty)
+    }
 }

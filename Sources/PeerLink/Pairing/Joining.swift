@@ -11,6 +11,8 @@ final class Joining {
     let code: PairingCode
     /// Whether addresses come from discovery, not from the person.
     let isSearching: Bool
+    /// Whether the offer must be agreed to before it is stored.
+    var needsDecision: Bool = false
 
     private unowned let pairings: Pairings
     private let ticket: Ticket
@@ -18,7 +20,7 @@ final class Joining {
     private let startMillis: Int64
     private var untried: [Address] = []
     private var known: Set<Address> = []
-    private var session: PairingSession?
+    private(set) var session: PairingSession?
     private var failure: (address: Address, reason: ConnectionEnd)?
 
     init(_ ticket: Ticket, code: PairingCode, isSearching: Bool, pairings: Pairings) {
@@ -53,7 +55,9 @@ final class Joining {
 
     /// Tries the code on a secured connection.
     func begin(on connection: Connection) throws {
-        session = try PairingSession(on: connection, isOfferer: false, pairings: pairings) {
+        session = try PairingSession(
+            on: connection, isOfferer: false, needsDecision: needsDecision, pairings: pairings
+        ) {
             try PairingExchange(joining: code, as: pairings.introduction, binding: $0)
         } completion: { [self] outcome in
             session = nil

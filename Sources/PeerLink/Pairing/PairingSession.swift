@@ -18,10 +18,14 @@ final class PairingSession {
     private let completion: (Outcome) -> Void
     private var exchange: PairingExchange
     private var machine: Machine?
+    private var needsDecision: Bool
+    /// The offer that waits for `decide`, and the steps that agreeing to it leads to.
+    private var held: (proposal: Proposal, steps: [PairingExchange.Step])?
 
     /// Takes over a secured connection and sends the exchange's opening.
+    /// - Parameter needsDecision: Whether to stop before storing, until `decide` is called.
     init(
-        on connection: Connection, isOfferer: Bool, pairings: Pairings,
+        on connection: Connection, isOfferer: Bool, needsDecision: Bool = false, pairings: Pairings,
         exchange makeExchange: (PairingExchange.Binding) throws -> PairingExchange,
         completion: @escaping (Outcome) -> Void
     ) throws {
@@ -29,6 +33,7 @@ final class PairingSession {
         let ownKey = pairings.switchboard.keys.publicKey
         self.connection = connection
         self.isOfferer = isOfferer
+        self.needsDecision = needsDecision
         self.pairings = pairings
         self.key = key
         self.completion = completion
@@ -40,31 +45,68 @@ final class PairingSession {
         connection.send(exchange.opening)
     }
 
+    var proposal: Proposal? { held?.proposal }
+
+    /// Does nothing unless a proposal waits.
+    func decide(_ decision: Proposal.Decision) {
+        guard let steps = held.take()?.steps else { return }
+        needsDecision = false
+        switch decision {
+        case .agree:
+            connection.deadline = now + Pairings.storingMillis
+            do {
+                for step in steps { try perform(step) }
+            } catch {
+                fail(error)
+            }
+        case .refuse(let failure, let reason):
+            connection.finish(saying: .notStored(Bytes(reason)), at: now)
+            completion(.failed(failure))
+        }
+    }
+
     private var now: Int64 { pairings.switchboard.now }
 
     private func handle(_ event: Connection.Event) throws {
         switch event {
         case .control(let message):
+            guard held == nil else { throw MalformedData.outOfTurn }
             do {
-                for step in try exchange.receive(message) { try perform(step) }
+                let steps = try exchange.receive(message)
+                if needsDecision, case .store(let other, let terms) = steps.first {
+                    held = (Proposal(machine: Machine(key: key, name: other.name), terms: terms), steps)
+                    connection.deadline = now + Pairings.decidingMillis
+                    return
+                }
+                for step in steps { try perform(step) }
             } catch let failure as Failure {
-                connection.finish(at: now)
-                completion(.failed(failure))
+                fail(failure)
             }
         case .ended(let reason):
+            if let name = held.take()?.proposal.machine.name.printable {
+                let text =
+                    "\(name) stopped waiting before you had answered, so nothing was paired. Get a new code "
+                    + "there, and answer sooner or add --yes."
+                return completion(.failed(Failure(text)))
+            }
             completion(exchange.hasSpentCode ? .failed(failure(for: reason)) : .untried(reason))
         case .secured, .message:
             throw MalformedData.outOfTurn
         }
     }
 
-    private func perform(_ step: PairingExchange.Step) throws {
+    private func fail(_ failure: Failure) {
+        connection.finish(at: now)
+        completion(.failed(failure))
+    }
+
+    private func perform(_ step: PairingExchange.Step) throws(Failure) {
         switch step {
         case .send(let message):
             connection.send(message)
         case .proved:
             connection.authenticate()
-            connection.deadline = now + Pairings.storingMillis
+            connection.deadline = now + (isOfferer ? Pairings.decidingMillis : Pairings.storingMillis)
         case .wrongCode:
             connection.refuse(.wrongCode, at: now)
             throw failure(for: .refused(.wrongCode))

@@ -5,6 +5,8 @@ import SyncCore
 final class Pairings {
     /// Once the code is proved, the time that both machines have to store the trust.
     static let storingMillis: Int64 = 30_000
+    /// Before that, the time that the joining person has to agree to the offer.
+    static let decidingMillis: Int64 = 300_000
 
     let links: Links
     let inbox: InvitationInbox
@@ -124,8 +126,10 @@ final class Pairings {
 
     // MARK: Joining
 
-    func join(_ code: PairingCode, at address: Address?, canSearch: Bool) -> Ticket {
-        if address == nil, inbox.holds(number: code.number) { return accept(code) }
+    func join(_ code: PairingCode, at address: Address?, canSearch: Bool, needsDecision: Bool) -> Ticket {
+        if address == nil, inbox.holds(number: code.number) {
+            return accept(code, needsDecision: needsDecision)
+        }
         guard !offers.open.contains(where: { $0.code == code }) else {
             return failedTicket(
                 "This code comes from this very folder. Run the command on the other machine, or name another folder with --folder."
@@ -139,6 +143,7 @@ final class Pairings {
         }
         let ticket = newTicket()
         let joining = Joining(ticket, code: code, isSearching: address == nil, pairings: self)
+        joining.needsDecision = needsDecision
         joinings[ticket] = joining
         if let address { joining.consider([address]) }
         return ticket
@@ -150,7 +155,7 @@ final class Pairings {
         }
     }
 
-    func accept(_ code: PairingCode) -> Ticket {
+    func accept(_ code: PairingCode, needsDecision: Bool) -> Ticket {
         guard let connection = inbox.take(number: code.number) else {
             return failedTicket(
                 inbox.invitations.isEmpty
@@ -160,6 +165,7 @@ final class Pairings {
         }
         let ticket = newTicket()
         let joining = Joining(ticket, code: code, isSearching: false, pairings: self)
+        joining.needsDecision = needsDecision
         joinings[ticket] = joining
         connection.deadline = switchboard.now + Limits.unauthenticatedMillis
         do {
@@ -170,6 +176,8 @@ final class Pairings {
         }
         return ticket
     }
+
+    func session(joiningWith ticket: Ticket) -> PairingSession? { joinings[ticket]?.session }
 
     private func newTicket() -> Ticket {
         ticketCount += 1

@@ -38,7 +38,7 @@ final class CommandQueue {
 
     @discardableResult
     func submit(_ request: JSON, reply: @escaping (Reply) -> Void) -> Command {
-        let command = Command(request: request, reply: reply)
+        let command = Command(request: Screening.unwrapped(request), reply: reply)
         commands.append(command)
         nextDeadline = 0
         return command
@@ -85,6 +85,14 @@ final class CommandQueue {
                 return nil
             }
             return try daemon.status(command.request, at: now)
+        }
+        if command.name == "answer" {
+            if let session = daemon.session {
+                for other in commands where !other.isAbandoned {
+                    other.job?.take(answer: command.request, in: session)
+                }
+            }
+            return [:]
         }
         guard let session = daemon.session else {
             // Joining a folder is a decision to have one here. Others give a returning folder time to open.

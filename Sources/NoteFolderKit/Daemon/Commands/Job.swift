@@ -9,11 +9,16 @@ protocol Job {
     /// The result, once there is one.
     mutating func advance(in session: Session, at now: Now, interim: (JSON) -> Void) throws -> JSON?
 
+    /// A person has answered a question, which may be another job's.
+    mutating func take(answer: JSON, in session: Session)
+
     /// Whoever asked has gone away.
     func cancel(in session: Session)
 }
 
 extension Job {
+    mutating func take(answer: JSON, in session: Session) {}
+
     func cancel(in session: Session) {}
 }
 

@@ -18,6 +18,10 @@ struct PairingJob: Job {
     }
 
     private var stage: Stage
+    /// Nil once the offer has been screened, or if it need not be.
+    private var screening: Screening?
+    /// Names the question that is with the person.
+    private var question: ID?
     private(set) var deadline: Int64?
 
     init(_ request: JSON, in session: Session, at now: Now) throws {
@@ -31,8 +35,12 @@ struct PairingJob: Job {
         if request["command"] == "accept" || request["code"] != .null {
             let code = try PairingCode(parsing: request["code"].text ?? "")
             let address = try request["address"].text.map(Address.init(typed:))
+            let screening = Screening(of: request)
+            self.screening = screening
             stage = .waiting(
-                request["command"] == "accept" ? network.accept(code) : network.join(code, at: address))
+                request["command"] == "accept"
+                    ? network.accept(code, needsDecision: screening != nil)
+                    : network.join(code, at: address, needsDecision: screening != nil))
             return
         }
         let note = request["note"] == .null ? nil : request["note"]
@@ -64,6 +72,7 @@ struct PairingJob: Job {
             ])
             stage = .waiting(ticket)
         case .waiting(let ticket):
+            screen(ticket, in: session, at: now, interim: interim)
             guard let machine = try session.pairings.removeValue(forKey: ticket)?.get() else { return nil }
             (stage, deadline) = (.linking(machine), now.uptimeMillis + PairingJob.linkMillis)
         case .linking(let machine):
@@ -79,6 +88,28 @@ struct PairingJob: Job {
                 ? PairingJob.result(machine, in: session) : nil
         }
         return try advance(in: session, at: now, interim: interim)
+    }
+
+    mutating func take(answer: JSON, in session: Session) {
+        guard case .waiting(let ticket) = stage, let question, answer["question"] == JSON(question) else {
+            return
+        }
+        self.question = nil
+        session.network.decide(ticket, Screening.decision(answering: answer["agreed"] == true))
+    }
+
+    private mutating func screen(_ ticket: Ticket, in session: Session, at now: Now, interim: (JSON) -> Void)
+    {
+        guard let proposal = session.network.proposal(for: ticket), let screening = screening.take() else {
+            return
+        }
+        if let decision = screening.decision(on: proposal, in: session, at: now) {
+            return session.network.decide(ticket, decision)
+        }
+        var random = SystemRandomNumberGenerator()
+        let id = ID(using: &random)
+        question = id
+        interim(["question": JSON(id), "name": .string(proposal.machine.name)])
     }
 
     func cancel(in session: Session) {
