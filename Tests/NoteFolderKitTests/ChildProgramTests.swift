@@ -66,10 +66,15 @@ import Testing
         tell(.saved, "routine", at: 0)
         for number in 1...50 { tell(.conflict, "place \(number)", at: Int64(number)) }
         tell(.invitation, "desk", at: 60)
-        try wait { lines(of: "shown").count >= 2 }
-        #expect(lines(of: "shown").sorted() == ["Both versions were kept: place 1", "Invitation: desk"])
-        notifier.turn(at: moment(Notifier.quietMillis + 1))
+        tell(.review, "a doubt", at: 70)
         try wait { lines(of: "shown").count >= 3 }
-        #expect(lines(of: "shown")[2].contains("place 50 (and 48 more"))
+        #expect(
+            lines(of: "shown").sorted() == [
+                "A guess needs your review: a doubt (see `notefolder review`)",
+                "Both versions were kept: place 1 (see `notefolder review`)", "Invitation: desk",
+            ])
+        notifier.turn(at: moment(Notifier.quietMillis + 1))
+        try wait { lines(of: "shown").count >= 4 }
+        #expect(lines(of: "shown")[3].hasSuffix("place 50 (and 48 more; see `notefolder review`)"))
     }
 }

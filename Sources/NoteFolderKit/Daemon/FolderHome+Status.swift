@@ -59,7 +59,7 @@ extension JSON {
         "watching": false, "folder": "", "name": "", "id": .null, "paused": false, "notes": 0,
         "attachments": 0,
         "peers": [], "problems": [], "conflicts": 0, "heldDeletions": 0, "unsynced": ["count": 0],
-        "transfers": [], "recent": [], "invitations": [],
+        "transfers": [], "recent": [], "invitations": [], "review": 0, "format": 1, "awaited": [],
     ]
 
     /// Adds to a status. Problems with the folder as a whole have the empty path.

@@ -9,6 +9,7 @@ final class Notifier {
     private static let childLimit = 4
     private static let headings: [FolderEvent.Kind: String] = [
         .conflict: "Both versions were kept", .deletionsHeld: "Deletions are held", .invitation: "Invitation",
+        .review: "A guess needs your review",
     ]
 
     private struct Backlog {
@@ -38,8 +39,7 @@ final class Notifier {
         children.removeAll { $0.poll() != nil }
         for (kind, backlog) in backlogs
         where backlog.count > 0 && backlog.quietUntilMillis <= now.uptimeMillis {
-            let more = backlog.count > 1 ? " (and \(backlog.count - 1) more; see `notefolder status`)" : ""
-            show(Notifier.headings[kind] ?? "", backlog.latest + more)
+            show(Notifier.headings[kind] ?? "", Notifier.body(of: backlog, kind: kind))
             backlogs[kind] = Backlog(quietUntilMillis: now.uptimeMillis + Notifier.quietMillis)
         }
         let due = backlogs.values.filter { $0.count > 0 }.map(\.quietUntilMillis)
@@ -52,6 +52,14 @@ final class Notifier {
             ThisProcess.sleep(millis: 10)
             children.removeAll { $0.poll() != nil }
         }
+    }
+
+    private static func body(of backlog: Backlog, kind: FolderEvent.Kind) -> String {
+        let isForReview = kind == .review || kind == .conflict
+        let command = isForReview ? "notefolder review" : "notefolder status"
+        if backlog.count > 1 { return "\(backlog.latest) (and \(backlog.count - 1) more; see `\(command)`)" }
+        let needsPointer = isForReview && backlog.latest.firstRange(of: command) == nil
+        return needsPointer ? "\(backlog.latest) (see `\(command)`)" : backlog.latest
     }
 
     private func show(_ heading: String, _ body: String) {

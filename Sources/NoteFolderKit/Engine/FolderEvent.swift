@@ -17,6 +17,8 @@ public struct FolderEvent: Sendable {
         public static let deleted: Kind = Kind(description: "deleted")
         /// Two versions of some lines, a name or a title were both kept.
         public static let conflict: Kind = Kind(description: "conflict")
+        /// A guess waits in `review`.
+        public static let review: Kind = Kind(description: "review")
         /// A save was taken to come from an old buffer, or removed another machine's latest change.
         public static let overruled: Kind = Kind(description: "overruled")
         /// A mass deletion waits for a decision.
