@@ -16,6 +16,8 @@ struct CompletionTests {
         ("restore ", ["noteOrDeleted"]), ("show n.txt --at ", ["version"]),
         ("show n.txt --at=", ["--at=version"]),
         ("purge --json -", ["--yes", "--folder", "--help"]), ("pause ", ["--folder", "--json", "--help"]),
+        ("review ", ["accept", "reverse", "reviewItem"]), ("review reverse ", ["reviewItem"]),
+        ("review 3fa9 --step --keep 1 ", ["--folder", "--json", "--help"]),
         ("new ", []), ("nonsense ", []), ("blame -- -", ["note"]), ("status --json=", []),
     ])
     func theTableDecidesWhatComesNext(line: String, expected: [String]) {

@@ -56,6 +56,8 @@ struct InvocationTests {
         ("new ''", "cannot be empty"), ("peers address b", "needs HOST:PORT"),
         ("peers adress b c:1", "`address`"),
         ("peers address b c:70000", "HOST:PORT"), ("editor vi", "`vim`"), ("help nothing", "no command"),
+        ("review accept", "needs ID"), ("review acept 3fa9", "`accept`"), ("review accept n.txt", "an ID"),
+        ("review 3fa9 3fa9", "accept or reverse"), ("review reverse 3fa9 --keep 0", "above 0"),
         ("watch --name a/b", "slash"), ("--json", "command is needed"), ("\u{1B}[2J", "\\x1b[2J"),
     ])
     func mistakesAreExplained(line: String, advice: String) {
@@ -79,6 +81,12 @@ struct InvocationTests {
             "sync --timeout 0.5 --no-discovery",
             #"{"command": "sync", "discovery": false, "timeoutSeconds": 1}"#
         ),
+        ("review", #"{"command": "review"}"#), ("review 3FA9", #"{"command": "review", "id": "3fa9"}"#),
+        (
+            "review reverse 3fa9 --keep 2",
+            #"{"command": "review", "action": "reverse", "id": "3fa9", "keep": 2}"#
+        ),
+        ("accept 1 a b c --guest", #"{"command": "accept", "code": "1 a b c", "guest": true}"#),
         ("fetch /notes/p.png", #"{"command": "fetch", "path": "p.png"}"#),
     ])
     func commandLinesBecomeRequests(line: String, request: String) throws {

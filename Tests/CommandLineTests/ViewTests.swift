@@ -105,4 +105,33 @@ struct ViewTests {
         #expect(unit.name.hasPrefix("notefolder-100-my-HOME-"))
         #expect(ServiceUnit(folder: "/a/Notes").name != ServiceUnit(folder: "/b/Notes").name)
     }
+
+    @Test func anOfferOfOneNoteShowsTheGuestsForm() {
+        let offer: JSON = ["code": "1-a-b", "addresses": ["192.0.2.1:7"], "discovery": true]
+        let commands = [nil, Bytes("b")].map {
+            views.offer(offer, inviting: $0, toGuest: true).plain.filter { $0.hasPrefix("  ") }
+        }
+        let direct = "  notefolder pair 1-a-b --guest --address 192.0.2.1:7"
+        #expect(
+            commands == [
+                ["  notefolder pair 1-a-b --guest", direct], ["  notefolder accept 1-a-b --guest", direct],
+            ])
+    }
+
+    @Test func statusCountsWhatWaitsForReviewAndCalmlyNamesOlderMachines() {
+        var status: JSON = [
+            "watching": true, "folder": "/n", "review": 2, "format": 1, "awaited": ["b", "c\u{1B}"],
+        ]
+        let lines = views.status(status).plain
+        #expect(lines[3...5] == ["Needs attention", "  2 items to review: `notefolder review`.", ""])
+        #expect(
+            lines.last
+                == "b and c\\x1b still run an older notefolder, so the group keeps to format 1. Syncing goes on."
+        )
+        (status["review"], status["awaited"]) = (0, [])
+        #expect(
+            views.status(status).plain.dropFirst(2) == [
+                "", "No machine is paired yet. Run `notefolder pair`.",
+            ])
+    }
 }

@@ -10,6 +10,7 @@ struct SharingCommandTests {
             let offer = try a.begin(["share", "n.txt", "--read-only"])
             try offer.expectOutput("Waiting")
             let command = try #require(offer.output.split(separator: "\n").first { $0.contains("--address") })
+            #expect(command.contains(" --guest "))
             try guest.shell(String(command)).succeeding()
             #expect(try offer.finish().succeeding().lines.last == "Shared n.txt with g, read-only.")
             try world.expect(["own.txt": "mine\n", "Shared/a/n.txt": trip], on: [guest])

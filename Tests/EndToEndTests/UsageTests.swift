@@ -11,6 +11,8 @@ struct UsageTests {
             ("pair --address 127.0.0.1:9", "CODE"),
             ("watch one --folder two --no-discovery --listen 127.0.0.1:0", "different folders"),
             ("invite b --read-only", "needs a NOTE"),
+            ("pair --guest", "CODE"), ("review accept 3fa9 --keep 1", "goes with"),
+            ("review --step --json", "no --json"),
             ("", "Usage"),
         ]
         try await World.run { world in

@@ -1,11 +1,13 @@
 import Basics
+import Posix
 
 extension Action {
     /// `pair`, `share`, `invite` and `accept`.
     func pair(_ command: Command) throws {
         let isJoining = command.name == .pair && invocation.operand(0) != nil
-        if invocation.has(.address) && !isJoining {
-            throw UsageError("--address goes with the CODE that the other machine shows.", in: command)
+        for option in [Option.address, .guest]
+        where command.name == .pair && !isJoining && invocation.has(option) {
+            throw UsageError("\(option.name) goes with the CODE that the other machine shows.", in: command)
         }
         if command.name == .invite && invocation.has(.readOnly) && invocation.operand(1) == nil {
             throw UsageError(
@@ -16,15 +18,30 @@ extension Action {
         if command.name == .accept && request["code"] == .null {
             request["code"] = JSON(try askForCode(in: place, for: command))
         }
+        if request["code"] != .null && Terminal.input.isTerminal && !invocation.has(.yes) {
+            request["canAsk"] = true
+        }
         if isJoining && !wantsJSON { console.progress("Pairing…") }
-        let reply = try place.perform(request) { offer in
-            try? report(offer, as: console.views.offer(offer, inviting: request["name"].bytes))
+        let reply = try place.perform(request) {
+            ["y", "yes"].contains(console.readAnswer()?.lowercased())
+        } interim: { offer in
+            if offer["question"] != .null { return askToMerge(place.folder, with: offer["name"].shown) }
+            try? report(
+                offer,
+                as: console.views.offer(
+                    offer, inviting: request["name"].bytes, toGuest: request["note"] != .null))
         }
         let nextStep: Line =
             "To start syncing, run: notefolder watch \(place.folder.bytes.shellWord)"
         try report(
             reply,
             as: console.views.reply(reply, to: request) + (reply["watching"] == false ? [nextStep] : []))
+    }
+
+    private func askToMerge(_ folder: Path, with name: String) {
+        console.complain(
+            "This code is for a whole folder. \(name) would get every note in \(folder), with its history.")
+        try? console.pose("Merge this folder with \(name)'s? [y/N]")
     }
 
     private func askForCode(in place: Place, for command: Command) throws -> String {

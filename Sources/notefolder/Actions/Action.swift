@@ -29,6 +29,7 @@ struct Action {
         case .status where invocation.has(.follow): try followStatus()
         case .pair, .share, .invite, .accept: try pair(command)
         case .purge: try purge()
+        case .review: try review(command)
         case .show, .diff: try printVersions(command)
         default: try performAndReport(command)
         }

@@ -22,6 +22,13 @@ enum Completer {
         }
     }
 
+    static func candidates(inReview reply: JSON) -> [Completion.Candidate] {
+        reply["items"].items.map {
+            Completion.Candidate(
+                word: $0["id"].bytes ?? [], summary: "\($0["path"].shown) (\($0["kind"].shown))")
+        }
+    }
+
     private static func lookUp(_ kind: ValueKind, _ invocation: Invocation) -> [Completion.Candidate] {
         guard let place = try? Place(invocation[.folder]) else { return [] }
         func ask(_ request: JSON) -> JSON { (try? place.perform(request)) ?? .null }
@@ -52,6 +59,7 @@ enum Completer {
             // A key press should not be what puts this machine on the network.
             guard ask(["command": "status"])["watching"].isTrue else { return [] }
             return machines(ask(["command": "nearby"])["machines"].items) { $0["address"].shown }
+        case .reviewItem: return candidates(inReview: ask(["command": "review"]))
         case .version:
             guard let note = invocation.operand(0).flatMap({ try? place.note($0) }) else { return [] }
             let clock = Console().views.clock

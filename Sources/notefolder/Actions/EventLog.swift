@@ -48,7 +48,7 @@ struct EventLog {
             ]
             return object.encoded() + [0x0A]
         }
-        let needsAttention = [.problem, .conflict, .overruled, .deletionsHeld].contains(kind)
+        let needsAttention = [.problem, .conflict, .review, .overruled, .deletionsHeld].contains(kind)
         let lead: Line = isJournal ? (needsAttention ? "<4>" : "<6>") : Line(clock.timeOfDay, .faint) + " "
         let ink: Ink = kind == .problem ? .red : needsAttention ? .yellow : .plain
         return console.bytes(of: [lead + Line(message, ink)])

@@ -37,6 +37,11 @@ struct Place {
         try FolderCommands.perform(request, in: folder, notice: onNotice, interim: interim)
     }
 
+    /// For a request that may lead to a question.
+    func perform(_ request: JSON, agrees: () -> Bool, interim: (JSON) -> Void) throws -> JSON {
+        try FolderCommands.perform(request, in: folder, notice: onNotice, agrees: agrees, interim: interim)
+    }
+
     /// Shells leave the tilde alone in `--folder=~/Notes`, and in words that are being completed.
     private static func expandingTilde(_ typed: Bytes) -> Path {
         guard let rest = Path(typed).relative(to: "~"), let home = ThisProcess.homeDirectory else {

@@ -18,11 +18,13 @@ extension Command {
                 + "paired machines, printing a line for each event. Ctrl-C stops it cleanly.",
             example: "watch ~/Notes"),
         Command(
-            .pair, [Operand("CODE", .code).optional], options: [.address, .name] + Option.network,
+            .pair, [Operand("CODE", .code).optional],
+            options: [.guest, .yes, .address, .name] + Option.network,
             summary: "Show a code for another machine, or join with one",
             details: "Without CODE, prints a code that is good for one try within ten minutes, and waits. "
                 + "With CODE, joins the machine that showed it, and from then on both hold the notes of "
-                + "both. A folder given with --folder is created if need be.",
+                + "both. On a terminal it asks first, if this folder holds notes. With --guest it takes only a code "
+                + "from share. A folder given with --folder is created if need be.",
             example: "pair 4172-amber-otter-lamp --folder ~/Notes"),
         Command(
             .status, options: [.follow, .why], summary: "Show peers, progress and what needs attention",
@@ -54,9 +56,10 @@ extension Command {
             details: "Shows a code, which the other person gives to accept within 60 seconds.",
             example: "invite desktop"),
         Command(
-            .accept, [Operand("CODE", .code).optional], summary: "Accept an invitation",
+            .accept, [Operand("CODE", .code).optional], options: [.guest, .yes],
+            summary: "Accept an invitation",
             details: "CODE is on the screen of the machine that invites. On a terminal, it is asked for if "
-                + "left out.",
+                + "left out, and so is your consent before a folder that holds notes is merged with another.",
             example: "accept 4172-amber-otter-lamp"),
         Command(
             .decline, summary: "Turn an invitation down", details: "The machine that invited is told.",
@@ -93,6 +96,14 @@ extension Command {
             .title, [.note, Operand("TITLE").optional], summary: "Show or set a note's title",
             details: "A title is independent of the file's name and text, and starts out as the name.",
             example: "title trip.txt \"Lisbon in May\""),
+        Command(
+            .review, [Operand.choice("accept", "reverse").optional, Operand("ID", .reviewItem).optional],
+            options: [.step, .keep], summary: "List guesses and conflicts, and settle them",
+            details:
+                "Where notefolder had to guess, it kept the text and lists the guess on every member. Use "
+                + "accept to keep the outcome, or reverse to take the other one; later edits stay. ID alone "
+                + "shows one item in full, and its start is enough.",
+            example: "review reverse 3fa9c1d2e07b"),
         Command(
             .conflicts, summary: "List places where both versions were kept",
             details: "A place stays on the list until somebody edits it.", example: "conflicts"),
@@ -180,13 +191,14 @@ extension Command {
         Command(
             .editor, [.choice("vim", "nvim", "emacs")], summary: "Print optional settings for an editor",
             details: "They reload notes as changes arrive, save as you type, and tell notefolder which "
-                + "version the buffer holds. Files outside notes folders are left alone.",
-            example: "editor vim >> ~/.vimrc"),
+                + "version the buffer holds. Files outside notes folders are left alone. Their first lines give "
+                + "the commands that put them in a file of their own, beside your configuration.",
+            example: "editor vim | less"),
         Command(
             .completions, [.choice("bash", "zsh", "fish")], summary: "Print completions for a shell",
             details: "They complete commands, options, notes, versions and machines. Installing notefolder "
                 + "puts them in place.",
-            example: "completions fish > ~/.config/fish/completions/notefolder.fish"),
+            example: "completions fish > $__fish_config_dir/completions/notefolder.fish"),
         Command(
             .manual, summary: "Print the man page", details: "The page is in roff, for man to format.",
             example: "manual | man -l -"),

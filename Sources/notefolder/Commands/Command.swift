@@ -3,7 +3,7 @@ struct Command: Sendable {
     enum Name: String, CaseIterable, Sendable {
         case watch, pair, status, sync, pause, resume
         case nearby, visible, invite, accept, decline, peers, unpair
-        case list, new, title, conflicts, trash, purge, deletions
+        case list, new, title, review, conflicts, trash, purge, deletions
         case log, show, diff, blame, restore, undo
         case share, members, unshare, storage, fetch
         case doctor, service, editor, completions, manual, help
@@ -54,6 +54,7 @@ enum ValueKind: Equatable, Sendable {
     case text, code, directory, address, machineName, count, seconds, version, command
     case note, noteOrDeleted, attachment
     case peer, nearbyMachine
+    case reviewItem
     case choice([String])
 }
 

@@ -48,6 +48,17 @@ struct Invocation {
 
     func operand(_ index: Int) -> Bytes? { index < operands.count ? operands[index] : nil }
 
+    /// What each of `operands` stands for. In `review ID`, the action before the id is left out.
+    var roles: [Operand] {
+        guard let command else { return [] }
+        let isBareID = command.name == .review && operands.count == 1 && Invocation.isID(operands[0])
+        return isBareID ? Array(command.operands.dropFirst()) : command.operands
+    }
+
+    private static func isID(_ word: Bytes) -> Bool {
+        !word.isEmpty && word.asciiLowercased.allSatisfy("0123456789abcdef".utf8.contains)
+    }
+
     private mutating func take(_ word: Bytes) throws(UsageError) {
         if let option = awaited {
             values[option.name] = word
@@ -91,11 +102,11 @@ struct Invocation {
             let extra = operands[command.operands.count].printable
             throw UsageError("`\(command.name)` did not expect \"\(extra)\".\(advice)", in: command)
         }
-        for (word, operand) in zip(operands, command.operands) {
+        for (word, operand) in zip(operands, roles) {
             try check(word, as: operand, for: "`\(command.name)`")
         }
-        if let next = command.operands.dropFirst(operands.count).first,
-            next.isRequired || (command.operandsGoTogether && !operands.isEmpty)
+        if let next = roles.dropFirst(operands.count).first,
+            next.isRequired || ((command.operandsGoTogether || next.kind == .reviewItem) && !operands.isEmpty)
         {
             throw UsageError("`\(command.name)` needs \(next.label).", in: command)
         }
@@ -109,6 +120,7 @@ struct Invocation {
         switch value.kind {
         case .choice(let words) where !words.contains(text):
             throw refusal(words.joined(separator: " or "), hint: Spelling.hint(for: text, among: words))
+        case .reviewItem where !Invocation.isID(word): throw refusal("an ID that `notefolder review` lists")
         case .count where (Int(text) ?? 0) < 1: throw refusal("a whole number above 0")
         case .seconds where !(0.001...1e9).contains(Double(text) ?? 0):
             throw refusal("a number of seconds above 0")

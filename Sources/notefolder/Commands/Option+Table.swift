@@ -22,6 +22,11 @@ extension Option {
 
     static let address: Option = Option(
         "--address", Operand("HOST:PORT", .address), "Where the machine that showed the code is")
+    static let guest: Option = Option(
+        "--guest", nil, "Join for one note only, and refuse a code that is for a whole folder")
+    static let step: Option = Option("--step", nil, "Go through the items one by one, on a terminal")
+    static let keep: Option = Option(
+        "--keep", Operand("N", .count), "With reverse, keep the Nth version of a text conflict")
     static let follow: Option = Option("--follow", short: "-f", nil, "Keep the view up to date until Ctrl-C")
     static let why: Option = Option("--why", nil, "List the files that are not synced, with reasons")
     static let timeout: Option = Option(

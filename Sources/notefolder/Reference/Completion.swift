@@ -22,11 +22,15 @@ struct Completion {
             prefix = Bytes(current[...equals])
         }
         guard let invocation = try? Invocation(beginning: words) else { return }
+        /// A name with a control code in it is left out, as a shell would list it raw.
+        func found(_ kind: ValueKind) -> [Candidate] {
+            lookUp(kind, invocation).filter { Bytes($0.word.printable) == $0.word }
+        }
         var kind = invocation.awaited?.value?.kind
         if kind == nil && (invocation.optionsHaveEnded || current.first != UInt8(ascii: "-")) {
             kind =
-                invocation.command.map { $0.operands.dropFirst(invocation.operands.count).first?.kind }
-                ?? .command
+                invocation.command == nil
+                ? .command : invocation.roles.dropFirst(invocation.operands.count).first?.kind
         }
         switch kind {
         case nil:
@@ -35,12 +39,12 @@ struct Completion {
                 .map { Candidate(word: Bytes($0.name), summary: $0.summary) }
         case .command:
             candidates = Command.all.map { Candidate(word: Bytes($0.name.rawValue), summary: $0.summary) }
-        case .choice(let choices): candidates = choices.map { Candidate(word: Bytes($0)) }
+        case .choice(let choices):
+            candidates = choices.map { Candidate(word: Bytes($0)) }
+            if invocation.command?.name == .review { candidates += found(.reviewItem) }
         case .directory: wantsDirectories = true
         case .text, .code, .address, .machineName, .count, .seconds: break
-        case let kind?:
-            // A name with a control code in it is left out, as a shell would list it raw.
-            candidates = lookUp(kind, invocation).filter { Bytes($0.word.printable) == $0.word }
+        case let kind?: candidates = found(kind)
         }
         for index in candidates.indices { candidates[index].word.insert(contentsOf: prefix, at: 0) }
     }

@@ -64,7 +64,16 @@ final class Console {
     /// The person's answer, or nil if standard input is no terminal.
     func ask(_ question: Line) throws -> String? {
         guard Terminal.input.isTerminal else { return nil }
+        try pose(question)
+        return readAnswer() ?? ""
+    }
+
+    func pose(_ question: Line) throws {
         try Terminal.errors.write(Bytes(question.rendered(inColor: false) + " "))
-        return (readLine() ?? "").split(separator: " ").joined(separator: " ")
+    }
+
+    /// The next line of standard input, or nil at its end.
+    func readAnswer() -> String? {
+        readLine()?.split(separator: " ").joined(separator: " ")
     }
 }

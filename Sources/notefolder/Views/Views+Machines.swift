@@ -32,18 +32,19 @@ extension Views {
     }
 
     /// The code of `pair`, `share` or `invite`, and what to type on the other machine.
-    func offer(_ offer: JSON, inviting invited: Bytes?) -> [Line] {
+    func offer(_ offer: JSON, inviting invited: Bytes?, toGuest: Bool = false) -> [Line] {
         let code = offer["code"].shown
+        let operands = toGuest ? code + " --guest" : code
         func command(_ words: String) -> Line { "  " + Line("notefolder \(words)", .bold) }
         var lines: [Line] = ["The code is " + Line(code, .green), ""]
         let addresses = offer["addresses"].items.prefix(4).compactMap(\.bytes)
-        let direct = addresses.map { command("pair \(code) --address \($0.shellWord)") }
+        let direct = addresses.map { command("pair \(operands) --address \($0.shellWord)") }
         if let invited {
-            lines += ["On \(invited.printable), run:", command("accept \(code)")]
+            lines += ["On \(invited.printable), run:", command("accept \(operands)")]
         } else if offer["discovery"] == false && !direct.isEmpty {
             lines += ["On the other machine, run:"] + direct
         } else {
-            lines += ["On the other machine, run:", command("pair \(code)")]
+            lines += ["On the other machine, run:", command("pair \(operands)")]
         }
         if offer["discovery"] != false && !direct.isEmpty {
             lines += ["or, if that does not find this machine:"] + direct
@@ -51,6 +52,7 @@ extension Views {
         if invited == nil {
             lines.append("Add --folder ~/Notes if it has no notes folder yet, or has several.")
         }
+        if toGuest { lines.append("If its notefolder is too old to know --guest, leave that out.") }
         let time = invited == nil ? "ten minutes" : "60 seconds"
         return lines + ["", "Good for one try within \(time). Waiting; Ctrl-C cancels."]
     }

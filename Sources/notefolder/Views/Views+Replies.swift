@@ -43,7 +43,8 @@ extension Views {
             return [
                 "Shared \(request["note"].shown) with \(name)\(request["readOnly"].isTrue ? ", read-only" : "")."
             ]
-        case .watch, .show, .diff, .doctor, .service, .editor, .completions, .manual, .help, nil: return []
+        case .watch, .review, .show, .diff, .doctor, .service, .editor, .completions, .manual, .help, nil:
+            return []
         }
     }
 }

@@ -12,6 +12,7 @@ extension Views {
         lines += section("Needs attention", .yellow, attention(reply).map { [$0] })
         lines += section("Peers", .bold, peerRows(reply["peers"].items))
         if reply["peers"].items.isEmpty { lines += ["", "No machine is paired yet. Run `notefolder pair`."] }
+        lines += awaited(reply["awaited"])
         lines += section("Transfers", .bold, reply["transfers"].items.map(transfer))
         lines += unsynced(reply["unsynced"])
         let recent = reply["recent"].items.map {
@@ -45,12 +46,18 @@ extension Views {
         var lines: [Line] = reply["invitations"].items.map {
             "\($0["name"].shown) at \($0["address"].shown) invites you: `notefolder accept` or `notefolder decline`."
         }
-        lines += reply["problems"].items.map { problem in
-            let (path, message) = (problem["path"].shown, problem["message"].shown)
-            let isNamed = path.isEmpty || message.utf8.starts(with: path.utf8)
-            return isNamed ? Line(message) : Line(path, .bold) + ": " + Line(message)
-        }
-        return lines
+        let open = reply["review"].number
+        if open > 0 { lines.append("\(counted(open, "item")) to review: `notefolder review`.") }
+        return lines + reply["problems"].items.map { Views.line(about: $0["path"], saying: $0["message"]) }
+    }
+
+    private func awaited(_ machines: JSON) -> [Line] {
+        guard !machines.items.isEmpty else { return [] }
+        let verb = machines.items.count == 1 ? "runs" : "run"
+        return [
+            "",
+            "\(names(machines)) still \(verb) an older notefolder, so the group keeps to format 1. Syncing goes on.",
+        ]
     }
 
     private func unsynced(_ unsynced: JSON) -> [Line] {

@@ -16,6 +16,12 @@ struct Views {
         rows.isEmpty ? [] : ["", Line(title, ink)] + Line.table(rows, indent: 2)
     }
 
+    /// A message with the path in front, unless it starts with the path already.
+    static func line(about path: JSON, saying message: JSON) -> Line {
+        let isNamed = message.shown.utf8.starts(with: path.shown.utf8)
+        return isNamed ? Line(message) : Line(path, .bold) + ": " + Line(message)
+    }
+
     func names(_ list: JSON) -> String {
         Wording.list(list.items.map(\.shown))
     }
