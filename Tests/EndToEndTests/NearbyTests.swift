@@ -71,6 +71,25 @@ import Testing
         }
     }
 
+    @Test(.needs("python3")) func aQuestionWithTheUnicastBitIsAnsweredDirectly() async throws {
+        // The socket joins no group, so only an answer to its own address can reach it.
+        let asker = #"""
+            import socket
+            s = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+            s.bind(('192.0.2.2', 5353))
+            s.settimeout(1)
+            s.sendto(b'\0\0\0\0\0\1\0\0\0\0\0\0\x0b_notefolder\4_tcp\5local\0\0\x0c\x80\1', ('224.0.0.251', 5353))
+            packet, source = s.recvfrom(9000)
+            print(*source, b'name=a' in packet)
+            """#
+        try await LocalNetwork.run { world, network in
+            let (a, host) = (try network.machine("a"), try network.host())
+            try wait(for: "a direct answer from \(a.name)") {
+                try world.spawn(host + ["python3", "-c", asker]).finish().output == "192.0.2.1 5353 True\n"
+            }
+        }
+    }
+
     @Test func anAddressThatIsGainedMeanwhileEmptiesNoList() async throws {
         try await LocalNetwork.run { _, network in
             let (a, _) = (try network.machine("a"), try network.machine("b"))
