@@ -1,0 +1,49 @@
+import Basics
+
+/// Names that some disks take for one: those that differ only in letter case, in how an accent is encoded,
+/// or in dots and spaces at the end.
+///
+/// Folding is broader than any one disk's rule. It finds the names that may clash, and the disk then says
+/// whether they do.
+package enum Folding {
+    /// The same for all spellings of a path. It has as many components as the path.
+    package static func fold(_ path: Path) -> Path {
+        Path(Bytes(path.components.map { fold(name: $0) }.joined(separator: [Path.separator])))
+    }
+
+    package static func fold(name: Bytes) -> Bytes {
+        let name = trimmed(name)
+        guard let text = nonASCIIText(name) else { return name.asciiLowercased }
+        return composed(text.uppercased().lowercased())
+    }
+
+    /// Whether a listing shows that its disk keeps letter case, where some show every name in one case.
+    package static func showsCase(in names: some Sequence<Bytes>) -> Bool {
+        names.contains { name in
+            name.contains { (0x41...0x5A).contains($0) } && name.contains { (0x61...0x7A).contains($0) }
+        }
+    }
+
+    /// Whether two spellings of one name differ in letter case, and not only in what a disk may change.
+    package static func differInCase(_ one: Bytes, _ other: Bytes) -> Bool {
+        let plain = [one, other].map(trimmed).map { nonASCIIText($0).map(composed) ?? $0 }
+        return plain[0] != plain[1]
+    }
+
+    private static func trimmed(_ name: Bytes) -> Bytes {
+        var name = name
+        while name.count > 1, name.last == 0x2E || name.last == 0x20 { name.removeLast() }
+        return name
+    }
+
+    private static func nonASCIIText(_ name: Bytes) -> String? {
+        name.contains { $0 >= 0x80 } ? String(validating: name, as: UTF8.self) : nil
+    }
+
+    /// Unicode's normal form C, for which the standard library has only this name.
+    private static func composed(_ text: String) -> Bytes {
+        var bytes = Bytes()
+        text._withNFCCodeUnits { bytes.append($0) }
+        return bytes
+    }
+}
