@@ -41,7 +41,7 @@ let package = Package(
 
         .target(
             name: "NoteStore",
-            dependencies: ["Basics", "COpenSSL", "CSQLite", "Posix", "SyncCore", "TextMerge"]),
+            dependencies: ["Basics", "COpenSSL", "CSQLite", "CSodium", "Posix", "SyncCore", "TextMerge"]),
         .testTarget(name: "NoteStoreTests", dependencies: ["NoteStore"]),
 
         .target(

@@ -1,5 +1,6 @@
 import Basics
 import CSQLite
+import Posix
 
 /// One SQLite connection. Statements are literals, prepared once; values are always bound.
 final class Database {
@@ -39,6 +40,8 @@ final class Database {
         }
     }
 
+    private static let busyMillis: Int32 = 2000
+
     private let name: DatabaseName
     private var connection: OpaquePointer?
     /// By the address of the statement's literal.
@@ -48,7 +51,10 @@ final class Database {
         let mode = readOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE
         name = try DatabaseName(Path(path))
         try check(sqlite3_open_v2(name.path, &connection, mode | SQLITE_OPEN_NOMUTEX, name.layer))
-        sqlite3_busy_timeout(connection, 2000)
+        sqlite3_busy_timeout(connection, Database.busyMillis)
+        try check(Checksums.register(on: connection))
+        // The system's temporary directory may be small, and is no place for notes.
+        try runScript("PRAGMA temp_store = MEMORY")
     }
 
     deinit {
@@ -57,8 +63,6 @@ final class Database {
     }
 
     var isInTransaction: Bool { sqlite3_get_autocommit(connection) == 0 }
-
-    var lastRowNumber: Int { Int(sqlite3_last_insert_rowid(connection)) }
 
     func runScript(_ sql: String) throws {
         try check(sqlite3_exec(connection, sql, nil, nil, nil))
@@ -108,6 +112,36 @@ final class Database {
         guard let file, let sync = file.pointee.pMethods?.pointee.xSync else { return }
         let result = sync(file, SQLITE_SYNC_NORMAL | SQLITE_SYNC_DATAONLY)
         if result != SQLITE_OK { throw StoreError(code: result, message: "the disk refused to sync") }
+    }
+
+    /// Moves the write-ahead log into the database and empties it. Returns false, without waiting, if another
+    /// reader is in the way.
+    func emptyLog() throws -> Bool {
+        sqlite3_busy_timeout(connection, 0)
+        defer { sqlite3_busy_timeout(connection, Database.busyMillis) }
+        try run("PRAGMA main.wal_checkpoint(PASSIVE)")
+        return try number("PRAGMA main.wal_checkpoint(TRUNCATE)") == 0
+    }
+
+    /// What `VACUUM` does, but with its copy at `path`. The copy comes back in one transaction.
+    func rewrite(through path: Path) throws {
+        let files = ["", "-journal"].map { Path(path.bytes + Bytes($0)) }
+        for file in files { try Files.remove(file) }
+        defer { for file in files { try? Files.remove(file) } }
+        let copyName = try DatabaseName(path, like: name)
+        defer { withExtendedLifetime(copyName) {} }
+        try run(
+            "VACUUM INTO CAST(? AS TEXT)", [.blob(copyName.path.dropLast().map { UInt8(bitPattern: $0) })])
+        let copy = try Database(path: path.bytes, readOnly: true)
+        defer { withExtendedLifetime(copy) {} }
+        guard let backup = sqlite3_backup_init(connection, "main", copy.connection, "main") else {
+            throw StoreError(.other, "history.db is in use. Try again.")
+        }
+        let result = sqlite3_backup_step(backup, -1)
+        try check(sqlite3_backup_finish(backup))
+        guard result == SQLITE_DONE else {
+            throw StoreError(code: result, message: String(cString: sqlite3_errstr(result)))
+        }
     }
 
     func releaseMemory() {

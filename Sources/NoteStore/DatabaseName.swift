@@ -16,9 +16,10 @@ struct DatabaseName {
     /// Must stay open for as long as the database does.
     private let directory: File?
 
-    init(_ path: Path) throws {
+    /// - Parameter other: A database whose file layer will open this one.
+    init(_ path: Path, like other: DatabaseName? = nil) throws {
         var name = path
-        if path.bytes.count > DatabaseName.longestPlainPath {
+        if other.map({ $0.layer != nil }) ?? (path.bytes.count > DatabaseName.longestPlainPath) {
             let opened = try Directory.current.open(path.parent, flags: Directory.pathOnly)
             (directory, layer) = (opened, literalLayer)
             name = Path.descriptor(opened.descriptor.number).appending(path.name)

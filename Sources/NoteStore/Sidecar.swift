@@ -8,6 +8,7 @@ package struct Sidecar: Equatable, Sendable {
     package static let mostBytes: Int = 1 << 20
     private static let format: Int = 1
     private static let suffix: Bytes = Bytes(".json")
+    private static let wrapping: (before: Bytes, after: Bytes) = (Bytes("."), Bytes(".d"))
 
     package let id: ID
     package let title: Bytes
@@ -18,17 +19,43 @@ package struct Sidecar: Equatable, Sendable {
 
     /// A name with no room for `.json` is cut short, and told from others by its hash.
     package static func path(for note: Path) -> Path {
-        var name = note.name
-        if name.count + suffix.count > Limits.nameBytes {
-            name = Names.shortened(name, to: 200) + Bytes("-\(ID(hashing: name))")
-        }
-        return directory.appending(note.parent).appending(name + suffix)
+        note.parent.components.reduce(directory) { $0.appending(directoryName(for: $1)) }
+            .appending(fitted(note.name, leaving: suffix.count) + suffix)
     }
 
-    /// The note whose sidecar would be at `path`, unless its name was cut short.
+    /// Where the first release kept the sidecar, if that is another place.
+    package static func formerPath(for note: Path) -> Path? {
+        let path = path(for: note)
+        let former = directory.appending(note.parent).appending(path.name)
+        return former == path ? nil : former
+    }
+
+    /// The note whose sidecar would be at `path`, unless a name in it was cut short.
     package static func note(for path: Path) -> Path? {
         guard path.bytes.ends(with: suffix) else { return nil }
-        return Path(Bytes(path.bytes.dropLast(suffix.count))).relative(to: directory)
+        return notes(in: path.parent)?.appending(Bytes(path.name.dropLast(suffix.count)))
+    }
+
+    /// The directory of notes whose sidecars would be in `path`.
+    package static func notes(in path: Path) -> Path? {
+        path.relative(to: directory)?.components.reduce(Path.root) { parent, name in
+            let isWrapped = name.starts(with: wrapping.before) && name.ends(with: wrapping.after)
+            return parent.appending(
+                isWrapped ? Bytes(name.dropFirst(wrapping.before.count).dropLast(wrapping.after.count)) : name
+            )
+        }
+    }
+
+    /// A directory named `n.txt.json` would take the place of the sidecar of `n.txt`, so it becomes `.n.txt.json.d`.
+    private static func directoryName(for name: Bytes) -> Bytes {
+        guard name.asciiLowercased.ends(with: suffix) else { return name }
+        return wrapping.before + fitted(name, leaving: wrapping.before.count + wrapping.after.count)
+            + wrapping.after
+    }
+
+    private static func fitted(_ name: Bytes, leaving room: Int) -> Bytes {
+        name.count + room > Limits.nameBytes
+            ? Names.shortened(name, to: 200) + Bytes("-\(ID(hashing: name))") : name
     }
 
     package static func encode(_ entry: Entry, file: FileRecord, author: Bytes, members: [Bytes]) -> Bytes {

@@ -22,22 +22,31 @@ extension Store {
         guard !unwritten.isEmpty else { return }
         for entry in unwritten.entries {
             let (file, keys) = (entry.file, UnwrittenEntries.Keys(of: entry))
-            let state: [Database.Value] = [
+            let values: [Database.Value] = [
                 .init(entry.number), .init(entry.flags.rawValue), .init(file?.stamp.inode),
                 .init(file?.trustedStampHash), .init(entry.isHeld ? file?.stamp.size : nil),
-                .init(entry.encodedState()),
+                .init(entry.encodedState()), .init(keys.wanted), .init(keys.path), .init(keys.blob),
+                .init(entry.id),
             ]
             if keys == entry.storedKeys {
                 try write(
-                    "UPDATE entries SET flags = ?2, inode = ?3, stamp = ?4, size = ?5, state = ?6 WHERE number = ?1",
-                    state)
+                    """
+                    UPDATE entries SET flags = ?2, inode = ?3, stamp = ?4, size = ?5, state = ?6,
+                        checksum = seal(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, folded)
+                    WHERE number = ?1
+                    """, values)
             } else {
+                let folded = keys.path.map(Folding.fold)
                 try write(
                     """
-                    INSERT INTO entries (number, flags, inode, stamp, size, state, wanted, path, blob, id)
-                    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (number) DO UPDATE
-                    SET flags = ?2, inode = ?3, stamp = ?4, size = ?5, state = ?6, wanted = ?7, path = ?8, blob = ?9
-                    """, state + [.init(keys.wanted), .init(keys.path), .init(keys.blob), .init(entry.id)])
+                    INSERT INTO entries
+                        (number, flags, inode, stamp, size, state, wanted, path, blob, id, folded, checksum)
+                    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11,
+                        seal(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11))
+                    ON CONFLICT (number) DO UPDATE
+                    SET flags = ?2, inode = ?3, stamp = ?4, size = ?5, state = ?6, wanted = ?7, path = ?8, blob = ?9,
+                        folded = ?11, checksum = excluded.checksum
+                    """, values + [.init(folded == keys.path ? nil : folded)])
             }
             entry.storedKeys = keys
         }
@@ -53,7 +62,7 @@ extension Store {
     package func entry(_ number: Int) throws -> Entry? {
         try unwritten[number]
             ?? database.rows(
-                "SELECT number, id, flags, wanted, path, state FROM entries WHERE number = ?",
+                "SELECT number, id, flags, wanted, path, state FROM checked_entries WHERE number = ?",
                 [.init(number)],
                 Store.entry
             ).first
@@ -62,59 +71,85 @@ extension Store {
     /// Up to `limit` entries that have a file, in the order of their paths.
     package func entries(withFileAfter path: Path, limit: Int) throws -> [Entry] {
         try searched.rows(
-            "SELECT number, id, flags, wanted, path, state FROM entries WHERE path > ? ORDER BY path LIMIT ?",
+            "SELECT number, id, flags, wanted, path, state FROM checked_entries WHERE path > ? ORDER BY path LIMIT ?",
             [.init(path), .init(limit)], Store.entry)
     }
 
     /// Goes through every entry without keeping any. `body` must not write.
     package func forEachEntry(_ body: (Entry) throws -> Void) throws {
-        try searched.run("SELECT number, id, flags, wanted, path, state FROM entries") {
+        try searched.run("SELECT number, id, flags, wanted, path, state FROM checked_entries") {
             try body(Store.entry($0))
         }
     }
 
     package func number(ofEntry id: ID) throws -> Int? {
         try unwritten.number(ofNewEntry: id)
-            ?? stored("SELECT number FROM entries WHERE id = ?", [.init(id)]).first
+            ?? stored("SELECT number FROM checked_entries WHERE id = ?", [.init(id)]).first
     }
 
     package func entries(wanting path: Path) throws -> [Int] {
         try unwritten.entries(
-            wanting: path, stored: stored("SELECT number FROM entries WHERE wanted = ?", [.init(path)]))
+            wanting: path,
+            stored: stored("SELECT number FROM checked_entries WHERE wanted = ?", [.init(path)]))
     }
 
     package func entries(wantingBeneath directory: Path) throws -> [Int] {
-        try numbers("SELECT number FROM entries WHERE wanted > ? AND wanted < ?", Store.bounds(of: directory))
+        try numbers(
+            "SELECT number FROM checked_entries WHERE wanted > ? AND wanted < ?", Store.bounds(of: directory))
     }
 
     package func hasLiveEntry(beneath directory: Path) throws -> Bool {
         try searched.number(
-            "SELECT 1 FROM entries WHERE wanted > ? AND wanted < ? AND flags & ? LIMIT 1",
+            "SELECT 1 FROM checked_entries WHERE wanted > ? AND wanted < ? AND flags & ? LIMIT 1",
             Store.bounds(of: directory) + [.init(Entry.Flags.live.rawValue)]) == 1
     }
 
     package func entry(withFileAt path: Path) throws -> Int? {
         try unwritten.entries(
-            withFileAt: path, stored: stored("SELECT number FROM entries WHERE path = ?", [.init(path)])
+            withFileAt: path,
+            stored: stored("SELECT number FROM checked_entries WHERE path = ?", [.init(path)])
         ).first
     }
 
+    /// The recorded files whose paths are spellings of `path`, that one included.
+    package func files(spelledLike path: Path) throws -> [Path] {
+        if unwritten.changesPaths { try writeEntries() }
+        return try database.rows(
+            """
+            SELECT path FROM checked_entries WHERE folded = ?1
+            UNION ALL SELECT path FROM checked_entries WHERE path = ?1
+            """, [.init(Folding.fold(path))]
+        ) { Path($0.bytes(0)) }
+    }
+
+    /// Spellings of `directory` that have recorded files. If there is only one, it is among them.
+    package func directories(spelledLike directory: Path) throws -> [Path] {
+        if unwritten.changesPaths { try writeEntries() }
+        let depth = directory.components.count
+        return try database.rows(
+            """
+            SELECT * FROM (SELECT path FROM checked_entries WHERE folded > ?1 AND folded < ?2 LIMIT 1)
+            UNION ALL SELECT * FROM (SELECT path FROM checked_entries WHERE path > ?1 AND path < ?2 LIMIT 1)
+            """, Store.bounds(of: Folding.fold(directory))
+        ) { Path($0.bytes(0)).components.prefix(depth).reduce(Path.root) { $0.appending($1) } }
+    }
+
     package func entries(withInode inode: UInt64) throws -> [Int] {
-        try numbers("SELECT number FROM entries WHERE inode = ?", [.init(inode)])
+        try numbers("SELECT number FROM checked_entries WHERE inode = ?", [.init(inode)])
     }
 
     package func entries(withBlob blob: ID) throws -> [Int] {
-        try numbers("SELECT number FROM entries WHERE blob = ?", [.init(blob)])
+        try numbers("SELECT number FROM checked_entries WHERE blob = ?", [.init(blob)])
     }
 
     package func attachmentEntries() throws -> [Int] {
-        try numbers("SELECT number FROM entries WHERE blob IS NOT NULL ORDER BY number")
+        try numbers("SELECT number FROM checked_entries WHERE blob IS NOT NULL ORDER BY number")
     }
 
     /// The entries with any of `marks`, which must not include the flags that most entries have.
     package func entries(marked marks: Entry.Flags) throws -> [Int] {
         try numbers(
-            "SELECT number FROM entries WHERE flags >= 16 AND flags & ? ORDER BY number",
+            "SELECT number FROM checked_entries WHERE flags >= 16 AND flags & ? ORDER BY number",
             [.init(marks.rawValue)])
     }
 
@@ -122,7 +157,8 @@ extension Store {
     package func files(beneath directory: Path) throws -> [Path: (entry: Int, stampHash: UInt64)] {
         var files: [Path: (entry: Int, stampHash: UInt64)] = [:]
         try searched.run(
-            "SELECT path, number, stamp FROM entries WHERE path > ? AND path < ?", Store.bounds(of: directory)
+            "SELECT path, number, stamp FROM checked_entries WHERE path > ? AND path < ?",
+            Store.bounds(of: directory)
         ) {
             files[Path($0.bytes(0))] = ($0.integer(1), $0.bits(2))
         }

@@ -35,7 +35,7 @@ extension Store {
     }
 
     package func logEnd() throws -> Cursor {
-        try database.rows("SELECT position, digest FROM log ORDER BY position DESC LIMIT 1") {
+        try database.rows("SELECT position, digest FROM checked_log ORDER BY position DESC LIMIT 1") {
             try Store.cursor(of: $0)
         }.first ?? .start
     }
@@ -43,14 +43,14 @@ extension Store {
     /// Whether the log has ever ended at `cursor`.
     package func logPassed(_ cursor: Cursor) throws -> Bool {
         try cursor == .start
-            || database.rows("SELECT digest FROM log WHERE position = ?", [.init(cursor.position)]) {
+            || database.rows("SELECT digest FROM checked_log WHERE position = ?", [.init(cursor.position)]) {
                 $0.bits(0)
             }
                 == [cursor.digest]
     }
 
     package func hasRecord(_ id: ID) throws -> Bool {
-        try database.number("SELECT 1 FROM log WHERE id = ?", [.init(id)]) == 1
+        try database.number("SELECT 1 FROM checked_log WHERE id = ?", [.init(id)]) == 1
     }
 
     /// `entry` is nil for a record that must outlast a purge.
@@ -61,7 +61,7 @@ extension Store {
         try begin()
         let slot = try blocks.add(bytes, at: cursor.position)
         try write(
-            "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO log VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, seal(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8))",
             [
                 .init(cursor.position), .init(id), .init(cursor.digest), .init(entry), .init(origin.column),
                 .init(bytes.count), .init(slot?.block), .init(slot?.start),
@@ -71,7 +71,7 @@ extension Store {
 
     package func headers(after position: Int, forPeer peer: Int) throws -> [LogHeader] {
         try database.rows(
-            "SELECT position, digest, id, size, source FROM log WHERE position > ? ORDER BY position LIMIT ?",
+            "SELECT position, digest, id, size, source FROM checked_log WHERE position > ? ORDER BY position LIMIT ?",
             [.init(position), .init(Message.mostIDs)]
         ) { row in
             let (size, source) = (min(row.integer(3), Limits.messageBytes), row.integer(4))
@@ -86,7 +86,7 @@ extension Store {
     package func record(at position: Int) throws -> LogRow? {
         try database.rows(
             """
-            SELECT position, id, entry, source, size, block, start, body FROM log
+            SELECT position, id, entry, source, size, block, start, body FROM checked_log
             WHERE position = ? AND size > 0
             """,
             [.init(position)],
@@ -98,7 +98,7 @@ extension Store {
     package func forEachRecord(ofEntry entry: Int, _ body: (LogRow) throws -> Void) throws {
         try database.run(
             """
-            SELECT position, id, entry, source, size, block, start, body FROM log
+            SELECT position, id, entry, source, size, block, start, body FROM checked_log
             WHERE entry = ? ORDER BY position
             """,
             [.init(entry)]
@@ -109,32 +109,40 @@ extension Store {
     package func records(before position: Int, limit: Int) throws -> [LogRow] {
         try database.rows(
             """
-            SELECT position, id, entry, source, size, block, start, body FROM log
+            SELECT position, id, entry, source, size, block, start, body FROM checked_log
             WHERE position < ? AND +entry > 0 ORDER BY position DESC LIMIT ?
             """, [.init(position), .init(limit)], logRow)
     }
 
     /// The entries of the latest `limit` records, newest first, with repeats.
     package func latestEntries(limit: Int) throws -> [Int] {
-        try database.rows("SELECT entry FROM log ORDER BY position DESC LIMIT ?", [.init(limit)]) {
+        try database.rows("SELECT entry FROM checked_log ORDER BY position DESC LIMIT ?", [.init(limit)]) {
             $0.integer(0)
         }
     }
 
     package func moveRecords(ofEntry source: Int, to target: Int) throws {
-        try write("UPDATE log SET entry = ? WHERE entry = ?", [.init(target), .init(source)])
+        try write(
+            """
+            UPDATE log SET entry = ?1, checksum = seal(position, id, digest, ?1, source, size, block, start)
+            WHERE position IN (SELECT position FROM checked_log WHERE entry = ?2)
+            """, [.init(target), .init(source)])
     }
 
     package func eraseRecords(ofEntry entry: Int) throws {
         try begin()
         let inBlocks = try database.rows(
-            "SELECT block, start, size FROM log WHERE entry = ? AND block IS NOT NULL", [.init(entry)]
+            "SELECT block, start, size FROM checked_log WHERE entry = ? AND block IS NOT NULL", [.init(entry)]
         ) {
             (slot: Blocks.Slot(block: $0.integer(0), start: $0.integer(1)), size: $0.integer(2))
         }
         try blocks.erase(inBlocks)
         try write(
-            "UPDATE log SET entry = NULL, size = 0, block = NULL, start = NULL, body = NULL WHERE entry = ?",
+            """
+            UPDATE log SET entry = NULL, size = 0, block = NULL, start = NULL, body = NULL,
+                checksum = seal(position, id, digest, NULL, source, 0, NULL, NULL)
+            WHERE position IN (SELECT position FROM checked_log WHERE entry = ?)
+            """,
             [.init(entry)])
     }
 
@@ -160,7 +168,7 @@ extension Store {
         return Cursor(position: row.integer(0), digest: row.bits(1))
     }
 
-    private func logRow(_ row: Database.Row) throws -> LogRow {
+    func logRow(_ row: Database.Row) throws -> LogRow {
         let bytes =
             row.isNull(5)
             ? try? blocks.compressor.unpack(row.bytes(7), atMost: Limits.messageBytes)
@@ -177,27 +185,35 @@ extension Store {
 /// How far into each peer's log this machine has got.
 extension Store {
     package func peer(_ id: ID) throws -> (number: Int, cursor: Cursor) {
-        let found = try database.rows("SELECT number, cursor FROM peers WHERE id = ?", [.init(id)]) {
+        let found = try database.rows("SELECT number, cursor FROM checked_peers WHERE id = ?", [.init(id)]) {
             ($0.integer(0), (try? Cursor(decoding: $0.bytes(1))) ?? .start)
         }
         if let peer = found.first { return peer }
-        try write("INSERT INTO peers (id) VALUES (?)", [.init(id)])
-        return (database.lastRowNumber, .start)
+        let number = try database.number("SELECT max(number) FROM checked_peers") &+ 1
+        try write("INSERT INTO peers VALUES (?1, ?2, NULL, seal(?1, ?2, NULL))", [.init(number), .init(id)])
+        return (number, .start)
     }
 
     package func setCursor(_ cursor: Cursor, ofPeer number: Int) throws {
-        try write("UPDATE peers SET cursor = ? WHERE number = ?", [.init(cursor.encoded()), .init(number)])
+        try write(
+            """
+            UPDATE peers SET cursor = ?1, checksum = seal(number, id, ?1)
+            WHERE number IN (SELECT number FROM checked_peers WHERE number = ?2)
+            """, [.init(cursor.encoded()), .init(number)])
     }
 
     package func peerNumbers() throws -> [Int] {
-        try database.rows("SELECT number FROM peers") { $0.integer(0) }
+        try database.rows("SELECT number FROM checked_peers") { $0.integer(0) }
     }
 
     /// The peer's log is not the one that we followed, so it may lack even what it once sent us.
     package func forgetProgress(ofPeer number: Int) throws {
         requireSync()
         try write(
-            "UPDATE log SET source = ? WHERE source = ?", [.init(Origin.relayed.column), .init(number)])
+            """
+            UPDATE log SET source = ?1, checksum = seal(position, id, digest, entry, ?1, size, block, start)
+            WHERE position IN (SELECT position FROM checked_log WHERE +source = ?2)
+            """, [.init(Origin.relayed.column), .init(number)])
         try setCursor(.start, ofPeer: number)
     }
 }

@@ -1,48 +1,36 @@
 import Basics
+import Posix
 
 /// `history.db`: the log of records, what follows from it for each file, and each peer's cursor.
 ///
 /// The first write opens a transaction, which lasts until `commit` or `rollBack`.
 package final class Store {
     /// The moments at which a simulated disk can fail or take a copy.
-    package enum Step: Sendable { case commit, sync }
+    package enum Step: Sendable { case commit, sync, migration }
 
-    package static let format: Int = 1
-
-    private static let schema: String = """
-        CREATE TABLE log (
-            position INTEGER PRIMARY KEY, id BLOB NOT NULL UNIQUE, digest INTEGER NOT NULL,
-            entry INTEGER, source INTEGER, size INTEGER NOT NULL, block INTEGER, start INTEGER, body BLOB);
-        CREATE TABLE blocks (number INTEGER PRIMARY KEY, body BLOB NOT NULL);
-        CREATE INDEX log_by_entry ON log (entry);
-        CREATE TABLE entries (
-            number INTEGER PRIMARY KEY, id BLOB NOT NULL UNIQUE, flags INTEGER NOT NULL, wanted BLOB,
-            path BLOB, inode INTEGER, stamp INTEGER, size INTEGER, blob BLOB, state BLOB NOT NULL);
-        CREATE INDEX entries_by_wanted ON entries (wanted);
-        CREATE INDEX entries_by_path ON entries (path);
-        CREATE INDEX entries_by_inode ON entries (inode);
-        CREATE INDEX entries_by_blob ON entries (blob) WHERE blob IS NOT NULL;
-        CREATE INDEX entries_marked ON entries (number) WHERE flags >= 16;
-        CREATE TABLE peers (number INTEGER PRIMARY KEY, id BLOB NOT NULL UNIQUE, cursor BLOB);
-        CREATE TABLE local (key BLOB PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
-        PRAGMA user_version = \(format);
-        """
+    package static let format: Int = 2
 
     let database: Database
     private(set) lazy var blocks: Blocks = Blocks(database: database)
     var unwritten: UnwrittenEntries = UnwrittenEntries()
     var lastEntryNumber: Int?
     package private(set) var hasUncommittedWrites: Bool = false
-    private let intercept: (Step) throws -> Void
+    let intercept: (Step) throws -> Void
+    /// Nil for a store in memory.
+    private let path: Path?
     /// The last run may have ended between a commit and its sync.
     private var needsSync: Bool = true
 
-    package init(path: Path, readOnly: Bool) throws {
+    /// A store of an older format is migrated, or with `readOnly` read as it is.
+    package init(path: Path, readOnly: Bool, intercept: @escaping (Step) throws -> Void = { _ in }) throws {
         database = try Database(path: path.bytes, readOnly: readOnly)
-        intercept = { _ in }
-        let isNew = try checkFormat()
+        (self.path, self.intercept) = (path, intercept)
+        let format = try checkFormat()
         guard !readOnly else {
-            if isNew { throw StoreError(.other, "history.db is empty. Run `notefolder watch` to set it up.") }
+            guard format > 0 else {
+                throw StoreError(.other, "history.db is empty. Run `notefolder watch` to set it up.")
+            }
+            try database.runScript(Schema.views(format: format))
             return
         }
         try database.runScript(
@@ -50,16 +38,18 @@ package final class Store {
             PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 8000;
             PRAGMA journal_size_limit = 262144; PRAGMA cache_size = -4000;
             """)
-        if isNew { try database.runScript("BEGIN; \(Store.schema) COMMIT;") }
+        try setUp(from: format)
+        // A crash may have interrupted `scrub`.
+        try? Files.remove(Store.copyPath(of: path))
     }
 
     /// A store in memory, for simulations. It starts empty or from an `image()`, and calls `intercept`
     /// before each step.
     package init(image: Bytes?, intercept: @escaping (Step) throws -> Void = { _ in }) throws {
         database = try Database(path: Bytes(":memory:"), readOnly: false)
-        self.intercept = intercept
+        (path, self.intercept) = (nil, intercept)
         if let image { try database.load(image: image) }
-        if try checkFormat() { try database.runScript(Store.schema) }
+        try setUp(from: checkFormat())
     }
 
     /// The database's bytes. No transaction may be open.
@@ -101,22 +91,26 @@ package final class Store {
     }
 
     /// Folds the write-ahead log into the database and gives back cached pages. For idle moments.
-    package func rest() throws {
-        try database.run("PRAGMA wal_checkpoint(PASSIVE)")
-        try database.run("PRAGMA wal_checkpoint(TRUNCATE)")
+    /// - Returns: False if another reader still needs the old pages, which therefore stay in the files.
+    @discardableResult
+    package func rest() throws -> Bool {
+        let isFolded = try database.emptyLog()
         database.releaseMemory()
         blocks.forget()
+        return isFolded
     }
 
-    /// Rewrites the database, so that nothing erased lingers in a free page or in the write-ahead log.
-    package func scrub() throws {
-        try database.runScript("VACUUM")
-        try rest()
-    }
-
-    package func checkIntegrity() throws {
-        let verdict = try database.rows("PRAGMA quick_check(1)") { $0.bytes(0) }.first ?? []
-        guard verdict == Bytes("ok") else { throw StoreError.damaged(verdict.printable) }
+    /// Rewrites the database, so that nothing erased lingers in a free page or in the write-ahead log. It needs
+    /// room for two more copies beside the database, and none anywhere else.
+    /// - Returns: As `rest`. After false, the erased bytes are gone once a later `rest` returns true.
+    @discardableResult
+    package func scrub() throws -> Bool {
+        if let path {
+            try database.rewrite(through: Store.copyPath(of: path))
+        } else {
+            try database.runScript("VACUUM")
+        }
+        return try rest()
     }
 
     package func sizeInBytes() throws -> Int {
@@ -125,13 +119,17 @@ package final class Store {
 
     /// A small value that belongs to this machine alone.
     package func value(for key: String) throws -> Bytes? {
-        try database.rows("SELECT value FROM local WHERE key = ?", [.init(Bytes(key))]) { $0.bytes(0) }.first
+        try database.rows("SELECT value FROM checked_local WHERE key = ?", [.init(Bytes(key))]) {
+            $0.bytes(0)
+        }.first
     }
 
     package func setValue(_ value: Bytes?, for key: String) throws {
         guard try value != self.value(for: key) else { return }
         if let value {
-            try write("INSERT OR REPLACE INTO local VALUES (?, ?)", [.init(Bytes(key)), .init(value)])
+            try write(
+                "INSERT OR REPLACE INTO local VALUES (?1, ?2, seal(?1, ?2))",
+                [.init(Bytes(key)), .init(value)])
         } else {
             try write("DELETE FROM local WHERE key = ?", [.init(Bytes(key))])
         }
@@ -155,8 +153,20 @@ package final class Store {
         hasUncommittedWrites = true
     }
 
-    /// Whether the database is still empty.
-    private func checkFormat() throws -> Bool {
+    private static func copyPath(of path: Path) -> Path { Path(path.bytes + Bytes("-copy")) }
+
+    private func setUp(from format: Int) throws {
+        if format == 0 {
+            try database.runScript("BEGIN; \(Schema.tables) COMMIT;")
+        } else if format < Store.format {
+            try database.runScript(Schema.views(format: format))
+            try migrate()
+        }
+        try database.runScript(Schema.views(format: Store.format))
+    }
+
+    /// The stored format, which is zero while the database is empty.
+    private func checkFormat() throws -> Int {
         let format = try database.number("PRAGMA user_version")
         guard format <= Store.format else {
             throw StoreError(
@@ -164,6 +174,6 @@ package final class Store {
                 "history.db has format \(format), from a newer notefolder. Upgrade notefolder on this machine."
             )
         }
-        return format == 0
+        return format
     }
 }

@@ -22,6 +22,9 @@ struct UnwrittenEntries {
     private var byWanted: [Path: [Int]] = [:]
     private var byPath: [Path: [Int]] = [:]
 
+    /// Whether a file is somewhere else than the database says.
+    private(set) var changesPaths: Bool = false
+
     var isEmpty: Bool { saved.isEmpty }
 
     var entries: [Entry] { saved.values.map(\.entry).sorted { $0.number < $1.number } }
@@ -31,6 +34,7 @@ struct UnwrittenEntries {
     mutating func add(_ entry: Entry) {
         let keys = Keys(of: entry)
         let former = saved.updateValue((entry, keys), forKey: entry.number)?.keys
+        if keys.path != entry.storedKeys?.path { changesPaths = true }
         if former == nil, entry.storedKeys == nil { byID[entry.id] = entry.number }
         if let path = keys.wanted, path != former?.wanted { byWanted[path, default: []].append(entry.number) }
         if let path = keys.path, path != former?.path { byPath[path, default: []].append(entry.number) }

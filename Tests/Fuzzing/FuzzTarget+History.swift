@@ -13,6 +13,13 @@ extension FuzzTarget {
             try values[Int(step.action) % values.count].replace(by: step.bytes, in: &image)
         }
         do {
+            // With their old checksums, the values would be refused before anything decoded them.
+            image.store = try image.store.map {
+                let store = try Store(image: $0)
+                try store.sealRows()
+                try store.commit()
+                return store.image()
+            }
             let folder = try FuzzedFolder(image)
             for peer in folder.engine.peers { folder.engine.connected(peer.machine.id) }
             try folder.settle()

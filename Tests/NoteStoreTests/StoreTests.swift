@@ -119,6 +119,17 @@ final class StoreTests {
         #expect(try store.headers(after: 0, forPeer: 1).map(\.isForPeer) == [false, true])
     }
 
+    @Test func aStoreAtAVeryLongPathIsScrubbedToo() throws {
+        let deep = directory.appending(
+            path: String(repeating: String(repeating: "d", count: 200) + "/", count: 4))
+        try FileManager.default.createDirectory(at: deep, withIntermediateDirectories: true)
+        let store = try Store(path: Path(Bytes(deep.appending(path: "history.db").path)), readOnly: false)
+        try store.add("kept")
+        try store.commit()
+        #expect(try store.scrub() && store.record(at: 1)?.bytes == Bytes("kept"))
+        #expect(try !FileManager.default.contentsOfDirectory(atPath: deep.path).contains("history.db-copy"))
+    }
+
     @Test func anEntryComesBackWhole() throws {
         let store = try Store(image: nil)
         let version = Version([ChangeID(ID(high: 1, low: 2))])

@@ -129,6 +129,9 @@ final class Ledger {
                 guard case .node(_, let event) = try row.record() else { return }
                 try Ledger.trusting { for change in event.changes { try slot.document.apply(change) } }
             }
+            guard slot.document.version == entry.node.version else {
+                throw StoreError.damaged("a note's records are not all there")
+            }
         }
         documents[entry.number] = slot
         return slot
