@@ -13,6 +13,9 @@ package protocol Disk: AnyObject {
     /// the listing on.
     func list(_ directory: Path, watching: Bool) throws -> [DirectoryEntry]
 
+    /// The same names, at less cost.
+    func names(in directory: Path) throws -> [Bytes]
+
     /// A whole regular file, read while writers are kept out where that can be done. Fails with `EFBIG`
     /// past `limit`. Neither way of reading causes a `read` event.
     func read(_ path: Path, atMost limit: Int) throws -> FileReading
@@ -55,7 +58,17 @@ package protocol Disk: AnyObject {
     /// Makes everything on the folder's file system durable.
     func syncAll() throws
 
+    /// The same for a file system that is mounted inside the folder.
+    func syncAll(mountedAt directory: Path) throws
+
     func space() throws -> DiskSpace
+
+    /// The file systems that hold the folder or are mounted inside it now, in the order of their paths.
+    func mounts() throws -> [Mount]
+
+    /// What a directory passes on to files that are made in it: its group if it is setgid, and its default ACL.
+    /// Good only for comparing, and empty if it passes on nothing.
+    func inheritance(of directory: Path) throws -> Bytes
 
     /// Whether the folder is still at the path where it was opened, with its `.notefolder`.
     var isInPlace: Bool { get }
@@ -68,6 +81,19 @@ package protocol Disk: AnyObject {
 
     /// Whether some directory could not be watched when it was last listed, so that only scans see it.
     var lacksWatches: Bool { get }
+}
+
+/// The answers of a disk that is one plain file system.
+extension Disk {
+    package func names(in directory: Path) throws -> [Bytes] {
+        try list(directory, watching: false).map(\.name)
+    }
+
+    package func syncAll(mountedAt directory: Path) throws { try syncAll() }
+
+    package func mounts() throws -> [Mount] { [] }
+
+    package func inheritance(of directory: Path) throws -> Bytes { [] }
 }
 
 package struct FileStatus: Equatable, Sendable {

@@ -55,14 +55,15 @@ extension LocalDisk {
     /// The kernel announces a close before it gives up the writer's access, and ext4 may start a flush in
     /// between. No second event follows, so a file that was just closed is given a moment.
     private func lease(_ file: File) -> Writers {
+        let kind = kindOfMount(holding: file.path)
         var retries = watcher?.takeClosing(of: file.path) == true ? 30 : 0
         while true {
             do {
                 try file.takeReadLease()
-                return .absent
+                return kind.writers(leaseWasGranted: true)
             } catch {
                 guard (error as? SystemError)?.code == EAGAIN else { return .unknown }
-                guard retries > 0 else { return .present }
+                guard retries > 0, kind != .network else { return kind.writers(leaseWasGranted: false) }
                 retries -= 1
                 usleep(30)
             }

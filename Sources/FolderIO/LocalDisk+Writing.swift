@@ -16,7 +16,11 @@ extension LocalDisk {
         do {
             try file.write(bytes)
             if bytes.count >= 1 << 17 { try? file.startWriteback(offset: 0, count: bytes.count) }
-            if let original { try imitate(original, in: file) }
+            if let original {
+                // The model's own ACL counts, or its lack of one.
+                if hasDefaultACL(path.parent) { try? file.removeAttribute(LocalDisk.accessACL) }
+                try imitate(original, in: file)
+            }
             if let modifiedNanos { try unlessRefused { try file.setModified(nanos: modifiedNanos) } }
             return FileStatus(try file.info())
         } catch {
@@ -107,6 +111,14 @@ extension LocalDisk {
         } catch let error as SystemError where [ENOENT, ENOTDIR, ELOOP].contains(error.code) {
             return nil
         }
+    }
+
+    /// The answer is kept while files are made in the same directory, as nearly all are.
+    private func hasDefaultACL(_ directory: Path) -> Bool {
+        if let place = lastStagingPlace, place.directory == directory { return place.hasDefaultACL }
+        let list = try? root.open(directory, flags: O_RDONLY | O_DIRECTORY).attribute(LocalDisk.defaultACL)
+        lastStagingPlace = (directory, list != nil)
+        return list != nil
     }
 
     private func imitate(_ model: File, in file: File) throws {

@@ -5,12 +5,20 @@ import SyncCore
 
 /// A notes folder on a real file system.
 package final class LocalDisk: Disk {
+    /// The extended attributes that hold a directory's default ACL, and a file's own.
+    static let defaultACL: Bytes = Bytes("system.posix_acl_default")
+    static let accessACL: Bytes = Bytes("system.posix_acl_access")
+
     let root: Root
     /// Nil when the system has no inotify instance to spare.
     let watcher: Watcher?
     /// `.notefolder`, held open so that its inode number cannot pass to another directory.
     private let marker: File
     private var unwatched: Set<Path> = []
+    /// As of the last call of `mounts`.
+    private var knownMounts: [Mount] = []
+    /// The directory that a file was last made in after a model, and whether it has a default ACL.
+    var lastStagingPlace: (directory: Path, hasDefaultACL: Bool)?
 
     /// Opens a folder, given by its absolute path, that has a `.notefolder`.
     package convenience init(folder: Path) throws {
@@ -49,8 +57,35 @@ package final class LocalDisk: Disk {
                 return DirectoryEntry(name: name, status: FileStatus(try holder.info(of: Path(name))))
             } catch let error as SystemError where error.code == ENOENT {
                 return nil
+            } catch  where knownMounts.contains(where: { $0.path == directory.appending(name) }) {
+                // A mount that does not answer must not hide its neighbours. Listing it gives the error.
+                let status = FileStatus(
+                    kind: .directory, size: 0, inode: 0, mode: 0, modifiedNanos: 0, changedNanos: 0,
+                    accessedNanos: 0, bornNanos: 0)
+                return DirectoryEntry(name: name, status: status)
             }
         }
+    }
+
+    package func names(in directory: Path) throws -> [Bytes] {
+        try root.open(directory, flags: O_RDONLY | O_DIRECTORY).names()
+    }
+
+    package func mounts() throws -> [Mount] {
+        guard let table = try Files.read("/proc/self/mountinfo", atMost: 64 << 20) else { return [] }
+        knownMounts = Mount.parse(table, folder: (try? Directory.resolve(root.path)) ?? root.path)
+        return knownMounts
+    }
+
+    func kindOfMount(holding path: Path) -> Mount.Kind {
+        knownMounts.last { $0.path.contains(path) }?.kind ?? .local
+    }
+
+    package func inheritance(of directory: Path) throws -> Bytes {
+        let file = try root.open(directory, flags: O_RDONLY | O_DIRECTORY)
+        let info = try file.info()
+        let group = info.mode & S_ISGID == 0 ? [] : Bytes("\(info.group):")
+        return group + ((try? file.attribute(LocalDisk.defaultACL)) ?? [])
     }
 
     package func sync(_ path: Path) throws {
@@ -65,6 +100,10 @@ package final class LocalDisk: Disk {
 
     package func syncAll() throws {
         try root.file.syncFileSystem()
+    }
+
+    package func syncAll(mountedAt directory: Path) throws {
+        try root.open(directory, flags: O_RDONLY | O_DIRECTORY).syncFileSystem()
     }
 
     package func space() throws -> DiskSpace {

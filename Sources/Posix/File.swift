@@ -117,6 +117,10 @@ package struct File: Sendable {
         }
     }
 
+    package func removeAttribute(_ name: Bytes) throws {
+        try Path(name).withCString { name in _ = try call("removexattr") { fremovexattr($0, name) } }
+    }
+
     /// The names in a directory that was just opened for reading, without `.` and `..`.
     package func names() throws -> [Bytes] {
         // Offsets in the kernel's `linux_dirent64`.
