@@ -11,9 +11,18 @@ extension SystemError {
     var isBlockedByNonDirectory: Bool { code == ENOTDIR || code == ELOOP }
     var isHardwareOrSpace: Bool { code == EIO || code == ENOSPC || code == EDQUOT }
 
+    /// Whether the disk will not have a name, as one made for Windows will not have a colon.
+    var refusesName: Bool {
+        code == EILSEQ || code == ENAMETOOLONG
+            || (code == EINVAL && ["open", "stat", "mkdir", "link", "rename to"].contains(call))
+    }
+
     /// The cause and the next step.
     var advice: String {
         switch code {
+        case _ where refusesName:
+            "this disk refuses its name, or its directory's. Rename it on another machine."
+        case ENOTCONN, ESTALE, EHOSTDOWN: "\(reason). Mount its disk again."
         case EACCES, EPERM: "\(reason). Give your user access to it and its directory."
         case ENOSPC, EDQUOT: "\(reason). Free some space."
         case EROFS: "\(reason). Mount it for writing."

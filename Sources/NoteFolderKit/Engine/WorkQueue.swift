@@ -12,6 +12,9 @@ struct WorkQueue {
 
     var nextDeadline: Int64? { ready.isEmpty ? waiting.values.min() : 0 }
 
+    /// Those that are set to be tried again later.
+    var postponed: [Int] { waiting.keys.sorted() }
+
     mutating func add(_ number: Int) {
         if !waiting.isEmpty { waiting[number] = nil }
         if members.insert(number).inserted { ready.append(number) }
