@@ -8,6 +8,8 @@ import SyncCore
 final class Budget {
     /// How long an attachment that another machine deleted or replaced can still be restored here.
     private static let keptMillis: Int64 = 30 * 86_400_000
+    private static let expiryIntervalMillis: Int64 = 3_600_000
+    private static let agesKey: String = "trashAges"
 
     private let workspace: Workspace
     /// Whether members should be asked again what they hold.
@@ -16,13 +18,22 @@ final class Budget {
     private var pinned: Int?
     /// What is held or on its way, and when the longest unused of it was used.
     private var usage: (bytes: Int, oldestUseMillis: Int64)?
+    /// Set now and then from outside, so that the trash needs no timer of its own.
+    var mayHaveExpired: Bool = false
+    private var trimmedMillis: Int64 = 0
+    private var ages: TrashAges
 
     private var context: Context { workspace.context }
     private var ledger: Ledger { workspace.ledger }
     private var limit: Int? { context.settings.attachmentBudgetBytes }
+    /// Allows for another machine's clock being a little ahead.
+    private var latestBelievedMillis: Int64 { context.now.wallMillis &+ 86_400_000 }
 
     init(workspace: Workspace) throws {
         self.workspace = workspace
+        ages =
+            try workspace.context.store.value(for: Budget.agesKey).flatMap { try? TrashAges(decoding: $0) }
+            ?? TrashAges()
         pinned = try context.store.number(for: "pinned")
         try settingsChanged()
         try trimTrash()
@@ -61,8 +72,10 @@ final class Budget {
         guard let limit, let size = entry.node.blob?.size, entry.number != pinned else { return true }
         let held = try usage == nil ? heldByUse() : []
         let (bytes, oldestUse) = usage ?? (held.reduce(0) { $0 + $1.size }, held.first?.useMillis ?? .max)
+        let created = entry.node.created?.timeMillis ?? 0
         let isAdmitted =
-            size <= limit && (bytes + size <= limit || entry.node.created?.timeMillis ?? 0 > oldestUse)
+            size <= limit
+            && (bytes + size <= limit || (created > oldestUse && created <= latestBelievedMillis))
         usage = (bytes + (isAdmitted ? size : 0), oldestUse)
         return isAdmitted
     }
@@ -114,23 +127,35 @@ final class Budget {
         }
     }
 
+    func expireTrashIfDue() throws {
+        guard mayHaveExpired else { return }
+        mayHaveExpired = false
+        if context.uptime - trimmedMillis >= Budget.expiryIntervalMillis { try trimTrash() }
+    }
+
     /// Removes what has been kept long enough or stands in the folder too, and transfers that nothing waits
     /// for. Returns the bytes freed.
     @discardableResult
     func trimTrash() throws -> Int {
         var freed = 0
-        for (path, status) in trash() {
+        let files = trash()
+        // A file that is restored and deleted again starts afresh.
+        let keys = files.map { ID(hashing: $0.path.name + Bytes(" \($0.status.changedNanos)")) }
+        ages.count(keys, at: context.now)
+        trimmedMillis = context.uptime
+        for ((path, status), key) in zip(files, keys) {
             let users =
                 try ID(hex: path.name.prefix(32)).map {
                     try ledger.entries(context.store.entries(withBlob: $0))
                 } ?? []
             guard !users.contains(where: { $0.isLive && $0.file == nil && !$0.marks.contains(.dropped) })
             else { continue }
-            let isOld = context.now.wallMillis &- status.changedNanos / 1_000_000 > Budget.keptMillis
+            let isOld = ages.ageMillis(of: key) > Budget.keptMillis
             guard isOld || path.name.count > 32 || users.contains(where: { $0.isLive && $0.file != nil })
             else { continue }
             if (try? context.disk.remove(path)) != nil { freed += status.size }
         }
+        try context.store.setValue(ages.isEmpty ? nil : ages.encoded(), for: Budget.agesKey)
         return freed
     }
 
@@ -148,7 +173,9 @@ final class Budget {
             let read = workspace.reads.lastRead(of: file.path).map {
                 context.now.wallMillis - (context.uptime - $0)
             }
-            return (entry, file.stamp.size, max(entry.usedMillis, accessed, read ?? 0))
+            // A use that is dated in the future would outrank every real one until that day.
+            let uses = [entry.usedMillis, accessed, read ?? 0].filter { $0 <= latestBelievedMillis }
+            return (entry, file.stamp.size, uses.max() ?? 0)
         }.sorted { ($0.useMillis, $0.entry.number) < ($1.useMillis, $1.entry.number) }
     }
 }

@@ -61,7 +61,7 @@ final class Transfers {
     var isIdle: Bool { active.isEmpty && queued.isEmpty }
 
     var nextDeadline: Int64? {
-        if !requests.isEmpty || budget.isStale { return 0 }
+        if !requests.isEmpty || budget.isStale || budget.mayHaveExpired { return 0 }
         let hasWork =
             (active.count < Transfers.mostActive && !queued.isEmpty)
             || active.contains { downloads[$0]?.source == nil }
@@ -155,6 +155,7 @@ final class Transfers {
         }
         requests.removeFirst(min(requests.count, Transfers.piecesPerTurn))
         try budget.enforce(asking: peers)
+        try budget.expireTrashIfDue()
 
         guard retryMillis ?? 0 <= context.uptime else { return }
         retryMillis = nil
@@ -240,7 +241,8 @@ final class Transfers {
         guard context.hasRoom(for: download.blob.size - download.written * Blob.pieceBytes) else {
             context.reporter.raise(
                 .transfer, at: download.path,
-                "\(download.path) waits for free space. Free some, or set an attachment budget.")
+                "\(download.path) waits for free space. Free some, or set an attachment budget.",
+                isGrave: true)
             download.source = nil
             return postpone(id)
         }
@@ -266,7 +268,9 @@ final class Transfers {
             try step()
         } catch let error as SystemError {
             guard let path = downloads[id]?.path else { return }
-            context.reporter.raise(.transfer, at: path, "Cannot store \(path): \(error.advice)")
+            context.reporter.raise(
+                .transfer, at: path, "Cannot store \(path): \(error.advice)", isGrave: error.isHardwareOrSpace
+            )
             downloads[id]?.source = nil
             downloads[id]?.written = 0
             postpone(id)

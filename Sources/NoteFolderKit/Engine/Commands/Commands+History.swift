@@ -9,7 +9,7 @@ extension Commands {
 
     func log(_ request: JSON) throws -> JSON {
         let entry = try note(request["note"])
-        let saves = try Timeline(of: ledger.document(of: entry)).saves
+        let saves = try Timeline(of: ledger.document(of: entry), at: context.now).saves
         let limit = max(0, request["limit"].integer ?? saves.count)
         var authors: [Bytes: JSON] = [:]
         let versions = saves.suffix(limit).reversed().map { save in
@@ -144,7 +144,7 @@ extension Commands {
 
     /// The version that the request names, or else the latest save.
     private func chosen(_ request: JSON, of entry: Entry) throws -> (version: Version, save: Change) {
-        let timeline = try Timeline(of: ledger.document(of: entry))
+        let timeline = try Timeline(of: ledger.document(of: entry), at: context.now)
         guard request["at"] == .null, let save = timeline.saves.last else {
             return try timeline.version(request, of: entry.path)
         }

@@ -1,4 +1,5 @@
 import Basics
+import SyncCore
 import TextMerge
 
 /// A note's saves in an order that all machines share: by time, but never before a save that they build on,
@@ -19,19 +20,19 @@ struct Timeline {
 
     private let repeated: Set<ChangeID>
 
-    init(of document: Document) {
+    init(of document: Document, at now: Now) {
         repeated = document.repeatedRoots
-        var ranks: [ChangeID: Rank] = [:]
         let unsorted = document.changes(since: .empty)
-        ranks.reserveCapacity(unsorted.count)
-        changes = unsorted.map { change in
-            let parents = document.origin(of: change).heads.compactMap { ranks[$0] }
-            let rank = Rank(
-                timeMillis: parents.reduce(change.timeMillis) { max($0, $1.timeMillis) },
-                depth: parents.reduce(0) { max($0, $1.depth + 1) }, id: change.id)
-            ranks[change.id] = rank
-            return (rank, change)
-        }.sorted { $0.rank < $1.rank }
+        var indices: [ChangeID: Int] = [:]
+        indices.reserveCapacity(unsorted.count)
+        let saves = unsorted.enumerated().map { index, change in
+            let parents = document.origin(of: change).heads.compactMap { indices[$0] }
+            indices[change.id] = index
+            return SaveTimes.Save(timeMillis: change.timeMillis, parents: parents)
+        }
+        changes = zip(SaveTimes.settle(saves, nowMillis: now.wallMillis), unsorted).map { settled, change in
+            (Rank(timeMillis: settled.timeMillis, depth: settled.depth, id: change.id), change)
+        }.sorted { $0.0 < $1.0 }
     }
 
     /// Oldest first. A copy of an earlier version is no save of its own.
