@@ -31,6 +31,9 @@ final class Context {
     /// Messages wait here until what they tell of is committed.
     var outbox: [Effect] = []
 
+    /// The directories inside the folder that have file systems of their own.
+    var mountPoints: [Path] = []
+
     private var unsynced: Set<Path> = []
 
     /// Past this many files, one sync of the file system is faster than one for each.
@@ -60,16 +63,21 @@ final class Context {
         unsynced = []
         if paths.count > Context.mostSingleSyncs {
             try disk.syncAll()
-        } else {
-            for path in paths.sorted() {
-                do {
-                    try disk.sync(path)
-                } catch let error as SystemError where !error.isHardwareOrSpace {
-                    // The file has moved on since, and an event will say so.
-                }
+            for point in mountPoints where paths.contains(where: point.contains) {
+                try unlessGone { try disk.syncAll(mountedAt: point) }
             }
+        } else {
+            for path in paths.sorted() { try unlessGone { try disk.sync(path) } }
         }
         try store.commit()
+    }
+
+    private func unlessGone(_ sync: () throws -> Void) throws {
+        do {
+            try sync()
+        } catch let error as SystemError where !error.isHardwareOrSpace {
+            // The file has moved on since, and an event will say so.
+        }
     }
 
     func hasRoom(for bytes: Int) -> Bool {
@@ -114,6 +122,11 @@ enum Layout {
     /// Attachments on their way in, and those that another machine deleted or replaced.
     static let attachments: Path = ".notefolder/attachments"
     static let members: Path = ".notefolder/members"
+}
+
+extension Path {
+    /// The directories above this path, nearest first, without the folder itself.
+    var ancestors: [Path] { Array(sequence(first: parent) { $0.parent }.prefix { !$0.isRoot }) }
 }
 
 extension FileStamp {

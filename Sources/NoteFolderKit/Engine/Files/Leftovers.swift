@@ -105,7 +105,7 @@ final class Leftovers {
             guard isFinished else { return false }
             if !stamp.isUnwritten(since: leftover.file.stamp) { return try rescue(leftover) }
             if let blob = entry.node.blob, !entry.isLive {
-                try disk.move(path, to: Transfers.completePath(of: blob.id), replacing: true)
+                try workspace.staging.carry(path, to: Transfers.completePath(of: blob.id), replacing: true)
             } else {
                 discard(path)
             }

@@ -72,8 +72,7 @@ final class Sidecars {
         for event in events where !own.contains(event.path) {
             if event.kind == .overflow {
                 (watched, auditedUpTo) = ([], .root)
-            } else if event.kind == .directoryChanged, let notes = event.path.relative(to: Sidecar.directory)
-            {
+            } else if event.kind == .directoryChanged, let notes = Sidecar.notes(in: event.path) {
                 guard !watched.contains(event.path) || (try? disk.status(of: event.path)) == nil else {
                     continue
                 }
@@ -87,7 +86,7 @@ final class Sidecars {
 
     private func entry(withSidecarAt path: Path) throws -> Entry? {
         guard let note = Sidecar.note(for: path) else { return nil }
-        if let entry = try ledger.entry(withFileAt: note) { return entry }
+        if let entry = try ledger.entry(withFileAt: workspace.spellings.file(note)) { return entry }
         guard path.name.count > 200 else { return nil }
         return try ledger.entry(
             context.store.files(beneath: note.parent).first { Sidecar.path(for: $0.key) == path }?.value.entry
@@ -109,10 +108,21 @@ final class Sidecars {
         }
     }
 
+    private func moveFromFormerPlace(of note: Path) {
+        guard let former = Sidecar.formerPath(for: note), (try? disk.status(of: former)) != nil else {
+            return
+        }
+        try? watch(Sidecar.path(for: note).parent)
+        try? disk.move(former, to: Sidecar.path(for: note), replacing: false)
+        try? disk.remove(former)
+        context.removeEmptyDirectories(from: former.parent, below: Sidecar.directory)
+    }
+
     /// Takes in what somebody did to the sidecar, and queues it to be written again. Returns false if they
     /// may not have finished. Without a `cause`, a missing sidecar counts at once.
     private func isReady(_ entry: Entry, cause: LookQueue.Cause?) throws -> Bool {
         guard let record = entry.sidecar else { return true }
+        moveFromFormerPlace(of: record.notePath)
         let path = Sidecar.path(for: record.notePath)
         let isYoung = cause.map { context.uptime - $0.sinceMillis < LookQueue.graceMillis } ?? false
         guard let status = try? disk.status(of: path) else {
@@ -124,8 +134,11 @@ final class Sidecars {
         do {
             let reading = try disk.read(path, atMost: Sidecar.mostBytes)
             guard reading.writers != .present, !(reading.bytes.isEmpty && isYoung) else { return false }
-            title = try Sidecar(parsing: reading.bytes).title
-        } catch {
+            let sidecar = try Sidecar(parsing: reading.bytes)
+            // Another note's may stand here, after a swap or on a disk that takes their names for one.
+            let owner = try ledger.entry(id: sidecar.id).map(ledger.principal)
+            if try owner == nil || owner === ledger.principal(of: entry) { title = sidecar.title }
+        } catch let error where !(error is StoreError) {
             context.reporter.report(
                 .problem, "The sidecar of \(record.notePath) was broken (\(error)), and is written anew.",
                 path: record.notePath)

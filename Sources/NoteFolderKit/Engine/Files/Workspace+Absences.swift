@@ -11,6 +11,7 @@ extension Workspace {
     /// Whether there is no file to read at `path`. If there was one, its time of grace begins.
     @discardableResult
     func noteIfAbsent(_ path: Path) throws -> Bool {
+        guard !mounts.waits(path) else { return false }
         let status: FileStatus?
         do { status = try disk.status(of: path) } catch { return false }
         let exclusion = status.flatMap { self.exclusion(of: path, $0) }
@@ -19,7 +20,7 @@ extension Workspace {
         if let exclusion, exclusion.needsAttention {
             reportSkipped(path, exclusion)
         } else {
-            context.reporter.clear(.listing, at: path)
+            context.reporter.clear(.skipping, at: path)
         }
         if status != nil || unsyncedCounts[path.parent] != nil { unsyncedCounts[path.parent] = .some(nil) }
         if let entry = try ledger.entry(withFileAt: path) {
@@ -40,6 +41,11 @@ extension Workspace {
         indexAbsent(entry)
     }
 
+    func hasAbsence(beneath directory: Path) throws -> Bool {
+        try !absences.isEmpty
+            && context.store.files(beneath: directory).values.contains { absences[$0.entry] != nil }
+    }
+
     func indexAbsent(_ entry: Entry) {
         if let digest = entry.file?.digest { absentDigests[digest, default: []].append(entry.number) }
     }
@@ -55,14 +61,21 @@ extension Workspace {
         else { return }
         guard disk.isInPlace else { throw FolderGone() }
         // The file may have been moved to a directory that only a scan sees.
-        if disk.lacksWatches, lastScanMillis < context.uptime - LookQueue.graceMillis / 2 {
+        if disk.lacksWatches || !mounts.polled.isEmpty,
+            lastScanMillis < context.uptime - LookQueue.graceMillis / 2
+        {
             scansDue.insert(.root)
             return
         }
+        // Or it may be hidden by a mount that has just come or gone.
+        try reviewMounts()
+        guard scansDue.isEmpty else { return }
         var losses: [(entry: Entry, loss: DeletionGuard.Loss, isDue: Bool)] = []
         for (number, absence) in absences.sorted(by: { $0.key < $1.key }) {
             let isDue = context.uptime - absence.sinceMillis >= LookQueue.graceMillis
-            guard let entry = try ledger.entry(number), entry.file != nil, try !isDue || isLost(entry) else {
+            guard let entry = try ledger.entry(number), let file = entry.file, !mounts.waits(file.path),
+                try !isDue || isLost(entry)
+            else {
                 absences[number] = nil
                 continue
             }

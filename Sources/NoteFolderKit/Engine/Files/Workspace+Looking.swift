@@ -11,9 +11,42 @@ extension Workspace {
     /// Without leases, how long a file that was modified and never closed must rest to count as finished.
     private static let unclosedMillis: Int64 = 30_000
 
+    /// The looks that are due, each under the recorded spelling of its path.
+    func takeDueLooks() throws -> [(path: Path, cause: LookQueue.Cause)] {
+        let due = looks.takeDue(at: context.uptime)
+        var paths = Set(due.map(\.path))
+        return try due.compactMap { path, cause in
+            guard try context.store.entry(withFileAt: path) == nil else { return (path, cause) }
+            var spelled = try spellings.file(path)
+            if spelled == path {
+                // It may have been removed under this spelling, and then nothing shows that the two were one.
+                for other in try context.store.files(spelledLike: path) where !paths.contains(other) {
+                    looks.add(other, now: context.uptime)
+                }
+                return (path, cause)
+            }
+            spelled = try followCaseOnlyRename(of: spelled)
+            return spelled == path || paths.insert(spelled).inserted ? (spelled, cause) : nil
+        }
+    }
+
+    /// Returns where the file is recorded afterwards.
+    func followCaseOnlyRename(of path: Path, in listing: Spellings.Listing? = nil) throws -> Path {
+        guard let target = spellings.caseOnlyRename(of: path, in: listing),
+            scope.exclusion(of: target) == nil,
+            let entry = try ledger.entry(withFileAt: path)
+        else { return path }
+        try recordMove(of: entry, to: target)
+        return target
+    }
+
     /// Records whatever has happened to the file at `path`. Returns how many bytes were read.
     @discardableResult
     func look(at path: Path, cause: LookQueue.Cause) throws -> Int {
+        guard !mounts.waits(path) else {
+            context.reporter.clear(.reading, at: path)
+            return 0
+        }
         do {
             let bytes = try examine(path, cause: cause)
             if !looks.contains(path), try absences.isEmpty || !isAbsent(at: path) {
@@ -68,7 +101,7 @@ extension Workspace {
             try noteIfAbsent(path)
             return 0
         }
-        context.reporter.clear(.listing, at: path)
+        context.reporter.clear(.skipping, at: path)
         if unclearMoves.contains(path) {
             guard context.uptime - cause.sinceMillis >= LookQueue.graceMillis else {
                 looks.postpone(path, cause, until: cause.sinceMillis + LookQueue.graceMillis)
@@ -92,7 +125,8 @@ extension Workspace {
         let reading = try disk.read(path, atMost: Limits.noteBytes)
         let seemsOpen =
             cause.seemsOpen
-            && context.now.wallMillis &- status.changedNanos / 1_000_000 < Workspace.unclosedMillis
+            && (context.now.wallMillis &- status.changedNanos / 1_000_000).magnitude
+                < Workspace.unclosedMillis
         let isOpen = reading.writers == .present || (reading.writers == .unknown && seemsOpen)
         let digest = sha256(reading.bytes[...])
         if let entry, var file = entry.file, file.digest == digest {

@@ -159,6 +159,7 @@ extension Workspace {
     @discardableResult
     func relocateFiles(from source: Path, to target: Path) throws -> [Entry] {
         context.syncBeforeCommit(source.parent, target.parent)
+        try mounts.follow(from: source, to: target)
         let files = try context.store.files(beneath: source).sorted { $0.key < $1.key }
         return try files.compactMap { path, file in
             guard let entry = try ledger.entry(file.entry), let rest = path.relative(to: source) else {

@@ -14,8 +14,14 @@ extension Workspace {
                 try look(at: Names.ignoreFile, cause: LookQueue.Cause(at: context.uptime))
             }
             try refreshScope()
+            try reviewMounts()
         }
-        let due = scansDue
+        var due: Set<Path> = []
+        for directory in scansDue {
+            due.insert(try spellings.directory(directory))
+            // One that has gone may have been recorded under another spelling.
+            if !directory.isRoot { due.formUnion(try context.store.directories(spelledLike: directory)) }
+        }
         scansDue = []
         var changed: [(path: Path, inode: UInt64)] = []
         var scanned = 0
@@ -27,9 +33,10 @@ extension Workspace {
             var recorded = try context.store.files(beneath: top)
             scanned += recorded.count
             context.reporter.clear(.listing, beneath: top)
+            context.reporter.clear(.skipping, beneath: top)
             unsyncedCounts = unsyncedCounts.filter { !top.contains($0.key) }
             if top.isRoot || scope.exclusion(of: top, isDirectory: true) == nil {
-                walk(top, recorded: &recorded, changed: &changed)
+                try walk(top, recorded: &recorded, changed: &changed)
             } else {
                 unsyncedCounts[top.parent] = .some(nil)
                 looks.add(top, now: context.uptime)
@@ -45,6 +52,25 @@ extension Workspace {
         backlog += changed.map(\.path)
         backlogTotal += changed.count
         planPoll(after: scanned)
+        mounts.planPoll(after: scanned)
+    }
+
+    /// Plans the scans that mounts call for, when they change or because they give no events.
+    func followMounts() throws {
+        // A scan of the whole folder reviews them itself, once it has read the rules.
+        if mounts.isStale, !scansDue.contains(.root) { try reviewMounts() }
+        if backlog.isEmpty, hashings.isEmpty { scansDue.formUnion(mounts.takeDuePolls()) }
+    }
+
+    func reviewMounts() throws {
+        let changes = try mounts.review(scope: scope)
+        for point in changes.abandoned {
+            let files = try context.store.files(beneath: point).values.map(\.entry).sorted()
+            for entry in try ledger.entries(files) { try forgetFile(of: entry) }
+        }
+        guard !changes.rescans.isEmpty else { return }
+        scansDue.formUnion(changes.rescans)
+        for number in try context.store.entries(marked: .unsettled) { ledger.unsettled.add(number) }
     }
 
     func countUnsynced() -> Int {
@@ -75,7 +101,11 @@ extension Workspace {
     private func walk(
         _ directory: Path, recorded: inout [Path: (entry: Int, stampHash: UInt64)],
         changed: inout [(path: Path, inode: UInt64)]
-    ) {
+    ) throws {
+        guard !mounts.waits(directory) else {
+            recorded = recorded.filter { !directory.contains($0.key) }
+            return
+        }
         let items: [DirectoryEntry]
         do {
             items = try disk.list(directory, watching: true)
@@ -90,16 +120,27 @@ extension Workspace {
             return
         }
         var unsynced = 0
+        let listing = Spellings.Listing(items.map(\.name))
         for item in items {
-            let path = directory.appending(item.name)
-            if item.status.kind == .file, let known = recorded.removeValue(forKey: path) {
-                if known.stampHash == FileStamp(item.status).hash { continue }
+            var path = directory.appending(item.name)
+            if item.status.kind == .directory {
+                path = try spellings.directory(path, in: listing)
+            } else if item.status.kind == .file {
+                var known = recorded.removeValue(forKey: path)
+                if known == nil, !Names.isHidden(path),
+                    case let spelled = try spellings.file(path, in: listing), spelled != path
+                {
+                    known = recorded.removeValue(forKey: spelled)
+                    path = try followCaseOnlyRename(of: spelled, in: listing)
+                }
+                if known?.stampHash == FileStamp(item.status).hash { continue }
+                if isStarting, Staging.isTemporary(item.name) { try removeIfAbandoned(path) }
             }
             if let exclusion = exclusion(of: path, item.status) {
                 if exclusion != .hidden { unsynced += 1 }
                 if exclusion.needsAttention { reportSkipped(path, exclusion) }
             } else if item.status.kind == .directory {
-                walk(path, recorded: &recorded, changed: &changed)
+                try walk(path, recorded: &recorded, changed: &changed)
             } else {
                 changed.append((path, item.status.inode))
             }
@@ -107,8 +148,16 @@ extension Workspace {
         if unsynced > 0 { unsyncedCounts[directory] = unsynced }
     }
 
+    /// Removes a temporary file that a crash left among the notes.
+    private func removeIfAbandoned(_ temporary: Path) throws {
+        let isInUse = try ledger.entries(context.store.entries(marked: .busy)).contains { entry in
+            entry.intent?.temporary == temporary || entry.leftovers.contains { $0.temporary == temporary }
+        }
+        if !isInUse { try? disk.remove(temporary) }
+    }
+
     func reportSkipped(_ path: Path, _ exclusion: Scope.Exclusion) {
-        context.reporter.raise(.listing, at: path, "\(path) is not synced: \(exclusion.reason).")
+        context.reporter.raise(.skipping, at: path, "\(path) is not synced: \(exclusion.reason).")
     }
 
     /// Without watches only scans see changes, and nothing sees reads.

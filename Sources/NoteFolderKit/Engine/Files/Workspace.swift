@@ -22,6 +22,9 @@ final class Workspace {
     let context: Context
     let ledger: Ledger
     let warnings: Warnings
+    let mounts: Mounts
+    let spellings: Spellings
+    let staging: Staging
     var scope: Scope
     var looks: LookQueue = LookQueue()
     var reads: ReadTracker = ReadTracker()
@@ -56,15 +59,19 @@ final class Workspace {
     init(ledger: Ledger) throws {
         (self.ledger, context) = (ledger, ledger.context)
         warnings = try Warnings(context: context)
+        mounts = try Mounts(context: context)
+        (spellings, staging) = try (Spellings(context: context), Staging(context: context))
         scope = Scope(settings: context.settings)
         startWatch()
         for entry in try ledger.entries(context.store.entries(marked: .held)) { indexAbsent(entry) }
     }
 
     var nextDeadline: Int64? {
-        if !scansDue.isEmpty || !backlog.isEmpty || !hashings.isEmpty || scopeIsStale { return 0 }
+        if !scansDue.isEmpty || !backlog.isEmpty || !hashings.isEmpty || scopeIsStale || mounts.isStale {
+            return 0
+        }
         let grace = absences.values.lazy.map { $0.sinceMillis + LookQueue.graceMillis }.min()
-        return [looks.nextDeadline, grace, nextPollMillis].compactMap { $0 }.min()
+        return [looks.nextDeadline, grace, nextPollMillis, mounts.nextPollMillis].compactMap { $0 }.min()
     }
 
     /// Whether everything that is ready has been recorded.
@@ -81,7 +88,7 @@ final class Workspace {
     /// - Parameter placed: Paths that we have just moved files to or from, whose move events are ours.
     func observe(placed: Set<Path> = []) {
         let now = context.uptime
-        for event in disk.takeEvents() {
+        for event in spellings.widening(disk.takeEvents()) {
             if event.kind == .overflow {
                 startWatch()
                 looks.forgetWriters()
@@ -119,9 +126,10 @@ final class Workspace {
         }
         if scopeIsStale { try refreshScope() }
         if let nextPollMillis, nextPollMillis <= context.uptime { scansDue.insert(.root) }
+        try followMounts()
         if !scansDue.isEmpty { try scan() }
 
-        var due = looks.takeDue(at: context.uptime)
+        var due = try takeDueLooks()
         try followMoves(to: due.map(\.path))
         if due.count > Workspace.lookedAtPerTurn {
             for look in due[Workspace.lookedAtPerTurn...] {

@@ -78,7 +78,9 @@ extension WriteBack {
         switch step {
         case .move: return false
         case .place(_, let source, let target):
-            try context.makingParents(of: target) { try disk.move(source, to: target, replacing: false) }
+            try context.makingParents(of: target) {
+                try workspace.staging.carry(source, to: target, replacing: false)
+            }
             touched.insert(target)
         case .remove(let entry):
             guard let intent = entry.intent else { return false }
@@ -128,16 +130,22 @@ extension WriteBack {
             leftovers.discard(intent.temporary, intent.aside)
             try ledger.save(entry)
         }
-        if error.crossesFileSystems, let intent, foreignDirectories.insert(intent.path.parent).inserted {
-            ledger.unsettled.add(entry.number)
-        } else if error.isMissing || error.isTaken, ledger.unsettled.attempts(of: entry.number) < 8 {
+        if error.crossesFileSystems,
+            intent.map(workspace.staging.noteCrossing) ?? crossings.insert(entry.number).inserted
+        {
+            return ledger.unsettled.add(entry.number)
+        }
+        var mayPass = error.isMissing || error.isTaken
+        // A note may hold the name that a directory needs.
+        for path in (entry.wanted ?? .root).ancestors where error.isBlockedByNonDirectory {
+            guard let blocker = try ledger.entry(withFileAt: path), blocker !== entry else { continue }
+            mayPass = true
+            // One that is marked has its own tries, and two that block each other must not wake each other.
+            if !blocker.marks.contains(.unsettled) { try ledger.unsettle(blocker) }
+        }
+        if mayPass, ledger.unsettled.attempts(of: entry.number) < 8 {
             wait(entry)
         } else {
-            // A note may hold the name that a directory needs.
-            for path in sequence(first: (entry.wanted ?? .root).parent, next: { $0.isRoot ? nil : $0.parent })
-            where error.isBlockedByNonDirectory {
-                if let blocker = try ledger.entry(withFileAt: path) { try ledger.unsettle(blocker) }
-            }
             fail(entry, error)
         }
     }
@@ -160,17 +168,27 @@ extension WriteBack {
         case .remove(let entry):
             guard let intent = entry.intent else { return }
             let isDeletion = !entry.marks.contains(.dropped) && entry.joinedInto == nil
+            if entry.isLive { try workspace.leaveForwarder(for: entry, at: intent.path) }
             try takeEffect(of: intent, on: entry, status: nil)
             context.removeEmptyDirectories(from: intent.path.parent)
             try wakeClaimants(of: intent.path)
-            if isDeletion { report(.deleted, "Removed", intent.path, by: entry.node.deletion) }
+            if isDeletion, entry.isLive, let wanted = entry.wanted {
+                context.reporter.report(
+                    .renamed, "Moving \(intent.path) to \(wanted).", path: wanted, incoming: [intent.path])
+            } else if isDeletion {
+                report(.deleted, "Removed", intent.path, by: entry.node.deletion)
+            }
             try ledger.unsettle(entry)
             try leftovers.check(entry)
         case .write(let entry, let written):
             guard let intent = entry.intent else { return }
             let former = entry.file?.version
             try takeEffect(of: intent, on: entry, status: written)
-            if intent.version == entry.node.version { try finish(entry) } else { try ledger.unsettle(entry) }
+            if intent.version == entry.node.version {
+                try finishWriting(entry)
+            } else {
+                try ledger.unsettle(entry)
+            }
             if let former, let version = intent.version {
                 // The latest save by the clock need not be among those that arrived.
                 let arrived = try ledger.document(of: entry).changes(in: version, notIn: former)
@@ -233,14 +251,22 @@ extension WriteBack {
         guard let source = entry.file?.path, source != target, try target == ledger.target(of: entry) else {
             return ledger.unsettled.add(entry.number)
         }
+        guard !workspace.mounts.waits(target), try !respell(entry, from: source, to: target) else { return }
         // In a swap each waits for the other, so one steps aside to the name that it would have in a contest.
-        if let occupant = try ledger.entry(withFileAt: target), let wanted = occupant.wanted, occupant.isLive,
-            ledger.unsettled.attempts(of: entry.number) > 0, try ledger.target(of: occupant) != target,
-            try disk.status(of: target).map(FileStamp.init) == occupant.file?.stamp
+        let taken = try workspace.spellings.clashingFile(at: target) ?? target
+        if let occupant = try ledger.entry(withFileAt: taken), let wanted = occupant.wanted, occupant.isLive,
+            ledger.unsettled.attempts(of: entry.number) > 0, try ledger.target(of: occupant) != taken,
+            case let aside = Names.suffixed(wanted, for: occupant.id), !workspace.mounts.waits(aside),
+            try disk.status(of: taken).map(FileStamp.init) == occupant.file?.stamp,
+            try workspace.spellings.clashingDirectory(above: aside) == nil
         {
-            try rename(occupant, from: target, to: Names.suffixed(wanted, for: occupant.id))
+            do {
+                try rename(occupant, from: taken, to: aside)
+            } catch let error as SystemError where error.crossesFileSystems {
+                try abandon(.move(occupant, to: aside), error)
+            }
         }
-        guard try isFree(target, for: entry) else { return wait(entry) }
+        guard try vacancies.isFree(target, for: entry) else { return wait(entry) }
         try rename(entry, from: source, to: target)
         try workspace.leaveForwarder(for: entry, at: source)
         context.reporter.report(
@@ -249,6 +275,39 @@ extension WriteBack {
             context.reporter.report(
                 .conflict, "Two files were named \(entry.wanted ?? source). One is now \(target).",
                 path: target)
+        }
+    }
+
+    /// Takes a step towards a name that this disk takes for the one that the file or its directory has already.
+    /// Returns whether it did.
+    private func respell(_ entry: Entry, from source: Path, to target: Path) throws -> Bool {
+        if let (wanted, recorded) = try workspace.spellings.clashingDirectory(above: target) {
+            guard try !context.store.hasLiveEntry(beneath: recorded) else { return false }
+            // Some disks keep the old spelling, which does no harm.
+            try? disk.move(recorded, to: wanted, replacing: true)
+            let entries = try workspace.relocateFiles(from: recorded, to: wanted)
+            ledger.unsettled.add(entry.number)
+            workspace.scansDue.insert(wanted)
+            context.reporter.report(
+                .renamed, "Moved \(recorded)/ to \(wanted)/.", path: wanted, incoming: entries.map(\.path))
+            return true
+        }
+        guard try workspace.spellings.clashingFile(at: target) == source else { return false }
+        // A rename between two names of one file does nothing, so it goes by way of a third.
+        try rename(entry, from: source, to: Names.suffixed(entry.wanted ?? target, for: entry.id))
+        return true
+    }
+
+    /// Whether the files in a directory would all be synced as before, if it were renamed as a whole.
+    private func canMoveWhole(_ source: Path, to target: Path) throws -> Bool {
+        let mounts = workspace.mounts
+        guard !mounts.hasPoint(within: source), !mounts.waits(source), !mounts.waits(target),
+            try workspace.spellings.clashingDirectory(above: target) == nil
+        else { return false }
+        return try context.store.files(beneath: source).keys.allSatisfy { path in
+            let moved = target.appending(path.relative(to: source) ?? .root)
+            return moved.components.count <= Limits.directoryDepth + 1
+                && moved.bytes.count <= Limits.pathBytes
         }
     }
 
@@ -273,7 +332,7 @@ extension WriteBack {
             guard ledger.tree.directories(at: source).isEmpty, !source.contains(target),
                 workspace.scope.exclusion(of: source, isDirectory: true) == nil,
                 (try? disk.status(of: source))?.kind == .directory,
-                try context.store.files(beneath: target).isEmpty,
+                try context.store.files(beneath: target).isEmpty, try canMoveWhole(source, to: target),
                 (try? context.makingParents(of: target) {
                     try disk.move(source, to: target, replacing: false)
                 }) != nil
@@ -288,7 +347,7 @@ extension WriteBack {
 
     /// Those who want a path that has come free, or that of a directory which has.
     private func wakeClaimants(of path: Path) throws {
-        for freed in [path, path.parent] where !freed.isRoot {
+        for freed in [path] + path.ancestors {
             for entry in try ledger.entries(context.store.entries(wanting: freed))
             where entry.isLive && entry.file?.path != freed {
                 try ledger.unsettle(entry)

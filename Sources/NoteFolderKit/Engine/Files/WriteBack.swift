@@ -31,8 +31,10 @@ final class WriteBack {
     let workspace: Workspace
     let transfers: Transfers
     let leftovers: Leftovers
-    /// Directories on another file system than `.notefolder`, whose temporary files must stand in them.
-    var foreignDirectories: Set<Path> = []
+    let failures: WriteFailures
+    let vacancies: Vacancies
+    /// Entries whose files a rename could not take to another file system.
+    var crossings: Set<Int> = []
     /// While a catch-up is half done, two notes may only seem to want one name.
     var isCatchingUp: Bool = false
 
@@ -42,6 +44,8 @@ final class WriteBack {
         (self.workspace, self.transfers) = (workspace, transfers)
         (ledger, context) = (workspace.ledger, workspace.context)
         leftovers = Leftovers(workspace: workspace)
+        failures = WriteFailures(ledger: workspace.ledger)
+        vacancies = Vacancies(workspace: workspace, transfers: transfers, failures: failures)
         try recover()
     }
 
@@ -52,6 +56,8 @@ final class WriteBack {
         var steps: [Step] = []
         var planned: Set<Int> = []
         var bytes = 0
+        vacancies.beginTurn()
+        workspace.staging.beginTurn()
         for _ in 0..<(isUrgent ? WriteBack.entriesPerUrgentTurn : WriteBack.entriesPerTurn) {
             guard bytes < WriteBack.bytesPerTurn, let number = ledger.unsettled.next() else { break }
             guard let entry = try ledger.entry(number), entry.marks.contains(.unsettled),
@@ -71,8 +77,9 @@ final class WriteBack {
 
     func fail(_ entry: Entry, _ error: SystemError) {
         let path = entry.wanted ?? entry.path
-        context.reporter.raise(.writing, at: path, "Cannot write \(path): \(error.advice)")
-        wait(entry, longestMillis: 5000)
+        failures.raise(error.advice, about: entry, at: path, isGrave: error.isHardwareOrSpace)
+        // A new name wakes the entry by itself.
+        wait(entry, longestMillis: error.refusesName ? 300_000 : 5000)
     }
 
     func wait(_ entry: Entry, longestMillis: Int64 = 1000) {
@@ -81,7 +88,13 @@ final class WriteBack {
 
     /// The next thing to do for the entry. Nil if it is settled, or has been set to wait.
     private func plan(for entry: Entry) throws -> Step? {
-        guard try resolveCopies(of: entry) else { return nil }
+        // The entry is queued again when its disk is back.
+        if let path = entry.file?.path ?? entry.wanted, entry.file != nil || entry.isLive,
+            workspace.mounts.waits(path)
+        {
+            return nil
+        }
+        guard try resolveCopies(of: entry), try resolveDepth(of: entry) else { return nil }
         let rivals = try ledger.rivals(of: entry)
         if !rivals.isEmpty {
             guard try resolveContest(of: entry, with: rivals) else { return nil }
@@ -96,7 +109,9 @@ final class WriteBack {
                 return try finish(entry)
             }
             // An untracked file at the target, or a sidecar, may yet turn out to be this note.
-            guard !workspace.isStarting, try isFree(target, for: entry) else { return waiting(entry) }
+            guard !workspace.isStarting, try vacancies.isFree(target, for: entry),
+                vacancies.claimDirectories(above: target)
+            else { return waiting(entry) }
             guard entry.isAttachment else { return try stageText(of: entry, at: target) }
             return try transfers.completeFile(for: entry).map { .place(entry, from: $0, to: target) }
         }
@@ -121,18 +136,63 @@ final class WriteBack {
             workspace.looks.add(file.path, now: context.uptime)
             return waiting(entry)
         }
-        if let target, target != file.path { return .move(entry, to: target) }
+        var isLeaving = target == nil
+        if let target, target != file.path {
+            // A person has put this file in place of a directory, whose files are about to count as deleted.
+            if file.path == entry.wanted, try workspace.hasAbsence(beneath: file.path) {
+                return waiting(entry)
+            }
+            let isAway = workspace.mounts.waits(target)
+            // A note that cannot take its new name goes on getting its text under the old one.
+            let isStale = !entry.isAttachment && file.version != entry.node.version
+            if !(isStale && (isAway || failures.contains(entry))) {
+                guard !isAway else { return nil }
+                guard try needsDetour(entry, from: file.path, to: target) else {
+                    return .move(entry, to: target)
+                }
+                isLeaving = true
+            }
+        }
         if try disk.writers(of: file.path) == .present,
             entry.isAttachment || ledger.unsettled.attempts(of: entry.number) < WriteBack.triesUnderWriter
         {
             return waiting(entry)
         }
-        if target != nil { return try stageText(of: entry, at: file.path) }
+        guard isLeaving else { return try stageText(of: entry, at: file.path) }
         if try isAwaitingSuccessor(entry) { return nil }
+        if target != nil, let blob = entry.node.blob {
+            try workspace.staging.copy(file.path, to: Transfers.completePath(of: blob.id), replacing: true)
+        }
         try intend(
-            Intent(path: file.path, temporary: temporary(for: file.path)),
+            Intent(path: file.path, temporary: workspace.staging.temporary(for: file.path, isNew: false)),
             for: entry)
         return .remove(entry)
+    }
+
+    /// Whether no rename can take the file there, so that it must be removed and then written anew. That is so
+    /// across file systems, and where the file stands in its own way: as `a` to `a/b`, or `a/b` to `a`.
+    private func needsDetour(_ entry: Entry, from source: Path, to target: Path) throws -> Bool {
+        if crossings.contains(entry.number) || source.contains(target) { return true }
+        return try target.contains(source)
+            && source.ancestors.filter(target.contains).allSatisfy { try disk.names(in: $0).count == 1 }
+    }
+
+    /// Moves that were each within the limits can together put a file past them. It then keeps the place that it
+    /// has here, on every machine. Returns whether the entry can go on.
+    private func resolveDepth(of entry: Entry) throws -> Bool {
+        guard entry.isLive, entry.wanted == nil, let path = entry.file?.path,
+            workspace.scope.exclusion(of: path) == nil
+        else { return true }
+        if isCatchingUp {
+            wait(entry)
+        } else {
+            try ledger.rename(entry, to: path)
+            context.reporter.report(
+                .notice,
+                "\(path) stays here, since moving its directory would make its path too deep or too long.",
+                path: path)
+        }
+        return false
     }
 
     /// A copy that equals a version in a note's history is that version, and so follows its rename or
@@ -190,27 +250,6 @@ final class WriteBack {
         return false
     }
 
-    /// Whether `entry` may take `path`. If not, sets about freeing it.
-    func isFree(_ path: Path, for entry: Entry) throws -> Bool {
-        if let occupant = try ledger.entry(withFileAt: path) {
-            if entry.isAttachment, entry.file == nil, try transfers.completeFile(for: entry) == nil {
-                return false
-            }
-            if ledger.unsettled.attempts(of: entry.number) < 2 { try ledger.unsettle(occupant) }
-            return false
-        }
-        guard let status = try disk.status(of: path) else { return true }
-        if status.kind == .file {
-            workspace.looks.add(path, now: context.uptime)
-        } else if status.kind == .directory, (try? disk.removeDirectory(path)) != nil {
-            return true
-        } else if ledger.unsettled.attempts(of: entry.number) > 4 {
-            context.reporter.raise(
-                .writing, at: path, "Cannot write \(path): a link or directory is in the way. Move it.")
-        }
-        return false
-    }
-
     private func stageText(of entry: Entry, at path: Path) throws -> Step? {
         let content = try ledger.content(of: entry)
         // Bytes that must differ are hashed later, while the disk is writing them.
@@ -218,11 +257,14 @@ final class WriteBack {
         if digest != nil, digest == entry.file?.digest {
             entry.file?.lineage.relabel(as: entry.node.version)
             ledger.describeLater(entry)
-            return try finish(entry)
+            try finishWriting(entry)
+            return nil
         }
-        let temporary = temporary(for: path)
+        // After a detour, the old file is still at hand.
+        let model = entry.file?.path ?? entry.leftovers.last?.temporary
+        let temporary = workspace.staging.temporary(for: path, isNew: model == nil)
         let status = try disk.create(
-            temporary, holding: content, like: entry.file?.path, modifiedNanos: modifiedNanos(for: entry))
+            temporary, holding: content, like: model, modifiedNanos: modifiedNanos(for: entry))
         context.syncBeforeCommit(temporary)
         if entry.file == nil, ledger.roster.borrowed[entry.id]?.isReadOnly == true {
             try disk.setMode(status.mode & 0o444, of: temporary)
@@ -262,10 +304,9 @@ final class WriteBack {
         modifiedMillis(for: entry) * 1_000_000 + Int64.random(in: 1..<1_000_000, using: &context.random)
     }
 
-    private func temporary(for path: Path) -> Path {
-        let name = Bytes(String(context.random.next(), radix: 16))
-        return foreignDirectories.contains(path.parent)
-            ? path.parent.appending(Bytes(".notefolder-") + name) : Layout.temporaries.appending(name)
+    /// The file has the latest text, but may still have to move.
+    func finishWriting(_ entry: Entry) throws {
+        if entry.file?.path == entry.wanted { try finish(entry) } else { try ledger.unsettle(entry) }
     }
 
     private func waiting(_ entry: Entry) -> Step? {
@@ -277,7 +318,8 @@ final class WriteBack {
     func finish(_ entry: Entry) throws -> Step? {
         entry.marks.remove(.unsettled)
         ledger.unsettled.finish(entry.number)
-        context.reporter.clear(.writing, at: entry.wanted ?? entry.path)
+        crossings.remove(entry.number)
+        failures.clear(entry)
         if entry.isAttachment { transfers.noteSettled(entry) }
         try ledger.save(entry)
         return nil

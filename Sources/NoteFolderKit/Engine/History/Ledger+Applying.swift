@@ -67,6 +67,7 @@ extension Ledger {
             for rival in try entries(store.entries(wanting: former)) where rival !== entry && rival.isLive {
                 try unsettle(rival)
             }
+            try wakeClaimants(above: former)
         }
         if entry.file != nil { describeLater(entry) }
         try unsettle(entry)

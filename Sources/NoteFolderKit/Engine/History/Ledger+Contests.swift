@@ -27,6 +27,13 @@ extension Ledger {
         return suffixed
     }
 
+    /// An entry has left `path`. If it was the last in a directory, a note may now take that directory's name.
+    func wakeClaimants(above path: Path) throws {
+        for directory in path.ancestors {
+            for claimant in try claimants(of: directory) { try unsettle(claimant) }
+        }
+    }
+
     /// The live entries that want the path.
     func claimants(of path: Path) throws -> [Entry] {
         try entries(store.entries(wanting: path)).filter(\.isLive)
