@@ -23,6 +23,7 @@ final class Run {
     let exchange: Exchange
     let writeBack: WriteBack
     let sidecars: Sidecars
+    let scrubber: Scrubber
     var needsTurn: Bool = true
 
     /// When a record was last added or a file last written.
@@ -49,6 +50,7 @@ final class Run {
         exchange = try Exchange(transfers: transfers, shares: shares)
         writeBack = try WriteBack(workspace: workspace, transfers: transfers)
         sidecars = Sidecars(workspace: workspace)
+        scrubber = try Scrubber(context: context)
         (activeMillis, progressToldMillis) = (context.uptime, context.uptime)
         try context.commit()
         ledger.endTurn(resting: false)
@@ -61,7 +63,7 @@ final class Run {
         return [
             workspace.nextDeadline, ledger.unsettled.nextDeadline, writeBack.leftovers.nextDeadline,
             transfers.nextDeadline, exchange.nextDeadline, sidecars.lookDeadline, sidecarsDeadline,
-            restDueMillis,
+            restDueMillis, scrubber.retryMillis,
         ].compactMap { $0 }.min()
     }
 
@@ -113,7 +115,7 @@ final class Run {
             ledger.endTurn(resting: false)
         }
         try commit()
-        try tidyStore()
+        try tidyStore(hurrying: true)
     }
 
     /// Records what has happened here and elsewhere, and prepares the files that must follow.
@@ -207,7 +209,9 @@ final class Run {
             sidecarsWaitingSince = sidecarsWaitingSince ?? context.uptime
         }
         if sidecarsDeadline ?? .max <= context.uptime { try sidecars.write() }
-        if ledger.undescribed.isEmpty, restDueMillis != nil, try context.store.number(for: "scrub") != 0 {
+        if try scrubber.isRetryDue
+            || (ledger.undescribed.isEmpty && restDueMillis != nil && scrubber.hasNewWork())
+        {
             restDueMillis = 0
         }
     }
@@ -217,23 +221,16 @@ final class Run {
         ledger.endTurn(resting: isResting)
         guard isResting else { return }
         restDueMillis = nil
-        try tidyStore()
+        try tidyStore(hurrying: false)
         context.reporter.reportTotals()
         context.compressor.releaseMemory()
         context.outbox.append(.wentIdle)
     }
 
-    private func tidyStore() throws {
+    private func tidyStore(hurrying: Bool) throws {
         try context.store.setNumber(workspace.countUnsynced(), for: "unsynced")
         try context.commit()
-        // Without room to rewrite the database, the next rest tries again.
-        if try context.store.number(for: "scrub") != 0,
-            try context.hasRoom(for: 2 * context.store.sizeInBytes())
-        {
-            try context.store.scrub()
-            try context.store.setNumber(0, for: "scrub")
-            try context.commit()
-        }
+        try scrubber.work(hurrying: hurrying)
         try context.store.rest()
     }
 
