@@ -67,6 +67,7 @@ final class Session {
             disk: disk, store: store,
             machine: Machine(key: keys.publicKey, name: settings.machineName), settings: settings,
             seed: .random(in: .min ... .max), at: now)
+        try HistoryFile(home: home).salvage(into: engine)
         database = try Files.info(home.databasePath)
         monitor = try? DirectoryMonitor(home.privateDirectory)
         checkDueMillis = now.uptimeMillis + Session.pollMillis
@@ -135,6 +136,7 @@ final class Session {
     func check(at now: Now) throws {
         checkDueMillis = now.uptimeMillis + (monitor == nil ? Session.pollMillis : Session.checkMillis)
         guard isIntact else { throw FolderGone() }
+        engine.checkSurroundings()
         reloadConfiguration()
     }
 

@@ -92,6 +92,28 @@ package final class Engine {
         inbox.append((peer, .message(message)))
     }
 
+    /// Looks at every file, and tries again at once to write those that could not be.
+    package func lookEverywhere() {
+        run?.workspace.scansDue.insert(.root)
+        run?.ledger.unsettled.admitDue(at: .max)
+    }
+
+    /// Attends to what no event tells of: mounts, and attachments that have been kept long enough. To be called
+    /// now and then, and after every mount or unmount.
+    package func checkSurroundings() {
+        run?.workspace.mounts.isStale = true
+        run?.transfers.budget.mayHaveExpired = true
+    }
+
+    var shortfall: Shortfall {
+        get throws { try Shortfall(reporter: context.reporter, writes: run?.writeBack.failures) }
+    }
+
+    /// Takes over the records that can still be read from a damaged history. For before the first turn.
+    package func salvage(from damaged: Store) throws {
+        if run != nil { try acting { try Salvage.replay(damaged, into: $0.ledger) } }
+    }
+
     /// Starts an exchange after which `isLevel` turns true.
     package func requestLevel() {
         run?.exchange.probe += 1
@@ -158,7 +180,8 @@ package final class Engine {
 
     /// The status of a folder that is not running. Nothing is written.
     package static func status(of store: Store, machine id: ID?) throws -> JSON {
-        try Status.stored(in: store, machine: id, problems: [])
+        try Status.stored(
+            in: store, machine: id, problems: Scrubber.problems(in: store) + Mounts.problems(in: store))
     }
 
     private func start() throws {

@@ -2,7 +2,7 @@ import Basics
 import PeerLink
 import SyncCore
 
-/// `sync`: ends once every machine that can be reached is level with this one.
+/// `sync`: ends once every machine that can be reached is level with this one, and fails if the files here are not.
 struct SyncJob: Job {
     private static let progressMillis: Int64 = 250
 
@@ -13,6 +13,9 @@ struct SyncJob: Job {
     /// With several machines, a second round hands each what the first brought from the others.
     private var isLastRound = false
     private var progressAtMillis: Int64
+    /// Since when the exchange has been held up here, and since when only files have been waited for.
+    private var stoppedSinceMillis: Int64?
+    private var delayedSinceMillis: Int64?
 
     var deadline: Int64? { min(progressAtMillis, timeoutMillis ?? .max) }
 
@@ -24,6 +27,8 @@ struct SyncJob: Job {
         timeoutMillis = timeoutSeconds.map { now.uptimeMillis + Int64(Int32(clamping: $0)) * 1000 }
         progressAtMillis = now.uptimeMillis + SyncJob.progressMillis
         reach = ReachTimer(in: session, at: now)
+        // Some saves cause no event, such as one through a hard link.
+        session.engine.lookEverywhere()
     }
 
     mutating func advance(in session: Session, at now: Now, interim: (JSON) -> Void) throws -> JSON? {
@@ -43,22 +48,54 @@ struct SyncJob: Job {
         {
             guard !level.isEmpty else { throw session.unreachable(absent) }
             if connected.count < 2 || isLastRound || isOverdue {
-                return [
-                    "peers": names(partners.filter { level.contains($0.id) }), "unreachable": names(absent),
-                ]
+                if try filesAreInStep(in: session, at: now, isOverdue: isOverdue) {
+                    return [
+                        "peers": names(partners.filter { level.contains($0.id) }),
+                        "unreachable": names(absent),
+                    ]
+                }
+            } else {
+                startRound(in: session)
+                isLastRound = true
             }
-            startRound(in: session)
-            isLastRound = true
         } else if isOverdue {
+            if case let shortfall = try session.engine.shortfall, !shortfall.stoppages.isEmpty,
+                let failure = shortfall.failure
+            {
+                throw failure
+            }
             let late = behind.map(\.name.printable).joined(separator: ", ")
             throw Failure(
                 "The time ran out before \(late) was level. See `notefolder status`, or allow more time.")
         }
         if now.uptimeMillis >= progressAtMillis {
             progressAtMillis = now.uptimeMillis + SyncJob.progressMillis
+            try failIfStopped(in: session, at: now)
             interim(try session.status(["command": "status"], at: now))
         }
         return nil
+    }
+
+    /// False while files may yet be written.
+    /// - Throws: A failure that names the files, once there is no more point in waiting.
+    private mutating func filesAreInStep(in session: Session, at now: Now, isOverdue: Bool) throws -> Bool {
+        let shortfall = try session.engine.shortfall
+        let since = delayedSinceMillis ?? now.uptimeMillis
+        delayedSinceMillis = since
+        let mayPass = !shortfall.delays.isEmpty || !session.engine.isSettled
+        if mayPass, !isOverdue, now.uptimeMillis - since < CommandQueue.patienceMillis { return false }
+        if let failure = shortfall.failure { throw failure }
+        return true
+    }
+
+    /// On a full disk no machine ever becomes level.
+    private mutating func failIfStopped(in session: Session, at now: Now) throws {
+        let shortfall = try session.engine.shortfall
+        stoppedSinceMillis = shortfall.stoppages.isEmpty ? nil : stoppedSinceMillis ?? now.uptimeMillis
+        guard let since = stoppedSinceMillis, now.uptimeMillis - since >= CommandQueue.patienceMillis else {
+            return
+        }
+        if let failure = shortfall.failure { throw failure }
     }
 
     private mutating func startRound(in session: Session) {
