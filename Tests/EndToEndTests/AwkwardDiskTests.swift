@@ -52,12 +52,91 @@ struct AwkwardDiskTests {
             try a.expectProblem("private")
             try a.stop()
             try a.start()
-            try a.run("sync")
+            #expect(try a.attempt("sync").isRefusal("private/"))
             #expect(b.tree == ["private/n.txt": Bytes(trip)])
             try b.append("private/n.txt", "More.\n")
             try a.inside("chmod 755 Notes/private")
             try world.expect(["private/n.txt": trip + "More.\n"])
             try a.expectNoProblems()
+        }
+    }
+
+    @Test func syncFindsASaveThroughAHardLinkAndNamesWhatItCannotWrite() async throws {
+        try await World.run { world in
+            let a = try world.machine("a", ["d/n.txt": trip], prefix: Computer.unprivileged)
+            let b = try world.machine("b")
+            try a.inside("ln Notes/d/n.txt link")
+            try a.pair(with: b)
+            try a.run("sync")
+            try a.inside("echo More. >> link")
+            try a.run("sync")
+            #expect(b.tree == ["d/n.txt": Bytes(trip + "More.\n")])
+
+            try a.inside("chmod 555 Notes/d")
+            try b.write("d/new.txt", "new\n")
+            #expect(try a.attempt("sync").isRefusal("Cannot write d/new.txt"))
+            try a.inside("chmod 755 Notes/d")
+            try a.run("sync")
+            #expect(try a.read("d/new.txt") == "new\n")
+        }
+    }
+
+    @Test(.needs("setfacl")) func anIncomingFileGetsWhatItsDirectoryPassesOn() async throws {
+        try await World.run { world in
+            let (a, b) = (try world.machine("a", ["own.txt": "own\n"]), try world.machine("b", start: false))
+            // Any group but the user's first, if there is one to be had.
+            let group = geteuid() == 0 ? "12345" : "$(id -G | tr ' ' '\\n' | tail -n 1)"
+            try b.inside(
+                """
+                cd Notes; setfacl -d -m u:4242:rw .; mkdir team plain; setfacl -k plain
+                chgrp \(group) team; chmod g+s team; setfacl -d -m g:4343:r team
+                """)
+            try b.start()
+            try a.pair(with: b)
+            let paths = ["team/n.txt", "team/p.png", "team/deep/n.txt", "plain/n.txt", "plain/p.png"]
+            for path in paths { try a.write(path, path) }
+            try a.run("sync")
+            func access(_ path: String) throws -> String {
+                try b.inside("getfacl -n Notes/\(path) | tail -n +2")
+            }
+            for path in paths {
+                try b.inside("touch Notes/\(path).made")
+                #expect(try access(path) == access(path + ".made"), "\(path)")
+            }
+            try b.inside("setfacl -b Notes/own.txt")
+            let before = try access("own.txt")
+            try a.append("own.txt", "More.\n")
+            try b.expectArrival("own.txt", "own\nMore.\n")
+            #expect(try access("own.txt") == before)
+        }
+    }
+
+    @Test(
+        .needsUserNamespaces, .needsFUSE, .needs("lowntfs-3g", "mkntfs"),
+        .enabled(if: geteuid() == 0, "The NTFS driver needs root"))
+    func aWindowsDiskHoldsBackWhatItCannotName() async throws {
+        try await World.run { world in
+            var files = ["Work/Plan.txt": trip]
+            let (a, b) = (try world.machine("a", files), try world.machine("b", start: false))
+            try b.confineMounts()
+            try b.inside(
+                "truncate -s 64M disk; mkntfs -FfQ disk; lowntfs-3g -o ignore_case,windows_names disk Notes")
+            defer { _ = try? b.inside("umount --lazy Notes") }
+            try b.start()
+            try a.pair(with: b)
+            try b.run("sync")
+            files.merge(["Work/plan.txt": "like\n", "work/n.txt": "beside\n", "10:30.txt": "refused\n"]) {
+                $1
+            }
+            for (path, text) in files where text != trip { try a.write(path, text) }
+            try a.run("sync")
+            try b.inside("echo More. >> Notes/WORK/plan.txt; echo new > Notes/work/new.txt")
+            #expect(
+                try b.attempt("sync").isRefusal("Work/plan.txt", "work/n.txt", "10:30.txt: this disk refuses")
+            )
+            files.merge(["Work/Plan.txt": trip + "More.\n", "Work/new.txt": "new\n"]) { $1 }
+            try world.expect(files, on: [a])
+            #expect(try b.inside("ls Notes/work") == "new.txt\nplan.txt\n")
         }
     }
 
@@ -107,6 +186,7 @@ struct AwkwardDiskTests {
             try wait(for: "the full disk to show") {
                 b.problems.contains("full") || b.problems.contains("space")
             }
+            #expect(try b.attempt("sync").isRefusal("Free some space"))
             #expect(try b.stop()?.status == 0)
             try b.inside(fill)
             try b.start()

@@ -14,6 +14,13 @@ extension Computer {
             ["nsenter", "--preserve-credentials", "--wd=\(folder.parent)", "-t", "\(holder.pid)"] + kinds
     }
 
+    /// The same with only a mount namespace, for drivers that need the real root.
+    func confineMounts() throws {
+        let holder = try world.spawn(["unshare", "-m", "sh", "-ec", "echo ready; exec sleep infinity"])
+        try holder.expectOutput("ready")
+        prefix = ["nsenter", "--wd=\(folder.parent)", "-t", "\(holder.pid)", "-m"]
+    }
+
     /// Runs a script in the home directory, inside the machine's namespaces. It must succeed.
     @discardableResult
     func inside(_ script: String) throws -> String {

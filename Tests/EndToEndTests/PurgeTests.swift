@@ -43,6 +43,43 @@ struct PurgeTests {
         }
     }
 
+    @Test(.needs("sqlite3")) func aReaderOfTheDatabaseOnlyDelaysTheErasing() async throws {
+        try await World.run { world in
+            let (a, b) = try prepare(world)
+            let script = """
+                { echo 'BEGIN; SELECT count(*) FROM log;'; until [ -e done ]; do sleep 0.1; done; } |
+                sqlite3 -readonly Notes/.notefolder/history.db
+                """
+            let reader = try a.spawn(["sh", "-c", script])
+            try reader.expectOutput("\n")
+            try a.run("purge", "secret-name.txt", "--yes")
+            try a.expectProblem("another program is reading")
+            try b.append("k.txt", "More.\n")
+            try world.expect(["k.txt": "keep\nMore.\n"])
+            #expect(try !traces(on: a).isEmpty)
+            try a.inside("touch done")
+            try a.expectNoProblems()
+            #expect(try traces(on: a) == [])
+        }
+    }
+
+    @Test func aFailureToRewriteTheDatabaseStopsNoSyncing() async throws {
+        try await World.run { world in
+            let (a, b) = try prepare(world)
+            try a.inside("mkdir Notes/.notefolder/history.db-copy")
+            try a.run("purge", "secret-name.txt", "--yes")
+            try a.expectProblem("Purged text is still")
+            try b.append("k.txt", "More.\n")
+            try world.expect(["k.txt": "keep\nMore.\n"])
+            try a.stop()
+            #expect(a.problems.contains("Purged text is still"))
+            try a.inside("rmdir Notes/.notefolder/history.db-copy")
+            try a.start()
+            try a.expectNoProblems()
+            #expect(try traces(on: a) == [])
+        }
+    }
+
     @Test(arguments: [false, true]) func aFileThatWasEditedMeanwhileIsKeptAsANewNote(underWatch: Bool)
         async throws
     {

@@ -66,6 +66,29 @@ struct StoredFolderTests {
         }
     }
 
+    @Test func itsStatusIsReadWithoutAMigration() async throws {
+        try await World.run { world in
+            let desk = try open(in: world)
+            let before = try TestFiles.read(desk.folder / ".notefolder/history.db")
+            let status = try desk.json("status")
+            #expect(status["notes"] == 6 && column("name", of: status["peers"]) == ["guest", "laptop"])
+            #expect(try TestFiles.read(desk.folder / ".notefolder/history.db") == before)
+        }
+    }
+
+    @Test(.needs("sqlite3")) func aDamagedRowIsRebuiltFromTheLogWithoutAPeer() async throws {
+        try await World.run { world in
+            let desk = try open(in: world)
+            let (before, versions) = (desk.tree, try desk.json("log", "trip.txt"))
+            let damage =
+                "UPDATE entries SET wanted = CAST('trap.txt' AS BLOB) WHERE path = CAST('trip.txt' AS BLOB)"
+            try world.execute("sqlite3", desk.folder / ".notefolder/history.db", damage)
+            #expect(try desk.json("log", "trip.txt") == versions && desk.tree == before)
+            #expect(try column("path", of: desk.json("trash")["notes"]) == ["old.txt"])
+            #expect(try desk.inside("ls Notes/.notefolder").contains("history-damaged"))
+        }
+    }
+
     @Test func itsHistoryCarriesOn() async throws {
         try await World.run { world in
             let desk = try open(in: world)
