@@ -52,7 +52,8 @@ package final class LocalDisk: Disk {
         let file = try root.open(directory, flags: O_RDONLY | O_DIRECTORY)
         if watching, (try? watcher?.watch(file, as: directory)) == nil { unwatched.insert(directory) }
         let holder = Directory(file: file)
-        return try file.names().compactMap { name in
+        let names = try watcher?.hidingListing(of: directory, file.names) ?? file.names()
+        return try names.compactMap { name in
             do {
                 return DirectoryEntry(name: name, status: FileStatus(try holder.info(of: Path(name))))
             } catch let error as SystemError where error.code == ENOENT {

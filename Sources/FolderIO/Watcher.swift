@@ -9,13 +9,13 @@ final class Watcher {
     private static let bufferLimit = 1 << 16
     private static let mask: Int32 =
         IN_ACCESS | IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE | IN_MOVED_FROM | IN_MOVED_TO | IN_CREATE
-        | IN_DELETE
-        | IN_DELETE_SELF | IN_MOVE_SELF | IN_EXCL_UNLINK
+        | IN_DELETE | IN_CLOSE_NOWRITE | IN_DELETE_SELF | IN_MOVE_SELF | IN_EXCL_UNLINK
     private static let fileKinds: [(bit: Int32, kind: DiskEvent.Kind)] = [
         (IN_ACCESS, .read), (IN_CREATE, .created), (IN_MODIFY, .modified), (IN_ATTRIB, .attributesChanged),
         (IN_CLOSE_WRITE, .closedAfterWriting), (IN_DELETE, .removed), (IN_MOVED_FROM, .movedAway),
-        (IN_MOVED_TO, .movedHere),
+        (IN_MOVED_TO, .movedHere), (IN_CLOSE_NOWRITE, .closedAfterReading),
     ]
+    private static let mostCounted: Int = 32
 
     private let source: any EventSource
     private let root: Root
@@ -25,6 +25,8 @@ final class Watcher {
     private var tableIsInDoubt = false
     /// The files of the latest few `closedAfterWriting` events.
     private var justClosed: [Path] = []
+    /// The files that have a watch of their own, oldest first.
+    private var counted: [(watch: Int32, path: Path)] = []
 
     init(root: Root, source: any EventSource) {
         self.root = root
@@ -66,6 +68,29 @@ final class Watcher {
         return bytes
     }
 
+    /// Runs a listing of our own, and hides the events that it causes.
+    func hidingListing<Result>(of directory: Path, _ list: () throws -> Result) rethrows -> Result {
+        drain()
+        let start = events.count
+        defer {
+            drain()
+            if events.count > start { events[start...].removeAll { $0 == DiskEvent(.listed, directory) } }
+        }
+        return try list()
+    }
+
+    /// The kernel folds equal neighbours into one event. With a second watch, on the file itself, no two are
+    /// neighbours, so its writes can be counted.
+    func countWrites(to path: Path) {
+        guard !counted.contains(where: { $0.path == path }),
+            let file = try? root.open(path, flags: Directory.pathOnly), (try? file.info().isFile) == true,
+            let watch = try? source.inotify.watch(file: .descriptor(file.descriptor.number), for: IN_MODIFY)
+        else { return }
+        withExtendedLifetime(file) {}
+        counted = counted.filter { $0.watch != watch } + [(watch, path)]
+        if counted.count > Watcher.mostCounted { source.inotify.unwatch(counted.removeFirst().watch) }
+    }
+
     /// Whether a writer has just closed this file. Each closing is told once.
     func takeClosing(of path: Path) -> Bool {
         defer { justClosed.removeAll { $0 == path } }
@@ -103,16 +128,22 @@ final class Watcher {
             tableIsInDoubt = true
             return events.append(DiskEvent(.overflow, .root))
         }
+        if let index = counted.firstIndex(where: { $0.watch == event.watch }) {
+            if event.has(IN_MODIFY) { return events.append(DiskEvent(.writeCounted, counted[index].path)) }
+            counted.remove(at: index)
+            return
+        }
         if event.has(IN_IGNORED) { return table.forget(event.watch) }
         guard let directory = table.path(of: event.watch) else { return }
         if event.name.isEmpty {
+            if event.has(IN_ACCESS) { return events.append(DiskEvent(.listed, directory)) }
             // The parent's watch tells of all that happens to a directory, but for these.
             let concernsRoot = directory.isRoot && event.has(IN_MOVE_SELF | IN_DELETE_SELF | IN_ATTRIB)
             if concernsRoot || event.has(IN_UNMOUNT) {
                 events.append(DiskEvent(.directoryChanged, directory))
             }
         } else if event.has(IN_ISDIR) {
-            guard !event.has(IN_ACCESS | IN_MODIFY) else { return }
+            guard !event.has(IN_ACCESS | IN_MODIFY | IN_CLOSE_NOWRITE) else { return }
             let path = directory.appending(event.name)
             if event.has(IN_MOVED_FROM) { table.moveAway(path, cookie: event.cookie) }
             if event.has(IN_MOVED_TO) { table.moveHere(path, cookie: event.cookie) }
@@ -120,6 +151,11 @@ final class Watcher {
         } else {
             let path = directory.appending(event.name)
             for (bit, kind) in Watcher.fileKinds where event.has(bit) { events.append(DiskEvent(kind, path)) }
+            if event.has(IN_MOVED_FROM | IN_MOVED_TO | IN_DELETE),
+                let index = counted.firstIndex(where: { $0.path == path })
+            {
+                source.inotify.unwatch(counted.remove(at: index).watch)
+            }
             if event.has(IN_CLOSE_WRITE) { justClosed = justClosed.suffix(3) + [path] }
         }
     }

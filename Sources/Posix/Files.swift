@@ -26,6 +26,13 @@ package enum Files {
         }
     }
 
+    /// Whether reading a file moves its time of access, on the file system that holds `path`.
+    package static func keepsAccessTimes(_ path: Path) -> Bool {
+        var info = statvfs()
+        let noAccessTimes: UInt = 1024
+        return (try? path.withCString { statvfs($0, &info) }) == 0 && info.f_flag & noAccessTimes == 0
+    }
+
     /// Empty if nothing is there.
     package static func names(in directory: Path) throws -> [Bytes] {
         try unlessMissing { try Directory.current.open(directory, flags: O_RDONLY | O_DIRECTORY).names() }

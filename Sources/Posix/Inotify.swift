@@ -36,10 +36,12 @@ package struct Inotify {
 
     /// The number of the watch, which is the same for as long as one directory stays watched.
     package func watch(directory path: Path, for mask: Int32) throws -> Int32 {
+        try watch(file: path, for: mask | IN_ONLYDIR)
+    }
+
+    package func watch(file path: Path, for mask: Int32) throws -> Int32 {
         try path.withCString { name in
-            try systemCall("watch", path.bytes) {
-                inotify_add_watch(number, name, UInt32(bitPattern: mask | IN_ONLYDIR))
-            }
+            try systemCall("watch", path.bytes) { inotify_add_watch(number, name, UInt32(bitPattern: mask)) }
         }
     }
 

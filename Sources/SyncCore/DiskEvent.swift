@@ -4,10 +4,18 @@ import Basics
 package struct DiskEvent: Equatable, Sendable {
     package enum Kind: Sendable {
         case read, created, modified, closedAfterWriting, attributesChanged, removed, movedAway, movedHere
+        case closedAfterReading
+        /// The file was emptied or written to. Unlike `modified`, two of these are never folded into one.
+        case writeCounted
+        /// Another program listed the directory.
+        case listed
         /// A directory was made, removed, moved here, moved away or had its attributes changed.
         case directoryChanged
         /// Events were lost. The path is the root.
         case overflow
+
+        /// Whether it tells only of reading.
+        package var isRead: Bool { self == .read || self == .closedAfterReading || self == .listed }
     }
 
     package let kind: Kind

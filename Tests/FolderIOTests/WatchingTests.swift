@@ -14,10 +14,13 @@ import Testing
         try scratch.scan()
         try scratch.run("echo x > d/n; chmod 600 d/n; cat d/n > /dev/null; ls d > /dev/null; mv d/n m; rm m")
         let kinds: [DiskEvent.Kind] = [
-            .created, .modified, .closedAfterWriting, .attributesChanged, .read, .movedAway,
+            .created, .modified, .closedAfterWriting, .attributesChanged, .read, .closedAfterReading,
         ]
         let expected =
-            kinds.map { DiskEvent($0, "d/n") } + [DiskEvent(.movedHere, "m"), DiskEvent(.removed, "m")]
+            kinds.map { DiskEvent($0, "d/n") } + [
+                DiskEvent(.listed, "d"), DiskEvent(.movedAway, "d/n"), DiskEvent(.movedHere, "m"),
+                DiskEvent(.removed, "m"),
+            ]
         #expect(scratch.disk.takeEvents() == expected)
         #expect(scratch.disk.takeEvents() == [])
     }

@@ -66,7 +66,7 @@ import Testing
             try a.files.put(Self.new, at: "d/n.txt")
             try cluster.run()
             b.mishap = (mishap, step)
-            b.files.emit(.read, "d/n.txt")
+            b.read("d/n.txt")
             b.files.sync(try b.files.put(Self.old, at: "d/n.txt"))
             try cluster.run()
             let didStrike = b.mishap == nil

@@ -16,7 +16,14 @@ import Testing
 
     @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<200) + seedsThatOnceFailed)
     func promisesHold(seed: Int) {
-        let simulation = Simulation(seed: seed)
+        check(Simulation(seed: seed), seed: seed)
+    }
+
+    @Test(arguments: chosenSeeds ?? 0...49) func anOrdinaryDayListsNothing(seed: Int) {
+        check(Simulation(seed: seed, isOrdinary: true), seed: seed)
+    }
+
+    private func check(_ simulation: Simulation, seed: Int) {
         do {
             try simulation.run()
         } catch {
@@ -24,11 +31,6 @@ import Testing
             Issue.record(
                 "Seed \(seed): \(error). Run it alone with NOTEFOLDER_SEEDS=\(seed) for a trace.\n\(trace)")
         }
-    }
-
-    /// Stale saves that are given the wrong base, as docs/promises.md describes.
-    @Test(arguments: [11153, 11677, 11775]) func seedsThatStillFail(seed: Int) {
-        withKnownIssue { try Simulation(seed: seed).run() }
     }
 
     @Test(arguments: 0..<5) func aSeedReplaysExactly(seed: Int) throws {

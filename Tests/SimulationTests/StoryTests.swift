@@ -8,7 +8,7 @@ private let byBus = "Trip\nBook the bus.\nPack two jumpers.\nWater the plants.\n
 @Suite struct EditorStoryTests {
     @Test func twoEditorsThatTakeTurnsKeepEachOthersText() throws {
         let scene = try Scene(["n.txt": trip])
-        for _ in 0..<2 { scene.a.files.emit(.read, "n.txt") }
+        for _ in 0..<2 { scene.a.read("n.txt") }
         scene.cluster.pass(millis: 1)
         try scene.cluster.run(millis: 2000)
         for text in [byBus, trip + "Lock the door.\n", byBus.replacing("bus", with: "ferry")] {
@@ -19,7 +19,7 @@ private let byBus = "Trip\nBook the bus.\nPack two jumpers.\nWater the plants.\n
 
     @Test func twoEditorsThatDeleteTheSameLineAreStillToldApart() throws {
         let scene = try Scene(["n.txt": trip + "Old.\n"])
-        for _ in 0..<2 { scene.a.files.emit(.read, "n.txt") }
+        for _ in 0..<2 { scene.a.read("n.txt") }
         scene.cluster.pass(millis: 1)
         try scene.cluster.run(millis: 2000)
         let first = trip.replacing("Trip\n", with: "Trip\nA long first line, which only one editor has.\n")
@@ -34,7 +34,7 @@ private let byBus = "Trip\nBook the bus.\nPack two jumpers.\nWater the plants.\n
         let scene = try Scene(["n.txt": trip])
         var times: [Int64] = []
         for count in 1...3 {
-            scene.b.files.emit(.read, "n.txt")
+            scene.b.read("n.txt")
             try scene.a.files.put(Bytes(trip + String(repeating: "More.\n", count: count)), at: "n.txt")
             try scene.cluster.run(millis: 20)
             times.append(try #require(try scene.b.disk.status(of: "n.txt")).modifiedNanos)
@@ -57,7 +57,7 @@ private let byBus = "Trip\nBook the bus.\nPack two jumpers.\nWater the plants.\n
 @Suite struct OldNameStoryTests {
     private func renamedUnderAnEditor() throws -> Scene {
         let scene = try Scene(["n.txt": trip])
-        scene.b.files.emit(.read, "n.txt")
+        scene.b.read("n.txt")
         try scene.write("lock", to: ".n.txt.swp", on: scene.b)
         try scene.move("n.txt", to: "m.txt", on: scene.a)
         try scene.write(trip + "Lock up.\n", to: "m.txt", on: scene.a)

@@ -5,7 +5,9 @@ import TextMerge
 
 struct LineageTests {
     private func candidate(_ number: Int) -> Lineage.Candidate {
-        Lineage.Candidate(version: version(number), fingerprint: UInt64(number), size: number)
+        var candidate = Lineage.Candidate(version: version(number), fingerprint: UInt64(number), size: number)
+        candidate.sinceMillis = Int64(number)
+        return candidate
     }
 
     @Test func aVersionThatWasReadOutlastsAnyNumberThatWereNot() {
@@ -17,86 +19,137 @@ struct LineageTests {
         #expect(lineage.all.map(\.fingerprint) == [0, 7, 98, 99, 100])
     }
 
-    @Test func underAnIndexerTheOldestAndTheNewestVersionsStay() {
+    @Test func everyVersionThatWasReadStaysUpToALimit() {
+        var lineage = Lineage(candidate(0))
+        for number in 1...1000 {
+            lineage.wrote(candidate(number))
+            lineage.noteReads(1)
+            if number == 200 { #expect(lineage.all.map(\.size) == Array(0...200)) }
+            if number == 500 { lineage.pin(loadedAt: 500) }
+        }
+        let kept = lineage.all.map(\.fingerprint)
+        #expect(kept.count == 256 && kept.starts(with: [0, 1, 2]) && kept.suffix(3) == [998, 999, 1000])
+        #expect(lineage.all.filter(\.followsGap).map(\.size).first == 500)
+    }
+
+    @Test func underSweepsTheVersionThatAnEditorLoadedStays() {
         var lineage = Lineage(candidate(0))
         for number in 1...100 {
             lineage.wrote(candidate(number))
-            lineage.noteReads(1)
+            lineage.onDisk.wasSwept = true
+            if number == 20 { lineage.pin(loadedAt: 20) }
         }
-        let kept = lineage.all.map(\.fingerprint)
-        #expect(kept.count < 20 && kept.starts(with: [0, 1, 2]) && kept.suffix(3) == [98, 99, 100])
+        #expect(lineage.all.map(\.size) == [0, 20] + Array(92...100))
     }
 
     @Test func aSaveStartsAfreshButKeepsWhatAnotherBufferMayHold() {
         var lineage = Lineage(candidate(0))
         lineage.noteReads(1)
-        lineage.saved(candidate(1), onCandidate: 0, inPlace: true)
+        save(1, on: 0, in: &lineage)
         lineage.wrote(candidate(2))
         lineage.noteReads(1)
         lineage.wrote(candidate(3))
-        lineage.saved(candidate(4), onCandidate: lineage.earlier.count, inPlace: true)
+        save(4, on: lineage.earlier.count, in: &lineage)
         #expect(lineage.current.map(\.fingerprint) == [4] && lineage.lastSave?.base == version(1))
-        #expect(lineage.earlier.filter { $0.holders > 0 }.map(\.fingerprint) == [2])
+        #expect(lineage.earlier.map(\.fingerprint) == [2])
     }
 
     @Test func aSaveThatRacedAWriteComesBeforeIt() {
         var lineage = Lineage(candidate(0))
         var raced = lineage
         lineage.wrote(candidate(1))
-        raced.saved(candidate(2), onCandidate: 0, inPlace: true)
+        save(2, on: 0, in: &raced)
         lineage.adopt(raced, before: version(1))
         #expect(lineage.current.map(\.fingerprint) == [2, 1])
     }
 
-    @Test(arguments: 0..<10) func itStaysSmallAndSurvivesARestart(seed: Int) throws {
+    @Test(arguments: 0..<10) func itStaysBoundedAndSurvivesARestart(seed: Int) throws {
         var random = SeededRandom(seed: seed)
         var lineage = Lineage(candidate(0))
         for number in 1...200 {
             if Int.random(in: 0...seed, using: &random) == 0 {
-                let base = Int.random(in: lineage.all.indices, using: &random)
-                lineage.saved(candidate(number), onCandidate: base, inPlace: .random(using: &random))
+                save(number, on: .random(in: lineage.all.indices, using: &random), in: &lineage)
             } else {
                 lineage.wrote(candidate(number))
             }
             if Bool.random(using: &random) { lineage.noteReads(.random(in: 0...300, using: &random)) }
-            #expect(lineage.onDisk.version == version(number) && lineage.encoded().count < 1024)
+            lineage.onDisk.wasSwept = .random(using: &random)
+            #expect(lineage.onDisk.version == version(number) && lineage.encoded().count < 4096)
             #expect(try Lineage(decoding: lineage.encoded()) == lineage)
         }
     }
+
+    @Test func oneOfFormat1IsRead() throws {
+        var writer = ByteWriter()
+        writer.count(0)
+        writer.list([(1, 2), (2, 0)]) { writer, item in
+            writer.version(version(item.0))
+            writer.fixed(7)
+            for number in [30, item.1, 1, item.1 / 2, 9] { writer.count(number) }
+        }
+        writer.optional(version(0)) {
+            $0.version($1)
+            $0.flag(true)
+        }
+        writer.count(0)
+        let lineage = try Lineage(decoding: writer.bytes)
+        #expect(
+            lineage.all.map(\.version) == [version(1), version(2)] && lineage.all.map(\.holders) == [2, 0])
+        #expect(lineage.current[0].isSave && lineage.current[0].token == 9)
+        #expect(lineage.lastSave == Lineage.Save(base: version(0), manner: .inPlace))
+    }
+
+    private func save(_ number: Int, on index: Int, in lineage: inout Lineage) {
+        let save = Lineage.Save(base: lineage.all[index].version, manner: .inPlace)
+        lineage.saved(candidate(number), as: save, onCandidate: index, isCertain: true)
+    }
+}
+
+private typealias Event = (kind: DiskEvent.Kind, name: String, millis: Int64)
+private let note: Path = "d/n.txt"
+
+/// Plays events in the note's directory. A read is a whole one, up to the closing of the file.
+private func play(_ events: [Event]) -> (reads: ReadTracker, editors: EditorRegister) {
+    var (reads, editors) = (ReadTracker(), EditorRegister())
+    for (kind, name, millis) in events {
+        let event = DiskEvent(kind, note.parent.appending(Bytes(name)))
+        if kind == .listed {
+            reads.noteListing(of: event.path, now: millis)
+        } else if !Names.isNote(event.path.name) || name.hasPrefix(".") {
+            reads.sideFile(event, now: millis)
+            editors.sideFile(event, now: millis, isSaving: reads.isBeingSaved)
+        } else if kind == .read {
+            editors.noteRead(
+                of: event.path, isLone: reads.noteRead(of: event.path, now: millis) == .lone, now: millis)
+            reads.noteClosing(of: event.path)
+        } else {
+            reads.note(kind, at: event.path, now: millis)
+        }
+    }
+    return (reads, editors)
 }
 
 struct ReadTrackerTests {
-    private typealias Event = (kind: DiskEvent.Kind, name: String, millis: Int64)
-
-    private let note: Path = "d/n.txt"
-
-    private func tracker(after events: [Event]) -> ReadTracker {
-        var tracker = ReadTracker()
-        for (kind, name, millis) in events {
-            let file = note.parent.appending(Bytes(name))
-            if file == note {
-                tracker.note(kind, at: file, now: millis)
-            } else {
-                tracker.sideFile(DiskEvent(kind, file), now: millis)
-            }
-        }
-        return tracker
-    }
-
     private func sightings(after events: Event...) -> ReadTracker.Sightings {
-        var tracker = tracker(after: events)
+        var tracker = play(events).reads
         return tracker.take(note)
     }
 
     @Test func readsAreCountedOnceAndForTheirOwnNote() {
-        var tracker = tracker(after: [(.read, "n.txt", 0), (.read, "n.txt", 9)])
+        var tracker = play([(.read, "n.txt", 0), (.read, "n.txt", 9)]).reads
         #expect(tracker.lastRead(of: note) == 9 && !tracker.wasRead("n.txt"))
         #expect(tracker.take(note).reads == 2)
         #expect(tracker.take(note) == ReadTracker.Sightings())
     }
 
+    @Test func aReadInManyStepsIsOne() {
+        var tracker = ReadTracker()
+        for millis: Int64 in 0..<50 { tracker.noteRead(of: note, now: millis) }
+        #expect(tracker.take(note).reads == 1)
+    }
+
     @Test func theCountOfReadsNeverOverflows() {
-        var tracker = tracker(after: Array(repeating: (.read, "n.txt", 0), count: 1000))
+        var tracker = play(Array(repeating: (.read, "n.txt", 0), count: 1000)).reads
         #expect(tracker.take(note).reads == 255)
     }
 
@@ -108,28 +161,50 @@ struct ReadTrackerTests {
 
     @Test func aBackupCopyIsNoRead() {
         let seen = sightings(after: (.created, "n.txt~", 0), (.read, "n.txt", 1), (.modified, "n.txt", 2))
-        #expect(seen.reads == 0 && !seen.saveFollowsRead)
+        #expect(seen.reads == 0 && !seen.saveFollowsRead && seen.manner == .withBackup)
         #expect(sightings(after: (.created, "m.txt~", 0), (.read, "n.txt", 1)).reads == 1)
         #expect(sightings(after: (.created, "n.txt~", 0), (.read, "n.txt", 5000)).reads == 1)
     }
 
+    @Test func aSweepReadsEachFileOnceAndWithoutAPause() {
+        let swept = sightings(
+            after: (.listed, "", 0), (.read, "m.txt", 300), (.read, "p.zip", 1200), (.read, "n.txt", 2100))
+        #expect(swept.wasSwept && swept.reads == 0)
+        #expect(sightings(after: (.listed, "", 0), (.read, "n.txt", 1), (.read, "n.txt", 2)).reads == 1)
+        #expect(sightings(after: (.listed, "", 0), (.read, "n.txt", 500)).reads == 1)
+        #expect(sightings(after: (.listed, "other", 0), (.read, "n.txt", 1)).reads == 1)
+    }
+
+    @Test func theHooksReadsAreASweep() {
+        var tracker = ReadTracker()
+        tracker.isHookRunning = true
+        #expect(tracker.noteRead(of: note, now: 0) == .swept)
+    }
+
+    @Test func aProgramThatFollowsEverySaveIsNoSecondEditor() {
+        var tracker = ReadTracker()
+        let isPrompt = tracker.noteSaved(note, at: 0, now: 5)
+        for millis: Int64 in [100, 300] {
+            tracker.noteRead(of: note, now: millis)
+            tracker.noteClosing(of: note)
+        }
+        #expect(isPrompt && tracker.take(note).reads == 1)
+    }
+
+    @Test(
+        arguments: [("sedAb12Cd", SaveManner.bySed), (".goutputstream-X1", .throughGIO), ("sediment", nil)]
+            as [(String, SaveManner?)])
+    func aTemporaryFileTellsItsProgram(name: String, manner: SaveManner?) {
+        #expect(sightings(after: (.movedAway, name, 0), (.movedHere, "n.txt", 0)).manner == manner)
+    }
+
     @Test func aReadAfterTheSaveBeganBelongsToTheSave() {
-        var tracker = tracker(after: [(.modified, "n.txt", 0), (.read, "n.txt", 1)])
+        var tracker = play([(.modified, "n.txt", 0), (.read, "n.txt", 1)]).reads
         var unchanged = tracker
         let seen = tracker.take(note)
         #expect(seen.reads == 0 && seen.laterReads == 1)
         unchanged.saveCameToNothing(note)
         #expect(unchanged.take(note).reads == 1)
-    }
-
-    @Test(arguments: [".n.txt.swp", ".#n.txt", ".n.txt.kate-swp"])
-    func aLockIsReleasedByAGapOrAReloadButNotByBeingMadeAnew(lock: String) {
-        #expect(sightings(after: (.removed, lock, 0)).lockWasReleased)
-        #expect(sightings(after: (.removed, lock, 0), (.created, lock, 2000)).lockWasReleased)
-        #expect(
-            sightings(after: (.removed, lock, 0), (.created, lock, 1), (.read, "n.txt", 2)).lockWasReleased)
-        #expect(!sightings(after: (.removed, lock, 0), (.created, lock, 1)).lockWasReleased)
-        #expect(!sightings(after: (.modified, "n.txt", 0), (.removed, lock, 1)).lockWasReleased)
     }
 
     @Test func aHintIsATokenAndADigest() {
@@ -138,6 +213,51 @@ struct ReadTrackerTests {
         for broken in ["", digest, "7 \(digest.dropLast(2))", "7 8 \(digest)"] {
             #expect(SideFiles.hint(from: Bytes(broken)) == nil)
         }
+    }
+}
+
+struct EditorRegisterTests {
+    private let opening: [Event] = [(.created, ".n.txt.swp", 10), (.read, "n.txt", 11)]
+
+    /// When each editor loaded the note, or nil for one that is only known to have it open.
+    private func loads(after events: [Event]) -> [Int64?] {
+        play(events).editors.editors(of: note, now: 9000).map { $0.loadedThen ? $0.sinceMillis : nil }
+    }
+
+    @Test func aSwapFileAndAReadAreALoad() {
+        #expect(loads(after: opening) == [10])
+        #expect(
+            loads(
+                after: opening + [
+                    (.removed, ".n.txt.swp", 5000), (.created, ".n.txt.swp", 5001), (.read, "n.txt", 5002),
+                ]) == [5001])
+    }
+
+    @Test func aSwapFileThatIsMadeAnewAtAKeystrokeIsNot() {
+        let typing: [Event] = [(.removed, ".n.txt.swp", 5000), (.created, ".n.txt.swp", 5001)]
+        #expect(loads(after: opening + typing + [(.listed, "", 5500), (.read, "n.txt", 5501)]) == [10])
+    }
+
+    @Test(arguments: [".#n.txt", ".n.txt.kate-swp"]) func norIsALockThatComesWithTyping(lock: String) {
+        #expect(loads(after: [(.created, lock, 10), (.read, "n.txt", 11)]) == [nil])
+    }
+
+    @Test func anEditorThatQuitsCountsOnlyForItsOwnSave() {
+        #expect(loads(after: opening + [(.modified, "n.txt", 5000), (.removed, ".n.txt.swp", 5001)]) == [10])
+        #expect(loads(after: opening + [(.removed, ".n.txt.swp", 5000), (.modified, "n.txt", 5001)]) == [])
+    }
+
+    @Test func aProcessThatHasGoneCountsForAMomentUnlessAnotherRuns() {
+        let (old, new) = (
+            OpenEditor(.process(1), family: .vim, sinceMillis: 0, loadedThen: true),
+            OpenEditor(.process(2), family: .vim, sinceMillis: 50, loadedThen: true)
+        )
+        var register = EditorRegister()
+        register.noteProcesses([(note, old)], now: 10)
+        register.noteProcesses([], now: 100)
+        #expect(register.editors(of: note, now: 100) == [old] && register.editors(of: note, now: 400) == [])
+        register.noteProcesses([(note, new)], now: 110)
+        #expect(register.editors(of: note, now: 110) == [new])
     }
 }
 

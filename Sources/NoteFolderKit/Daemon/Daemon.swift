@@ -225,7 +225,11 @@ final class Daemon {
             events += session.events
             session.events = []
         }
-        if let problem = hook.turn(at: now) { events.append(FolderEvent(.problem, problem)) }
+        if hook.isBusy {
+            session?.engine.noteHook(isRunning: true, at: .current())
+            if let problem = hook.turn(at: now) { events.append(FolderEvent(.problem, problem)) }
+            session?.engine.noteHook(isRunning: hook.isBusy, at: .current())
+        }
         notifier.turn(at: now)
     }
 }

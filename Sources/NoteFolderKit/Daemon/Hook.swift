@@ -26,9 +26,12 @@ final class Hook {
         if command.isEmpty { waiting = [] } else { waiting.formUnion(paths.map { Path($0) }) }
     }
 
+    /// Whether a run is under way, or starts with the next `turn`.
+    var isBusy: Bool { running != nil || !waiting.isEmpty }
+
     /// Starts and ends runs. Returns a failure, unless it is the same as the last.
     func turn(at now: Now) -> String? {
-        guard running != nil || !waiting.isEmpty else { return nil }
+        guard isBusy else { return nil }
         let earlier = failure
         if let ending = running?.child.poll() {
             running = nil
@@ -59,7 +62,7 @@ final class Hook {
     func finish() -> [String] {
         let end = Now.current().uptimeMillis + Hook.finishMillis
         var problems: [String] = []
-        while running != nil || !waiting.isEmpty, Now.current().uptimeMillis < end {
+        while isBusy, Now.current().uptimeMillis < end {
             if let problem = turn(at: .current()) { problems.append(problem) }
             ThisProcess.sleep(millis: 5)
         }

@@ -64,7 +64,7 @@ final class Session {
         network = try Network.open(keys: keys, settings: settings, plan: plan, home: home, poller: poller)
         disk = try LocalDisk(folder: home.path)
         engine = try Engine(
-            disk: disk, store: store,
+            disk: disk, desktop: LocalDesktop(disk: disk), store: store,
             machine: Machine(key: keys.publicKey, name: settings.machineName), settings: settings,
             seed: .random(in: .min ... .max), at: now)
         try HistoryFile(home: home).salvage(into: engine)

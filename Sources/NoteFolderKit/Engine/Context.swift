@@ -21,6 +21,8 @@ package struct FolderGone: Error {}
 /// What all parts of the engine share: the seams to the world, and the turn's time and effects.
 final class Context {
     let disk: any Disk
+    /// Nil where nothing is known of other programs.
+    let desktop: (any Desktop)?
     let store: Store
     let machine: Machine
     let compressor: Compressor = Compressor()
@@ -39,8 +41,11 @@ final class Context {
     /// Past this many files, one sync of the file system is faster than one for each.
     private static let mostSingleSyncs: Int = 12
 
-    init(disk: any Disk, store: Store, machine: Machine, settings: Settings, seed: UInt64, now: Now) {
-        (self.disk, self.store, self.machine) = (disk, store, machine)
+    init(
+        disk: any Disk, desktop: (any Desktop)?, store: Store, machine: Machine, settings: Settings,
+        seed: UInt64, now: Now
+    ) {
+        (self.disk, self.desktop, self.store, self.machine) = (disk, desktop, store, machine)
         (self.settings, self.now, random) = (settings, now, SeededRandom(seed: seed))
     }
 

@@ -20,10 +20,12 @@ package final class Engine {
     package private(set) var peers: [Peer] = []
 
     package init(
-        disk: any Disk, store: Store, machine: Machine, settings: Settings, seed: UInt64, at now: Now
+        disk: any Disk, desktop: (any Desktop)? = nil, store: Store, machine: Machine, settings: Settings,
+        seed: UInt64, at now: Now
     ) throws {
         context = Context(
-            disk: disk, store: store, machine: machine, settings: settings, seed: seed, now: now)
+            disk: disk, desktop: desktop, store: store, machine: machine, settings: settings, seed: seed,
+            now: now)
         try guarded { try start() }
     }
 
@@ -112,6 +114,16 @@ package final class Engine {
     /// Takes over the records that can still be read from a damaged history. For before the first turn.
     package func salvage(from damaged: Store) throws {
         if run != nil { try acting { try Salvage.replay(damaged, into: $0.ledger) } }
+    }
+
+    /// Reads by the hook are no loads, so the engine is told just before it starts, and when it has ended.
+    package func noteHook(isRunning: Bool, at now: Now) {
+        context.now = now
+        guard let workspace = run?.workspace, workspace.witness.reads.isHookRunning != isRunning else {
+            return
+        }
+        workspace.observe()
+        workspace.witness.reads.isHookRunning = isRunning
     }
 
     /// Starts an exchange after which `isLevel` turns true.

@@ -23,6 +23,7 @@ final class Run {
     let exchange: Exchange
     let writeBack: WriteBack
     let sidecars: Sidecars
+    let guesses: Guesses
     let scrubber: Scrubber
     var needsTurn: Bool = true
 
@@ -42,6 +43,8 @@ final class Run {
         try Ledger.adoptIdentity(in: context)
         ledger = try Ledger(context: context)
         try ledger.announceName()
+        try ledger.announceFormat()
+        guesses = Guesses(ledger: ledger)
         workspace = try Workspace(ledger: ledger)
         transfers = try Transfers(workspace: workspace)
         shares = Shares(workspace: workspace)
@@ -63,7 +66,7 @@ final class Run {
         return [
             workspace.nextDeadline, ledger.unsettled.nextDeadline, writeBack.leftovers.nextDeadline,
             transfers.nextDeadline, exchange.nextDeadline, sidecars.lookDeadline, sidecarsDeadline,
-            restDueMillis, scrubber.retryMillis,
+            workspace.witness.nextDeadline, restDueMillis, scrubber.retryMillis,
         ].compactMap { $0 }.min()
     }
 
@@ -75,7 +78,7 @@ final class Run {
     func turn(inbox: inout [(peer: ID, input: Exchange.Input)]) throws {
         needsTurn = false
         let before = ledger.end
-        try workspace.warnings.forgetTold()
+        try workspace.recorder.warnings.forgetTold()
         workspace.observe()
         let touchesFiles =
             !inbox.isEmpty || workspace.nextDeadline ?? .max <= context.uptime
@@ -95,9 +98,10 @@ final class Run {
         }
         try commit()
         try context.store.reading { try exchange.pump(isSettled: isSettled && !sidecars.isAuditing) }
+        if !exchange.isCatchingUp { try guesses.reportNew() }
         reportProgress()
         try restIfDue()
-        workspace.warnings.noteTold()
+        workspace.recorder.warnings.noteTold()
     }
 
     /// Makes a command's records durable, and the roster's effects immediate.
@@ -108,7 +112,7 @@ final class Run {
     }
 
     func finish() throws {
-        try workspace.warnings.forgetTold()
+        try workspace.recorder.warnings.forgetTold()
         try writeBack.leftovers.checkDue(hurrying: true)
         while !ledger.undescribed.isEmpty {
             try sidecars.write()
@@ -199,6 +203,7 @@ final class Run {
     }
 
     private func doTrailingWork() throws {
+        if activeMillis < context.uptime { workspace.witness.lookAtProgramsIfDue() }
         if activeMillis < context.uptime, sidecars.lookDeadline ?? .max <= context.uptime {
             try sidecars.look()
         }
@@ -223,12 +228,14 @@ final class Run {
         restDueMillis = nil
         try tidyStore(hurrying: false)
         context.reporter.reportTotals()
+        guesses.releaseMemory()
         context.compressor.releaseMemory()
         context.outbox.append(.wentIdle)
     }
 
     private func tidyStore(hurrying: Bool) throws {
         try context.store.setNumber(workspace.countUnsynced(), for: "unsynced")
+        try context.store.setNumber(Review(run: self).items().count, for: "review")
         try context.commit()
         try scrubber.work(hurrying: hurrying)
         try context.store.rest()

@@ -17,6 +17,7 @@ package struct Roster: Sendable {
     /// Names as they were heard at pairing.
     private var heardNames: [ID: Bytes] = [:]
     private var ended: Set<ID> = []
+    private var formats: [ID: Format] = [:]
     /// By share id, ended ones included.
     package private(set) var loans: [ID: Loan] = [:]
     /// By share id, ended ones included.
@@ -39,6 +40,7 @@ package struct Roster: Sendable {
             loans[share.id] = Loan(share: share, note: note, host: signature.author)
             heardNames[share.partner.id] = share.partner.name
         case .unshare(let id, _): ended.insert(id)
+        case .format(let format, let machine): formats[machine] = max(self.format(of: machine), format)
         case .borrow(let share, _):
             borrowed[share.id] = share
             heardNames[share.partner.id] = share.partner.name
@@ -54,6 +56,21 @@ package struct Roster: Sendable {
     }
 
     package var hasMembers: Bool { grants.keys.contains { !revoked.contains($0) } }
+
+    package func format(of machine: ID) -> Format {
+        formats[machine] ?? .first
+    }
+
+    /// The members that have yet to show that they can work in the current format, by id.
+    package func awaited(by own: ID) -> [ID] {
+        Set(grants.filter { !revoked.contains($0.key) }.values.map(\.id))
+            .filter { $0 != own && format(of: $0) < .current }.sorted()
+    }
+
+    /// The format that the group works in. A folder on its own keeps to the first, so that it can join any group.
+    package func groupFormat(of own: ID) -> Format {
+        hasMembers && awaited(by: own).isEmpty ? .current : .first
+    }
 
     /// The records that let `machine` in.
     package func standingGrants(of machine: ID) -> [ID] {

@@ -10,7 +10,11 @@ extension Record: BinaryValue {
         case moveDirectory
         case grant = 32
         case revoke, name, share, unshare, borrow
+        case guess = 64
+        case settle
     }
+
+    static let firstTagOfFormat2: UInt8 = 64
 
     package func write(to writer: inout ByteWriter) {
         switch self {
@@ -24,6 +28,14 @@ extension Record: BinaryValue {
             writer.id(id)
             writer.put(edition)
         case .roster(let event): Record.write(event, to: &writer)
+        case .review(.guess(let guess)):
+            writer.byte(Tag.guess.rawValue)
+            writer.put(guess)
+        case .review(.settle(let item, let isReversed, let signature)):
+            writer.byte(Tag.settle.rawValue)
+            writer.id(item)
+            writer.flag(isReversed)
+            writer.put(signature)
         }
     }
 
@@ -93,6 +105,8 @@ extension Record: BinaryValue {
             writer.byte(Tag.borrow.rawValue)
             writer.put(share)
             writer.put(path)
+        case .format(let format, let machine):
+            write(.unshare(format.shareID, Signature(author: machine, timeMillis: 0)), to: &writer)
         }
     }
 
@@ -121,8 +135,17 @@ extension Record: BinaryValue {
             case .revoke: try .roster(.revoke(grants: reader.takeList(), reader.take()))
             case .name: try .roster(.name(reader.machineName(), reader.take()))
             case .share: try .roster(.share(reader.take(), note: reader.id(), reader.take()))
-            case .unshare: try .roster(.unshare(reader.id(), reader.take()))
+            case .unshare: try .roster(Record.unshare(reader.id(), reader.take()))
             case .borrow: try .roster(.borrow(reader.take(), reader.take()))
+            case .guess: try .review(.guess(reader.take()))
+            case .settle: try .review(.settle(item: reader.id(), isReversed: reader.flag(), reader.take()))
             }
+    }
+
+    private static func unshare(_ id: ID, _ signature: Signature) -> RosterEvent {
+        guard let format = Format(shareID: id), signature.timeMillis == 0 else {
+            return .unshare(id, signature)
+        }
+        return .format(format, of: signature.author)
     }
 }

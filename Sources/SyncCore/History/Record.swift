@@ -10,6 +10,7 @@ package enum Record: Sendable {
     case node(ID, NodeEvent)
     case directory(DirectoryEvent)
     case roster(RosterEvent)
+    case review(ReviewEvent)
 }
 
 /// What happens to a note or an attachment.
@@ -47,6 +48,8 @@ package enum RosterEvent: Sendable {
     case unshare(ID, Signature)
     /// This machine is the guest. The record never leaves it.
     case borrow(Share, Path)
+    /// The machine has shown that it can work in this format.
+    case format(Format, of: ID)
 }
 
 /// One note lent by one machine to another.

@@ -81,6 +81,7 @@ extension Message {
         case .shareEnded(let share):
             start(.shareEnded)
             writer.id(share)
+        case .format(let format): return Message.shareEnded(format.shareID).encoded(with: compressor)
         case .probe(let number):
             start(.probe)
             writer.count(number)
@@ -128,7 +129,9 @@ extension Message {
         case .shareState:
             self = try .shareState(reader.id(), known: reader.version(atMost: Message.mostIDs), reader.take())
         case .shareChanges: self = try .shareChanges(reader.id(), unpacked { try $0.changes() })
-        case .shareEnded: self = .shareEnded(try reader.id())
+        case .shareEnded:
+            let id = try reader.id()
+            self = Format(shareID: id).map(Message.format) ?? .shareEnded(id)
         case .probe: self = .probe(try reader.count(atMost: .max))
         case .level: self = .level(try reader.count(atMost: .max))
         }

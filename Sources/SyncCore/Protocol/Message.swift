@@ -76,6 +76,9 @@ package enum Message: Sendable {
     case shareChanges(ID, [Change])
     case shareEnded(ID)
 
+    /// The first message on a link, from any machine but one of format 1.
+    case format(Format)
+
     /// Asks for `level` once the receiver has sent all that it has, and written all that it got.
     case probe(Int)
     case level(Int)
@@ -93,7 +96,7 @@ package enum Message: Sendable {
     /// Whether a machine that is not a member may send this.
     package var isOpenToGuests: Bool {
         switch self {
-        case .shareState, .shareChanges, .shareEnded, .probe, .level: true
+        case .shareState, .shareChanges, .shareEnded, .format, .probe, .level: true
         default: false
         }
     }

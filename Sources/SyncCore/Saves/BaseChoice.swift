@@ -1,109 +1,74 @@
 import Basics
 import TextMerge
 
-/// What was seen around a save, apart from its bytes.
-package struct SaveEvidence: Sendable {
-    /// What an editor says that its buffer loaded.
-    package struct Hint: Sendable {
-        /// Names the buffer; never zero.
-        package let token: UInt64
-        package let loadedFingerprint: UInt64
-
-        package init(token: UInt64, loadedFingerprint: UInt64) {
-            self.token = token
-            self.loadedFingerprint = loadedFingerprint
-        }
-    }
-
-    package var fingerprint: UInt64
-    package var isInPlace: Bool = true
-    /// Whether the version on disk was read in the second before the save.
-    package var followsRead: Bool = false
-    /// Whether two editors' swap or lock files stand beside the note.
-    package var hasTwoLocks: Bool = false
-    /// Whether the save starts with all the bytes that were on disk.
-    package var extendsDisk: Bool = false
-    package var hint: Hint?
-
-    package init(fingerprint: UInt64) {
-        self.fingerprint = fingerprint
-    }
-}
-
 /// The version that an editor had when it saved. docs/saves.md gives the steps and their reasons.
+///
+/// The versions that a buffer may hold are taken in the order in which they came to the disk. The *anchor* is the
+/// latest that the editor is sure to have had. Each later one is weighed against it by `BaseRules`, and becomes the
+/// anchor, is ruled out, or is left in doubt.
 package struct BaseChoice: Equatable, Sendable {
     /// Into `Lineage.all`.
     package let index: Int
-    /// Whether the save could also have meant to remove text that this choice keeps.
-    package let isOverruled: Bool
+    /// The version that the editor may have had instead. The choice is then a guess.
+    package var other: Int?
+
+    /// Whether the guess keeps text that the save may have meant to remove.
+    package var isOverruled: Bool { other.map { $0 > index } ?? false }
 
     /// - Parameters:
-    ///   - save: The saved text as plain UTF-8. It is not asked for when there is no choice to make.
+    ///   - save: The saved text as plain UTF-8.
+    ///   - editors: Those that have the note open. This and `save` are asked for only if they matter.
     ///   - text: A version's text as plain UTF-8.
     ///   - hasPeerChange: Whether the second version holds a change from elsewhere that the first lacks.
     package static func make(
         for save: @autoclosure () -> Bytes, lineage: Lineage, evidence: SaveEvidence,
-        text: (Version) throws -> Bytes, hasPeerChange: (Version, Version) -> Bool
+        editors: () -> [OpenEditor], text: @escaping (Version) throws -> Bytes,
+        hasPeerChange: (Version, Version) -> Bool
     ) throws -> BaseChoice {
+        if let index = try settled(lineage: lineage, evidence: evidence, text: text) {
+            return BaseChoice(index: index)
+        }
+        var field = Field(save: save(), candidates: lineage.all, text: text)
+        let first = try field.firstContender(in: lineage, evidence: evidence)
+        let last = field.candidates.count - 1
+        guard first < last else { return BaseChoice(index: last) }
+
+        let rules = BaseRules(lineage: lineage, evidence: evidence, editors: editors())
+        let floor = max(first, rules.firstPossible)
+        let choice = try field.choose(from: floor, by: rules)
+        if floor > first, !rules.isSaverKnown, choice.other == nil {
+            // The save may be from some program that we know nothing of, and that has been open for longer.
+            let unaided = try field.choose(
+                from: first, by: BaseRules(lineage: lineage, evidence: evidence, editors: []))
+            if case let older = min(unaided.index, unaided.other ?? .max), older < choice.index {
+                return BaseChoice(index: choice.index, other: older)
+            }
+        }
+        let own = lineage.earlier.count
+        guard choice.index < own, try choice.other == nil || !field.sharesLine(with: choice.index) else {
+            return choice
+        }
+        return try field.weighOwnLines(
+            at: own, against: choice, by: rules,
+            hasPeerChange: hasPeerChange(field.candidates[choice.index].version, lineage.current[0].version))
+    }
+
+    /// The base, where it is known without comparing texts.
+    private static func settled(lineage: Lineage, evidence: SaveEvidence, text: (Version) throws -> Bytes)
+        throws
+        -> Int?
+    {
         let all = lineage.all
-        if let hint = evidence.hint,
-            let index = all.lastIndex(where: { $0.token == hint.token })
-                ?? all.lastIndex(where: { $0.fingerprint == hint.loadedFingerprint })
-        {
-            return BaseChoice(index: index, isOverruled: false)
-        }
-        let onDisk = BaseChoice(index: all.count - 1, isOverruled: false)
-        guard all.count > 1 else { return onDisk }
-        if evidence.extendsDisk {
-            // It is an append, unless the version on disk is just an older one with its end cut off.
-            let longer = lineage.current.filter { $0.size > lineage.onDisk.size }
-            let start = try longer.isEmpty ? [] : text(lineage.onDisk.version)
-            guard try longer.contains(where: { try NoteText.starts(text($0.version), with: start) }) else {
-                return onDisk
-            }
-        }
-        let save = save()
-        func compare(_ version: Version) throws -> Comparison { Comparison(try text(version), with: save) }
-        let current = try lineage.current.map { try compare($0.version) }
-        let choice = amongCurrent(current, lineage: lineage, evidence: evidence)
-        let plain = BaseChoice(index: lineage.earlier.count + choice.index, isOverruled: choice.isOverruled)
-
-        // An editor is known to hold each save that a later one passed over.
-        if lineage.earlier.contains(where: \.isSave),
-            case let earlier = try lineage.earlier.map({ try compare($0.version) }),
-            let index = closest(Array(earlier.indices), in: earlier), lineage.earlier[index].isSave,
-            earlier[index].hasTyping, earlier[index].distance < current[choice.index].distance
-        {
-            return BaseChoice(index: index, isOverruled: true)
-        }
-
-        // Otherwise only a save that lacks all of the last one can come from a second editor.
-        guard let lastSave = lineage.lastSave, !lineage.earlier.isEmpty else { return plain }
-        let lastChanges = TextDiff.words(from: try text(lastSave.base), to: current[0].text)
-        guard lastChanges.allSatisfy({ !current[0].edits(near: $0.new).isEmpty }) else { return plain }
-        let before = try compare(lastSave.base)
-        guard before.lacksAllChanges(to: current[0]) || before.text == current[0].text else { return plain }
-        let earlier = try lineage.earlier.map { try compare($0.version) }
-        guard let index = closest(Array(earlier.indices), in: earlier),
-            earlier[index].distance < current[choice.index].distance
-        else { return plain }
-        let candidate = lineage.earlier[index]
-        let isSecondEditor =
-            if evidence.hasTwoLocks {
-                !evidence.followsRead || lineage.onDisk.isLocked || earlier[index].hasTyping
-            } else if evidence.followsRead || !earlier[index].hasTyping {
-                false
-            } else if evidence.isInPlace != lastSave.wasInPlace {
-                true
-            } else if hasPeerChange(candidate.version, lineage.current[0].version) {
-                candidate.holders > 0
-            } else {
-                candidate.holders > 0 && lineage.current[0].holders <= 1
-                    && earlier[index].changes(to: current[0]).allSatisfy {
-                        earlier[index].edits(near: $0.old).isEmpty
-                    }
-            }
-        return isSecondEditor ? BaseChoice(index: index, isOverruled: true) : plain
+        if let index = evidence.hint.flatMap(lineage.index(namedBy:)) { return index }
+        let last = all.count - 1
+        guard last > 0, evidence.manner != .byGit, evidence.manner != .append else { return last }
+        // sed may have read the version before, if ours came in between.
+        if evidence.manner == .bySed, lineage.onDisk.mayBeHeld { return last }
+        guard evidence.extendsDisk else { return nil }
+        // It is an append, unless the version on disk is just an older one with its end cut off.
+        let longer = all.filter { $0.size > lineage.onDisk.size && $0.mayBeHeld }
+        let start = try longer.isEmpty ? [] : text(lineage.onDisk.version)
+        return try longer.contains { try NoteText.starts(text($0.version), with: start) } ? nil : last
     }
 
     /// Whether a save that was built on `base` wholly takes back one of the edits from `before` to `after`.
@@ -120,35 +85,93 @@ package struct BaseChoice: Equatable, Sendable {
                     && !inBase.old.showsOwnText(at: $0, against: inBase.new))
         }
     }
+}
 
-    /// The index is into `lineage.current`.
-    private static func amongCurrent(
-        _ versions: [Comparison], lineage: Lineage, evidence: SaveEvidence
-    ) -> BaseChoice {
-        var possible = [0]
-        var newest = 0
-        for index in versions.indices.dropFirst()
-        where lineage.current[index].holders > 0 || versions[newest].isVerbatimSuccessor(versions[index]) {
-            possible.append(index)
-            newest = index
-        }
-        let deliberate = BaseChoice(index: newest, isOverruled: false)
-        guard let older = closest(possible, in: versions), older != newest,
-            versions[older].changes(to: versions[newest]).contains(where: {
-                versions[older].showsOwnText(at: $0, against: versions[newest])
-            })
-        else { return deliberate }
-        if lineage.lastSave != nil, evidence.fingerprint == lineage.current[0].fingerprint {
-            return deliberate
-        }
-        let stale = BaseChoice(index: older, isOverruled: true)
-        if lineage.current[newest].isLocked { return stale }
-        let followsRead = evidence.followsRead && newest == versions.count - 1
-        return followsRead || !versions[older].hasTyping ? deliberate : stale
+extension Lineage {
+    /// Into `all`: the buffer's own last save, or else the version that it loaded.
+    package func index(namedBy hint: SaveEvidence.Hint) -> Int? {
+        all.lastIndex { $0.token == hint.token } ?? all.lastIndex { $0.fingerprint == hint.loadedFingerprint }
+    }
+}
+
+/// The candidates, each compared with the save at most once.
+private struct Field {
+    let save: Bytes
+    let candidates: [Lineage.Candidate]
+    let text: (Version) throws -> Bytes
+    private var comparisons: [Version: Comparison] = [:]
+
+    init(save: Bytes, candidates: [Lineage.Candidate], text: @escaping (Version) throws -> Bytes) {
+        (self.save, self.candidates, self.text) = (save, candidates, text)
     }
 
-    /// Of equally close versions, the newer.
-    private static func closest(_ indices: [Int], in versions: [Comparison]) -> Int? {
-        indices.reversed().min { versions[$0].distance < versions[$1].distance }
+    /// The oldest candidate that the save's own text does not rule out. Most saves end here, after one or two
+    /// comparisons.
+    mutating func firstContender(in lineage: Lineage, evidence: SaveEvidence) throws -> Int {
+        let own = lineage.earlier.count
+        if own > 0 {
+            guard let base = lineage.lastSave?.base else { return 0 }
+            let fit = try compared(base).fit(of: compared(at: own))
+            let hasRival = evidence.hasSeveralEditors || lineage.earlier.contains(where: \.isSave)
+            let goesOnTyping = fit.alteredBytes > 0 && !fit.showsOlder && !fit.losesLine && !hasRival
+            guard fit.keptBytes > 0 || goesOnTyping else { return 0 }
+        }
+        return try candidates.indices.dropFirst(own + 1).last { index in
+            let fit = try compared(at: index - 1).fit(of: compared(at: index))
+            return fit.isVerbatim && fit.keptBytes > 0
+        } ?? own
+    }
+
+    mutating func choose(from first: Int, by rules: BaseRules) throws -> BaseChoice {
+        var anchor = first
+        var doubt: (index: Int, keepsText: Bool)?
+        for index in candidates.indices.dropFirst(first + 1) {
+            let (older, newer) = try (compared(at: anchor), compared(at: index))
+            let ruling = rules.weigh(index, against: anchor, older: older, newer: newer)
+            if ruling == .newer {
+                (anchor, doubt) = (index, nil)
+            } else if ruling != .older,
+                try doubt.map({ try newer.distance <= compared(at: $0.index).distance }) ?? true
+            {
+                doubt = (index, ruling == .olderInDoubt)
+            }
+        }
+        guard let doubt else { return BaseChoice(index: anchor) }
+        return doubt.keepsText
+            ? BaseChoice(index: anchor, other: doubt.index) : BaseChoice(index: doubt.index, other: anchor)
+    }
+
+    /// The choice passes over the last local save, at `own`, whose lines would so come back. That is right for an
+    /// editor that was open all along, and wrong for a file that replaces the note.
+    mutating func weighOwnLines(
+        at own: Int, against choice: BaseChoice, by rules: BaseRules, hasPeerChange: Bool
+    )
+        throws -> BaseChoice
+    {
+        let applied = BaseChoice(index: own, other: choice.index)
+        guard try sharesLine(with: choice.index) else {
+            return hasPeerChange ? applied : BaseChoice(index: own)
+        }
+        guard !rules.hasEditor(olderThan: own), !hasPeerChange else { return choice }
+        let base = try compared(at: choice.index)
+        let isBuffer = candidates[choice.index].holders > 0 && base.hasTyping && areRelated(base.text, save)
+        return isBuffer ? BaseChoice(index: choice.index, other: own) : applied
+    }
+
+    mutating func sharesLine(with index: Int) throws -> Bool {
+        try likeness(of: compared(at: index).text, to: save) > 0
+    }
+
+    private mutating func compared(at index: Int) throws -> Comparison {
+        try compared(candidates[index].version)
+    }
+
+    private mutating func compared(_ version: Version) throws -> Comparison {
+        if let comparison = comparisons[version] { return comparison }
+        let comparison = Comparison(try text(version), with: save)
+        // Few are needed at once, and there may be hundreds of versions of a large note.
+        if comparisons.count * save.count > 64 << 20 { comparisons = [:] }
+        comparisons[version] = comparison
+        return comparison
     }
 }

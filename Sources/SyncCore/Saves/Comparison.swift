@@ -1,6 +1,24 @@
 import Basics
 import TextMerge
 
+/// What a save has of the changes between two versions. Sizes leave out white space.
+struct Fit {
+    /// The added lines and words that it holds exactly.
+    var keptBytes: Int = 0
+    /// Those that it does not, and how much of them is gone.
+    var alteredBytes: Int = 0
+    var lostBytes: Int = 0
+    /// Whether nothing at all is left of some added or changed line.
+    var losesLine: Bool = false
+    /// Whether it reads as the older version in some place where the two differ.
+    var showsOlder: Bool = false
+
+    var isVerbatim: Bool { alteredBytes == 0 && !showsOlder }
+    /// Whether building on the newer version would take nothing of it away.
+    var isLossless: Bool { lostBytes == 0 && !showsOlder }
+    var holdsMost: Bool { keptBytes > alteredBytes }
+}
+
 /// How a save differs from one version that its editor may have had. Both are plain UTF-8.
 struct Comparison {
     let text: Bytes
@@ -23,15 +41,26 @@ struct Comparison {
         TextDiff.words(from: text, to: newer.text)
     }
 
-    /// Whether the save holds, unaltered, all that `newer` added, and is closer to it.
-    func isVerbatimSuccessor(_ newer: Comparison) -> Bool {
-        newer.distance < distance
-            && changes(to: newer).allSatisfy { change in
-                !newer.edits(near: change.new).contains {
-                    $0.old.lowerBound < change.new.upperBound && change.new.lowerBound < $0.old.upperBound
-                        && !change.new.isEmpty
+    /// What the save has of the changes that lead from this version to `newer`.
+    func fit(of newer: Comparison) -> Fit {
+        var fit = Fit()
+        for change in changes(to: newer) {
+            if showsOwnText(at: change, against: newer) { fit.showsOlder = true }
+            for piece in newer.text[change.new].split(separator: 0x0A) where weight(of: piece) > 0 {
+                let range = piece.indices
+                let isTouched = newer.edits(near: range).contains {
+                    $0.old.lowerBound < range.upperBound && range.lowerBound < $0.old.upperBound
                 }
+                guard isTouched else {
+                    fit.keptBytes += weight(of: piece)
+                    continue
+                }
+                let (kept, whole) = newer.survival(of: range)
+                (fit.alteredBytes, fit.lostBytes) = (fit.alteredBytes + whole, fit.lostBytes + whole - kept)
+                if kept == 0, newer.survival(of: newer.line(around: range)).kept == 0 { fit.losesLine = true }
             }
+        }
+        return fit
     }
 
     /// Whether the save shows this version's text at `change`, rather than the text of `newer`.
@@ -41,10 +70,12 @@ struct Comparison {
         return (old.whole == 0 || old.kept * 2 > old.whole) && (new.whole == 0 || new.kept * 2 < new.whole)
     }
 
-    /// Whether the save has none of the changes that lead from this version to `newer`.
-    func lacksAllChanges(to newer: Comparison) -> Bool {
-        let changes = changes(to: newer)
-        return !changes.isEmpty && changes.allSatisfy { showsOwnText(at: $0, against: newer) }
+    /// Whether the save has less than half of some line.
+    var losesMostOfALine: Bool {
+        text.split(separator: 0x0A).contains { line in
+            let (kept, whole) = survival(of: line.indices)
+            return kept * 2 < whole
+        }
     }
 
     /// Of how many lines in `range` the save has kept nothing.
@@ -63,6 +94,13 @@ struct Comparison {
             if edits[middle].old.upperBound < range.lowerBound { low = middle + 1 } else { high = middle }
         }
         return edits[low...].prefix { $0.old.lowerBound <= range.upperBound }
+    }
+
+    /// The search is bounded, so that many changes in one very long line do not each cross all of it.
+    private func line(around range: Range<Int>) -> Range<Int> {
+        let (before, after) = (text[..<range.lowerBound].suffix(256), text[range.upperBound...].prefix(256))
+        return
+            (before.lastIndex(of: 0x0A) ?? before.startIndex)..<(after.firstIndex(of: 0x0A) ?? after.endIndex)
     }
 
     private func survival(of range: Range<Int>) -> (kept: Int, whole: Int) {

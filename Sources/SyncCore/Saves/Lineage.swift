@@ -1,18 +1,26 @@
 import Basics
 import TextMerge
 
-/// The versions of one file that some editor may still hold.
+/// The versions of one file that some editor may still hold, with what was seen of each while it was on disk.
 package struct Lineage: Equatable, Sendable {
     package struct Candidate: Equatable, Sendable {
         package var version: Version
         /// The start of the SHA-256 of its bytes.
         package var fingerprint: UInt64
         package var size: Int
-        /// How many buffers may hold it: one for each read, and one for the save that made it.
+        /// When it came to the disk, in uptime. Zero if that was before the machine started.
+        package var sinceMillis: Int64 = 0
+        /// How many buffers may hold it: one for each lone read, and one for the editor that saved it.
         package var holders: Int = 0
-        /// Whether an editor's swap or lock file has stood since before it came to the disk.
-        package var isLocked: Bool = false
-        /// Whether it is a local save that no later one has built on. An editor holds it for certain.
+        /// Whether a sweep over its directory, or the hook, read it.
+        package var wasSwept: Bool = false
+        /// Whether it was on disk at a time when reads went unseen.
+        package var wasUnwatched: Bool = false
+        /// Whether a known editor was opened on it. Such a version is kept, however many follow.
+        package var isPinned: Bool = false
+        /// Whether the version before it was dropped, though a buffer may hold that one.
+        package var followsGap: Bool = false
+        /// Whether it is an editor's save that no later one has built on.
         package var isSave: Bool = false
         /// The buffer that saved it, if that named itself in a hint.
         package var token: UInt64 = 0
@@ -22,13 +30,22 @@ package struct Lineage: Equatable, Sendable {
             self.version = version
             self.fingerprint = fingerprint
         }
+
+        package var mayBeHeld: Bool { holders > 0 || wasSwept || wasUnwatched || isPinned }
     }
 
     /// The last local save.
     package struct Save: Equatable, Sendable {
         package var base: Version
-        /// Whether it kept the file's inode. One program saves the same way each time.
-        package var wasInPlace: Bool
+        package var manner: SaveManner
+        /// Whether it came from the only editor that had the note open.
+        package var isBySoleEditor: Bool = false
+        /// The guess that kept text which this save's buffer lacks.
+        package var guess: ID?
+
+        package init(base: Version, manner: SaveManner) {
+            (self.base, self.manner) = (base, manner)
+        }
     }
 
     /// What came from elsewhere between two local saves, kept for a few more to notice its removal.
@@ -38,40 +55,67 @@ package struct Lineage: Equatable, Sendable {
         var savesSince: Int = 0
     }
 
+    /// A version that has been on disk, by which to know it if it is put back.
+    package struct Former: Equatable, Sendable {
+        package let fingerprint: UInt64
+        package let version: Version
+    }
+
     private static let unreadKept: Int = 3
-    private static let heldKept: Int = 12
-    private static let earlierKept: Int = 8
+    private static let sweptKept: Int = 8
+    private static let currentKept: Int = 256
+    private static let earlierKept: Int = 16
+    private static let formerKept: Int = 8
     private static let arrivalsKept: Int = 4
     private static let savesWatchingArrival: Int = 20
 
     /// From before the last local save, oldest first. Only a second editor can hold these.
-    package private(set) var earlier: [Candidate] = []
+    package internal(set) var earlier: [Candidate] = []
     /// The last local save, or else the first version written, and those on disk since. Never empty.
-    package private(set) var current: [Candidate]
-    package private(set) var lastSave: Save?
+    package internal(set) var current: [Candidate]
+    package var lastSave: Save?
     /// Oldest first.
-    package private(set) var arrivals: [Arrival] = []
+    package internal(set) var arrivals: [Arrival] = []
+    /// The latest few that were replaced, oldest first.
+    package internal(set) var former: [Former] = []
+    /// The start of the machine that the candidates' times count from.
+    var boot: UInt32 = 0
 
     package init(_ first: Candidate) {
         current = [first]
     }
 
-    package var onDisk: Candidate { current[current.count - 1] }
+    package var onDisk: Candidate {
+        get { current[current.count - 1] }
+        set { current[current.count - 1] = newValue }
+    }
 
-    /// `earlier`, then `current`: the order in which a choice of base counts them.
+    /// `earlier`, then `current`: the order in which they came to the disk.
     package var all: [Candidate] { earlier + current }
 
     package mutating func noteReads(_ count: Int) {
-        current[current.count - 1].holders = min(onDisk.holders + count, 255)
+        onDisk.holders = min(onDisk.holders + count, 255)
     }
 
-    package mutating func releaseLocks() {
-        for index in current.indices { current[index].isLocked = false }
+    /// Every program that runs now is younger than a version from before the machine started.
+    package mutating func enter(boot present: UInt32) {
+        guard boot != present else { return }
+        boot = present
+        for index in earlier.indices { earlier[index].sinceMillis = 0 }
+        for index in current.indices { current[index].sinceMillis = 0 }
+    }
+
+    /// Keeps the version that an editor which loaded at this time would hold.
+    package mutating func pin(loadedAt millis: Int64) {
+        let first = current.lastIndex { $0.sinceMillis <= millis }
+        if let first, let index = current[first...].firstIndex(where: \.mayBeHeld) {
+            current[index].isPinned = true
+        }
     }
 
     /// The bytes on disk turn out to be those of `version` as well.
     package mutating func relabel(as version: Version) {
-        current[current.count - 1].version = version
+        onDisk.version = version
     }
 
     /// We put a new version on the disk.
@@ -84,35 +128,42 @@ package struct Lineage: Equatable, Sendable {
                     Arrival(before: onDisk.version, after: candidate.version)
                 ]
         }
+        rememberOnDisk()
         current.append(candidate)
-        let unread = current.indices.dropFirst().filter { current[$0].holders == 0 }
-        if unread.count > Lineage.unreadKept { current.remove(at: unread[0]) }
+        dropOldest(beyond: Lineage.unreadKept) { !$0.mayBeHeld }
+        dropOldest(beyond: Lineage.sweptKept) { $0.wasSwept && $0.holders == 0 && !$0.wasUnwatched }
         // The oldest reads are kept along with the newest: an editor may have been open all along.
-        if current.count > Lineage.heldKept + Lineage.unreadKept { current.remove(at: Lineage.heldKept / 2) }
+        if current.count > Lineage.currentKept {
+            let middle = Lineage.currentKept / 2
+            drop(at: current[middle...].dropLast().firstIndex { !$0.isPinned } ?? middle)
+        }
     }
 
-    /// A save was recorded on the candidate at `baseIndex` of `all`.
-    package mutating func saved(_ save: Candidate, onCandidate baseIndex: Int, inPlace: Bool) {
+    /// A save was recorded on the candidate at `baseIndex` of `all`, or on a version that is not among them.
+    /// - Parameter isCertain: Whether its editor can only have held that candidate, and so holds it no more.
+    package mutating func saved(
+        _ candidate: Candidate, as save: Save, onCandidate baseIndex: Int?, isCertain: Bool
+    ) {
         var others = all
-        let base = others[baseIndex].version
-        others[baseIndex].holders = max(0, others[baseIndex].holders - 1)
-        others[baseIndex].isSave = false
-        if baseIndex > earlier.count { others[earlier.count].isSave = false }
-        if save.token != 0, others[baseIndex].token == save.token { others[baseIndex].token = 0 }
-        // A program that saves another way may never have loaded the note, as with `>>`.
-        let anotherProgramSaved = lastSave?.wasInPlace != inPlace
-        let keptAlready = earlier.count
-        earlier = others.indices.filter {
-            others[$0].holders > 0 || $0 < keptAlready || ($0 == baseIndex && anotherProgramSaved)
-        }.map { others[$0] }
+        if let baseIndex, save.manner != .append {
+            if candidate.token != 0, others[baseIndex].token == candidate.token {
+                others[baseIndex].token = 0
+            }
+            if isCertain { others[baseIndex].release(by: save.manner) }
+        }
+        rememberOnDisk()
+        earlier = others.filter(\.mayBeHeld)
         while earlier.count > Lineage.earlierKept {
             let older = earlier.dropLast()
-            earlier.remove(
-                at: older.firstIndex { $0.holders == 0 } ?? older.dropFirst().firstIndex { !$0.isSave } ?? 1)
+            let index =
+                older.firstIndex { $0.holders == 0 && !$0.isPinned }
+                ?? older.firstIndex { !$0.isSave && !$0.isPinned } ?? 0
+            earlier.remove(at: index)
+            earlier[index].followsGap = true
         }
-        current = [save]
-        (current[0].holders, current[0].isSave) = (1, true)
-        lastSave = Save(base: base, wasInPlace: inPlace)
+        current = [candidate]
+        if save.manner.keepsBuffer { (onDisk.holders, onDisk.isSave) = (1, true) }
+        lastSave = save
         for index in arrivals.indices { arrivals[index].savesSince += 1 }
         arrivals.removeAll { $0.savesSince > Lineage.savesWatchingArrival }
     }
@@ -125,51 +176,32 @@ package struct Lineage: Equatable, Sendable {
         self = raced
         current += written
     }
-}
 
-extension Lineage.Candidate: BinaryValue {
-    package func write(to writer: inout ByteWriter) {
-        writer.version(version)
-        writer.fixed(fingerprint)
-        writer.count(size)
-        writer.count(holders)
-        writer.flag(isLocked)
-        writer.flag(isSave)
-        writer.unsigned(token)
+    private mutating func rememberOnDisk() {
+        former =
+            former.suffix(Lineage.formerKept - 1) + [
+                Former(fingerprint: onDisk.fingerprint, version: onDisk.version)
+            ]
     }
 
-    package init(from reader: inout ByteReader) throws {
-        try self.init(
-            version: reader.version(), fingerprint: reader.fixed(), size: reader.count(atMost: .max))
-        holders = try reader.count(atMost: 255)
-        isLocked = try reader.flag()
-        isSave = try reader.flag()
-        token = try reader.unsigned()
+    private mutating func dropOldest(beyond count: Int, where matches: (Candidate) -> Bool) {
+        let found = current.indices.dropFirst().filter { !current[$0].isPinned && matches(current[$0]) }
+        if found.count > count { drop(at: found[0]) }
+    }
+
+    private mutating func drop(at index: Int) {
+        let dropped = current.remove(at: index)
+        if dropped.mayBeHeld || dropped.followsGap { current[index].followsGap = true }
     }
 }
 
-extension Lineage: BinaryValue {
-    package func write(to writer: inout ByteWriter) {
-        writer.put(earlier)
-        writer.put(current)
-        writer.optional(lastSave) {
-            $0.version($1.base)
-            $0.flag($1.wasInPlace)
-        }
-        writer.list(arrivals) {
-            $0.version($1.before)
-            $0.version($1.after)
-            $0.count($1.savesSince)
-        }
-    }
-
-    package init(from reader: inout ByteReader) throws {
-        earlier = try reader.takeList()
-        current = try reader.takeList()
-        lastSave = try reader.optional { try Save(base: $0.version(), wasInPlace: $0.flag()) }
-        arrivals = try reader.list {
-            try Arrival(before: $0.version(), after: $0.version(), savesSince: $0.count(atMost: 255))
-        }
-        guard !current.isEmpty else { throw MalformedData("a file has no version") }
+extension Lineage.Candidate {
+    /// One of the buffers that held it has moved on.
+    fileprivate mutating func release(by manner: SaveManner) {
+        // A tool may never have read the note, and does not take over the buffer of the editor that saved it.
+        guard manner.keepsBuffer || holders > (isSave ? 1 : 0) else { return }
+        if manner == .inPlaceOrAppend { wasUnwatched = true }
+        holders = max(0, holders - 1)
+        if holders == 0 { (isSave, isPinned) = (false, false) }
     }
 }

@@ -42,7 +42,7 @@ package struct LookQueue: Sendable {
             (cause.seemsOpen, cause.attempts, cause.dueMillis) = (false, 0, now)
         case .attributesChanged:
             if !cause.seemsOpen { cause.dueMillis = now }
-        case .read, .directoryChanged, .overflow: return
+        case .read, .closedAfterReading, .writeCounted, .listed, .directoryChanged, .overflow: return
         }
         set(cause, for: path)
     }

@@ -1,133 +1,199 @@
 import Basics
 
-/// Keeps count of who may have loaded each note, from the events on it and on its side files.
+/// Tells, from the events on a note and around it, who may have loaded it and how it was saved.
 ///
 /// An indexer may read every note, so an entry is small and is keyed by the hash of the path.
 package struct ReadTracker: Sendable {
-    /// What happened to a version while it was on disk.
+    /// What happened to a version while it was on disk, and how it was replaced.
     package struct Sightings: Equatable, Sendable {
+        /// Lone reads, each of which may have been a load.
         package var reads: Int = 0
-        /// Whether the writing of a save began within a second of a read.
+        package var wasSwept: Bool = false
+        /// Whether any event told of the save.
+        package var sawSave: Bool = false
         package var saveFollowsRead: Bool = false
-        /// Whether an editor closed or reloaded the note, going by its lock file.
-        package var lockWasReleased: Bool = false
-        /// Reads since the writing of a save began, which belong to that save.
+        package var saveFollowsSweep: Bool = false
+        /// Lone reads since the writing of a save began, which belong to that save.
         package var laterReads: Int = 0
+        package var wasSweptLater: Bool = false
+        /// What the side files say of the save, if anything.
+        package var manner: SaveManner?
+        /// Whether the name stood empty before a new file took it.
+        package var wasRemoved: Bool = false
+        /// How many times the file was emptied or written to, if that was counted.
+        package var writes: Int?
 
         package init() {}
     }
 
+    package enum Read: Sendable { case lone, swept, ignored }
+
     private struct Activity {
         var lastReadMillis: Int64 = .min / 2
-        var lockRemovedMillis: Int64 = .min / 2
+        var lastSweptMillis: Int64 = .min / 2
+        /// Until then, a read is the saver's own or that of a program which follows every change.
+        var echoUntilMillis: Int64 = .min
+        var listing: UInt32 = 0
         var reads: UInt8 = 0
         var laterReads: UInt8 = 0
+        var writes: UInt8 = 0
+        var manner: SaveManner?
+        var isReading: Bool = false
         var isSaving: Bool = false
+        var wasRemoved: Bool = false
+        var wasSwept: Bool = false
+        var wasSweptLater: Bool = false
         var saveFollowsRead: Bool = false
-        var lockIsMissing: Bool = false
-        var lockWasReleased: Bool = false
-        var lockIsNew: Bool = false
-        var lockEndedWithSave: Bool = false
+        var saveFollowsSweep: Bool = false
     }
 
-    private static let togetherMillis: Int64 = 1000
+    static let togetherMillis: Int64 = 1000
+    private static let instantMillis: Int64 = 100
+    /// Too soon after a save for a person to have opened the note in another editor.
+    private static let echoMillis: Int64 = 250
+
+    /// While it runs, every read counts as a sweep's.
+    package var isHookRunning: Bool = false
 
     private var activity: [Int: Activity] = [:]
+    private var sweeps: Sweeps = Sweeps()
     private var lastBackup: (note: Path, uptimeMillis: Int64)?
+    /// The directory in which vim last tried whether it can make files.
+    private var lastProbe: (directory: Path, uptimeMillis: Int64)?
+    /// The program whose temporary file has just been moved.
+    private var mover: SaveManner?
 
     package init() {}
 
-    /// An event on the note itself, other than one that we caused.
-    package mutating func note(_ kind: DiskEvent.Kind, at note: Path, now: Int64) {
-        let key = note.hashValue
-        switch kind {
-        case .read:
-            // vim reads the note to copy it, just after making the backup file.
-            if let lastBackup, lastBackup.note == note, now - lastBackup.uptimeMillis < Self.togetherMillis {
-                return
-            }
-            var seen = activity[key] ?? Activity()
-            if seen.isSaving {
-                seen.laterReads = min(seen.laterReads, 254) + 1
-            } else {
-                seen.reads = min(seen.reads, 254) + 1
-                if now - seen.lockRemovedMillis <= Self.togetherMillis { seen.lockWasReleased = true }
-            }
-            seen.lastReadMillis = now
-            activity[key] = seen
-        case .created, .modified, .movedHere, .movedAway, .removed:
-            if lastBackup?.note == note { lastBackup = nil }
-            var seen = activity[key] ?? Activity()
-            guard !seen.isSaving else { return }
-            seen.isSaving = true
-            seen.saveFollowsRead = now - seen.lastReadMillis <= Self.togetherMillis
-            if seen.lockIsMissing, now - seen.lockRemovedMillis > Self.togetherMillis {
-                seen.lockWasReleased = true
-            }
-            seen.lockIsMissing = false
-            activity[key] = seen
-        default: break
+    package mutating func noteListing(of directory: Path, now: Int64) {
+        sweeps.noteListing(of: directory, now: now)
+    }
+
+    /// Some program has read from the note.
+    @discardableResult
+    package mutating func noteRead(of note: Path, now: Int64) -> Read {
+        // vim reads the note to copy it, just after making the backup file.
+        if let lastBackup, lastBackup.note == note, now - lastBackup.uptimeMillis < Self.togetherMillis {
+            return .ignored
         }
+        let key = note.hashValue
+        var seen = activity[key] ?? Activity()
+        defer { activity[key] = seen }
+        // A large file is read in several steps, up to its closing.
+        if seen.isReading, now - max(seen.lastReadMillis, seen.lastSweptMillis) < Self.togetherMillis {
+            return .ignored
+        }
+        seen.isReading = true
+        let listing = sweeps.noteRead(of: note, latest: seen.listing, now: now)
+        seen.listing = listing ?? seen.listing
+        guard listing == nil, !isHookRunning else {
+            seen.lastSweptMillis = now
+            if seen.isSaving { seen.wasSweptLater = true } else { seen.wasSwept = true }
+            return .swept
+        }
+        seen.lastReadMillis = now
+        if seen.isSaving {
+            seen.laterReads = min(seen.laterReads, 254) + 1
+        } else if now > seen.echoUntilMillis {
+            seen.reads = min(seen.reads, 254) + 1
+        }
+        return .lone
+    }
+
+    /// A program has closed the note without writing. Returns whether it was seen to read.
+    @discardableResult
+    package mutating func noteClosing(of note: Path) -> Bool {
+        guard activity[note.hashValue]?.isReading == true else { return false }
+        activity[note.hashValue]?.isReading = false
+        return true
+    }
+
+    /// Any other event on the note itself, unless we caused it.
+    package mutating func note(_ kind: DiskEvent.Kind, at note: Path, now: Int64) {
+        guard [.created, .modified, .movedHere, .movedAway, .removed, .writeCounted].contains(kind) else {
+            return
+        }
+        let key = note.hashValue
+        var seen = activity[key] ?? Activity()
+        defer { (activity[key], mover) = (seen, nil) }
+        if kind == .writeCounted {
+            seen.writes = min(seen.writes, 254) + 1
+            return
+        }
+        if kind == .movedHere, let mover { seen.manner = mover }
+        if kind == .removed || kind == .movedAway { seen.wasRemoved = true }
+        let hasBackup = lastBackup.map { $0.note == note && now - $0.uptimeMillis < 10_000 } ?? false
+        let hasProbe = lastProbe.map { $0.directory == note.parent && now - $0.uptimeMillis < 1000 } ?? false
+        if hasBackup || hasProbe { (seen.manner, lastBackup, lastProbe) = (.withBackup, nil, nil) }
+        guard !seen.isSaving else { return }
+        (seen.isSaving, seen.isReading) = (true, false)
+        seen.saveFollowsRead = now - seen.lastReadMillis <= Self.togetherMillis
+        seen.saveFollowsSweep = now - seen.lastSweptMillis <= Self.instantMillis
     }
 
     /// An event on a file that is not synced, which may be a note's side file.
     package mutating func sideFile(_ event: DiskEvent, now: Int64) {
-        if event.kind == .created, let note = SideFiles.note(backedUpBy: event.path) {
-            lastBackup = (note, now)
+        switch event.kind {
+        case .read: _ = sweeps.noteRead(of: event.path, now: now)
+        case .movedAway: mover = SideFiles.manner(ofTemporary: event.path)
+        case .created where SideFiles.isProbe(event.path): lastProbe = (event.path.parent, now)
+        case .created, .movedHere:
+            if let note = SideFiles.note(backedUpBy: event.path) { lastBackup = (note, now) }
+        default: break
         }
-        guard event.kind == .created || event.kind == .removed,
-            let key = SideFiles.note(lockedBy: event.path)?.hashValue
-        else { return }
-        var seen = activity[key] ?? Activity()
-        defer { activity[key] = seen }
-        if event.kind == .created { seen.lockIsNew = true }
-        guard !seen.isSaving else {
-            seen.lockEndedWithSave = event.kind == .removed
-            return
-        }
-        // nano makes its swap file anew on the first keystroke; only a gap or a read means a reload.
-        if event.kind == .removed {
-            seen.lockRemovedMillis = now
-            if now - seen.lastReadMillis <= Self.togetherMillis { seen.lockWasReleased = true }
-        } else if seen.lockIsMissing, now - seen.lockRemovedMillis > Self.togetherMillis {
-            seen.lockWasReleased = true
-        }
-        // Emacs reads a changed note at the first keystroke without loading it, and then locks it.
-        if event.kind == .created, event.path.name.starts(with: ".#".utf8) { seen.lastReadMillis = .min / 2 }
-        seen.lockIsMissing = event.kind == .removed
     }
 
     /// Hands over what was seen of the version that is now being replaced, and starts afresh.
     package mutating func take(_ note: Path) -> Sightings {
         var sightings = Sightings()
         guard let seen = activity.removeValue(forKey: note.hashValue) else { return sightings }
-        sightings.reads = Int(seen.reads)
-        sightings.saveFollowsRead = seen.saveFollowsRead
-        sightings.lockWasReleased = seen.lockWasReleased || seen.lockIsMissing
-        sightings.laterReads = Int(seen.laterReads)
-        if seen.laterReads > 0 { activity[note.hashValue] = Activity(lastReadMillis: seen.lastReadMillis) }
+        (sightings.reads, sightings.laterReads) = (Int(seen.reads), Int(seen.laterReads))
+        (sightings.wasSwept, sightings.wasSweptLater) = (seen.wasSwept, seen.wasSweptLater)
+        (sightings.saveFollowsRead, sightings.saveFollowsSweep) = (
+            seen.saveFollowsRead, seen.saveFollowsSweep
+        )
+        (sightings.manner, sightings.wasRemoved) = (seen.manner, seen.wasRemoved)
+        sightings.sawSave = seen.isSaving
+        sightings.writes = seen.writes > 0 ? Int(seen.writes) : nil
+        if seen.laterReads > 0 || seen.listing != 0 {
+            activity[note.hashValue] = Activity(
+                lastReadMillis: seen.laterReads > 0 ? seen.lastReadMillis : .min / 2, listing: seen.listing)
+        }
         return sightings
+    }
+
+    /// A save has been recorded, which reached the disk at `millis`. Returns whether reads until now were echoes.
+    package mutating func noteSaved(_ note: Path, at millis: Int64, now: Int64) -> Bool {
+        guard now <= millis + Self.echoMillis else { return false }
+        activity[note.hashValue, default: Activity()].echoUntilMillis = millis + Self.echoMillis
+        return true
     }
 
     /// What looked like the start of a save left the note as it was.
     package mutating func saveCameToNothing(_ note: Path) {
-        guard var seen = activity[note.hashValue], seen.isSaving else { return }
-        seen.reads = UInt8(clamping: Int(seen.reads) + Int(seen.laterReads))
-        (seen.laterReads, seen.isSaving) = (0, false)
-        activity[note.hashValue] = seen.reads == 0 && !seen.lockWasReleased ? nil : seen
+        guard let seen = activity[note.hashValue], seen.isSaving else { return }
+        let reads = UInt8(clamping: Int(seen.reads) + Int(seen.laterReads))
+        var rest = Activity(lastReadMillis: seen.lastReadMillis, listing: seen.listing, reads: reads)
+        rest.wasSwept = seen.wasSwept || seen.wasSweptLater
+        activity[note.hashValue] = reads == 0 && !rest.wasSwept ? nil : rest
     }
 
-    /// Whether a lock from before the last `take` stood until the present save had begun, as with `:wq`.
-    package func oldLockEndedWithSave(_ note: Path) -> Bool {
-        activity[note.hashValue].map { $0.lockEndedWithSave && !$0.lockIsNew } ?? false
+    package func isBeingSaved(_ note: Path) -> Bool {
+        activity[note.hashValue]?.isSaving == true
     }
 
-    /// In milliseconds of uptime.
+    /// Whether a file was seen to be moved onto the note, which stood there until then.
+    package func wasOverwrittenByRename(_ note: Path) -> Bool {
+        activity[note.hashValue].map { $0.isSaving && !$0.wasRemoved } ?? false
+    }
+
+    /// In milliseconds of uptime. A sweep's read does not count.
     package func lastRead(of note: Path) -> Int64? {
-        wasRead(note) ? activity[note.hashValue]?.lastReadMillis : nil
+        activity[note.hashValue].flatMap { $0.reads > 0 ? $0.lastReadMillis : nil }
     }
 
+    /// Whether any program may have loaded the version on disk.
     package func wasRead(_ note: Path) -> Bool {
-        activity[note.hashValue]?.reads ?? 0 > 0
+        activity[note.hashValue].map { $0.reads > 0 || $0.wasSwept } ?? false
     }
 }

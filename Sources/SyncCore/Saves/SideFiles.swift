@@ -2,24 +2,42 @@ import Basics
 
 /// The files that editors keep beside a note.
 package enum SideFiles {
-    /// vim's and nano's swap file, a second vim's, Emacs's lock and Kate's swap file.
+    /// vim's and nano's swap file, a second and a third vim's, Emacs's lock and Kate's swap file.
     private static let lockAffixes: [(prefix: Bytes, suffix: Bytes)] = [
-        (".", ".swp"), (".", ".swo"), (".#", ""), (".", ".kate-swp"),
+        (".", ".swp"), (".", ".swo"), (".", ".swn"), (".#", ""), (".", ".kate-swp"),
     ].map { (Bytes($0), Bytes($1)) }
 
     package static func locks(of note: Path) -> [Path] {
         lockAffixes.map { note.parent.appending($0.prefix + note.name + $0.suffix) }
     }
 
-    /// The note that `path` is a swap or lock file for.
-    package static func note(lockedBy path: Path) -> Path? {
+    /// The note that `path` is a swap or lock file for, and the place of `path` among its `locks`.
+    package static func lock(at path: Path) -> (note: Path, kind: Int)? {
         let name = path.name
-        for (prefix, suffix) in lockAffixes
+        for (kind, (prefix, suffix)) in lockAffixes.enumerated()
         where name.count > prefix.count + suffix.count && name.starts(with: prefix) && name.ends(with: suffix)
         {
-            return path.parent.appending(Bytes(name.dropFirst(prefix.count).dropLast(suffix.count)))
+            return (path.parent.appending(Bytes(name.dropFirst(prefix.count).dropLast(suffix.count))), kind)
         }
         return nil
+    }
+
+    /// Whether this kind of lock is made when the note is opened. The others come with the first keystroke.
+    static func isSwap(_ kind: Int) -> Bool {
+        lockAffixes[kind].suffix.starts(with: ".sw".utf8)
+    }
+
+    /// Whether this is the file with which vim tries a directory before it saves.
+    static func isProbe(_ path: Path) -> Bool {
+        path.name == Bytes("4913")
+    }
+
+    /// The program that gives its temporary files such names.
+    static func manner(ofTemporary path: Path) -> SaveManner? {
+        let name = path.name
+        if name.starts(with: ".goutputstream".utf8) { return .throughGIO }
+        return name.count == 9 && name.starts(with: "sed".utf8) && name.allSatisfy(\.isLetterOrDigit)
+            ? .bySed : nil
     }
 
     /// The note that `path` is a backup copy of.

@@ -1,10 +1,51 @@
 import Basics
 
-/// Whether two texts look like versions of one note: most of the longer one's lines, by length, are in the
-/// other as well.
+/// How alike two texts are, from 0 to 1: the share of the longer one's lines, by length, that the other has too.
+package func likeness(of one: Bytes, to other: Bytes) -> Double {
+    one == other ? 1 : LineSet(one).likeness(to: LineSet(other))
+}
+
+/// Whether two texts look like versions of one note. Notes made from one template do too.
 package func areRelated(_ one: Bytes, _ other: Bytes) -> Bool {
-    guard one != other else { return true }
-    let (ones, others) = (Set(one.split(separator: 0x0A)), Set(other.split(separator: 0x0A)))
-    func length(_ lines: Set<ArraySlice<UInt8>>) -> Int { lines.reduce(0) { $0 + $1.count } }
-    return length(ones.intersection(others)) * 2 > max(length(ones), length(others))
+    likeness(of: one, to: other) > 0.5
+}
+
+/// Pairs texts that have gone with related ones that have appeared, the most alike first.
+/// - Returns: For the index of each new text that has a match, the index of the old one.
+/// - Complexity: The size of the old texts times the number of new ones.
+package func bestMatches(of old: [Bytes], among new: [Bytes]) -> [Int: Int] {
+    let (olds, news) = (old.map(LineSet.init), new.map(LineSet.init))
+    let pairs = olds.indices.flatMap { from in
+        news.indices.map { to in
+            // Equal bytes come before equal lines in another order.
+            (from: from, to: to, score: old[from] == new[to] ? 2 : olds[from].likeness(to: news[to]))
+        }
+    }
+    var (matches, taken) = ([Int: Int](), Set<Int>())
+    for pair in pairs.filter({ $0.score > 0.5 }).sorted(by: { $0.score > $1.score })
+    where matches[pair.to] == nil && taken.insert(pair.from).inserted {
+        matches[pair.to] = pair.from
+    }
+    return matches
+}
+
+private struct LineSet {
+    private let lines: Set<ArraySlice<UInt8>>
+    private let length: Int
+
+    init(_ text: Bytes) {
+        lines = Set(text.split(separator: 0x0A))
+        length = lines.reduce(0) { $0 + $1.count }
+    }
+
+    func likeness(to other: LineSet) -> Double {
+        let shared = lines.reduce(0) { $0 + (other.lines.contains($1) ? $1.count : 0) }
+        return Double(shared) / Double(max(length, other.length, 1))
+    }
+}
+
+/// Whether `new` lacks most of some line of `old`, and has text of its own.
+package func replacesLines(of old: Bytes, with new: Bytes) -> Bool {
+    let (forward, backward) = (Comparison(old, with: new), Comparison(new, with: old))
+    return forward.losesMostOfALine && backward.losesMostOfALine
 }

@@ -12,6 +12,7 @@ final class Computer {
 
     let machine: Machine
     private(set) var disk: SimulatedDisk
+    let desktop = SimulatedDesktop()
     private(set) var engine: Engine?
     var clockErrorMillis: Int64 = 0
     var settings = Settings()
@@ -19,8 +20,8 @@ final class Computer {
     var mishap: (kind: Mishap, steps: Int)?
     /// Runs before each I/O step of the engine.
     var betweenSteps: () -> Void = {}
-    /// Counts the times that reads may have gone unseen.
-    var blindSpells = 0
+    /// Whether a program reads every note after each incoming change, as the manual's git hook does.
+    var hasHook = false
     private(set) var events: [FolderEvent] = []
     private(set) var stepCount = 0
 
@@ -35,6 +36,7 @@ final class Computer {
         machine = Machine(key: ID(hashing: Bytes(name)).bytes + ID.zero.bytes, name: Bytes(name))
         disk = SimulatedDisk(files: files)
         (committedImage, durableImage) = (image, image)
+        desktop.files = { [unowned self] in self.files }
     }
 
     var name: String { machine.name.printable }
@@ -53,13 +55,14 @@ final class Computer {
     }
 
     func start(at uptime: Int64, seed: UInt64) throws {
-        (stoppedBy, blindSpells) = (nil, blindSpells + 1)
+        stoppedBy = nil
         disk.step = { [unowned self] in try step($0) }
         let store = try Store(image: committedImage) { [unowned self] in try storeStep($0) }
         self.store = store
         engine = try surviving {
             try Engine(
-                disk: disk, store: store, machine: machine, settings: settings, seed: seed, at: now(uptime))
+                disk: disk, desktop: desktop, store: store, machine: machine, settings: settings, seed: seed,
+                at: now(uptime))
         }
         // A start that met a fault is not reported before the first turn.
         if engine?.nextDeadline ?? 0 > uptime { troubledMillis = uptime }
@@ -77,6 +80,7 @@ final class Computer {
 
     func turn(at uptime: Int64) throws -> [Effect] {
         guard let engine, let effects = try surviving({ try engine.turn(at: now(uptime)) }) else { return [] }
+        engine.noteHook(isRunning: false, at: now(uptime))
         for effect in effects {
             if case .report(let event) = effect {
                 events.append(event)
@@ -86,7 +90,46 @@ final class Computer {
                 throw Violation("\(name) sent a message while its log was not durable")
             }
         }
+        if hasHook,
+            effects.contains(where: {
+                if case .report(let event) = $0 { !event.incomingPaths.isEmpty } else { false }
+            })
+        {
+            engine.noteHook(isRunning: true, at: now(uptime))
+            for path in files.tree.keys.sorted() { read(path) }
+        }
         return effects
+    }
+
+    /// Another program reads a file, or maps it, which raises no event until it is closed.
+    @discardableResult
+    func read(_ path: Path, mapping: Bool = false) -> Bytes {
+        guard let inode = files.names[path] else { return [] }
+        if desktop.showsReads {
+            inode.status.accessedNanos = max(files.wallMillis() * 1_000_000, inode.status.bornNanos + 1)
+        }
+        if !mapping { files.emit(.read, path) }
+        files.emit(.closedAfterReading, path)
+        return inode.bytes
+    }
+
+    /// Reads every file as `grep -r` does.
+    func sweep() {
+        for (directory, paths) in Dictionary(grouping: files.tree.keys, by: \.parent).sorted(by: {
+            $0.key < $1.key
+        }) {
+            files.emit(.listed, directory)
+            for path in paths.sorted() { read(path) }
+        }
+    }
+
+    /// Rewrites a file as `sed -i` does.
+    func filter(_ path: Path, to bytes: Bytes) throws {
+        let temporary = path.parent.appending(Bytes("sedAb3xYz"))
+        read(path)
+        files.sync(try files.put(bytes, at: temporary))
+        try files.move(temporary, to: path, replacing: true)
+        files.syncNames()
     }
 
     func perform(_ request: JSON, at uptime: Int64) throws -> JSON {
@@ -101,6 +144,7 @@ final class Computer {
         files.stopWatching()
         guard cuttingPower else { return }
         committedImage = durableImage
+        (desktop.boot, desktop.processes) = (desktop.boot + 1, [])
         files.cutPower(using: &dice)
     }
 
@@ -126,14 +170,12 @@ final class Computer {
             stoppedBy = kind
             throw Crash()
         }
-        blindSpells += 1
         throw SimulatedFiles.error(EIO, Path(Bytes(call)))
     }
 
     private func storeStep(_ kind: Store.Step) throws {
         try step("store")
         if kind == .commit, disk.isFull {
-            blindSpells += 1
             throw StoreError(.full, "The disk is full.")
         }
         guard kind == .sync, let store else { return }

@@ -3,16 +3,21 @@ import NoteFolderKit
 import SyncCore
 
 /// What people wrote and removed, and the promises that follow. Every word that anybody types is unique
-/// and stands on a line of its own.
+/// and stands on a line of its own. Only the template's are not.
 final class Oracle {
+    static let template = ["Topics-for-this-week", "Things-that-went-well", "To-be-done-and-by-whom"].map {
+        Bytes($0)
+    }
+
     private var count = 0
     /// Each saved word, and the machine that it was typed on.
     private var saved: [Bytes: String] = [:]
     /// Removed by somebody who had them, or typed and never stored before a power cut.
     var released: Set<Bytes> = []
-    /// Missing from a stale save that followed another program's read, which may pass for deliberate.
-    /// A machine's own words are not a peer's change, so their loss is not reported.
-    private var exposed: [(word: Bytes, computer: Computer, eventsBefore: Int)] = []
+    /// The words that somebody removed from a note on purpose.
+    private(set) var removed: Set<Bytes> = []
+    /// The words that were in a note when it was shared, or were typed into it since.
+    var shared: Set<Bytes> = []
     /// Saved to a path that their note had just left, or moved over another note. Both make a second note.
     var copied: Set<Bytes> = []
     /// The versions that a machine said it had recorded.
@@ -31,16 +36,25 @@ final class Oracle {
         return Bytes("\(prefix)\(count)")
     }
 
+    /// - Parameter words: All that the file now holds.
     func noteSaved(_ words: [Bytes], on computer: Computer) {
-        for word in words where saved[word] == nil { saved[word] = computer.name }
+        let new = words.filter { saved[$0] == nil && !Oracle.template.contains($0) }
+        if isShared(words) { shared.formUnion(new) }
+        for word in new { saved[word] = computer.name }
     }
 
-    func author(of word: Bytes) -> String? {
-        saved[word]
+    func remove(_ word: Bytes) {
+        released.insert(word)
+        removed.insert(word)
     }
 
-    func expose(_ words: some Sequence<Bytes>, on computer: Computer, eventsBefore: Int) {
-        exposed += words.map { ($0, computer, eventsBefore) }
+    /// Whether these are the words of the shared note, going by its first.
+    func isShared(_ words: [Bytes]) -> Bool {
+        words.contains { $0.first == 0x6E && shared.contains($0) }
+    }
+
+    static func review(on computer: Computer, at uptime: Int64) throws -> [JSON] {
+        try computer.perform(["command": "review"], at: uptime)["items"].array ?? []
     }
 
     /// The bytes of every version that `log` and `show` give, of live and deleted notes.
@@ -61,41 +75,76 @@ final class Oracle {
         return found
     }
 
-    /// Checks a group that has come to rest.
-    func check(_ group: [Computer], at uptime: Int64) throws {
+    /// Checks a group that has come to rest. Returns the words that are missing, though nobody removed them.
+    func check(_ group: [Computer], at uptime: Int64) throws -> [Bytes] {
         let tree = group[0].files.tree
-        for other in group.dropFirst() where other.files.tree != tree {
-            throw Violation(
-                "\(group[0].name) has \(describe(tree)) but \(other.name) has \(describe(other.files.tree))")
+        func items(on computer: Computer) throws -> [String] {
+            try Oracle.review(on: computer, at: uptime).compactMap(\.["id"].text).sorted()
+        }
+        let review = try items(on: group[0])
+        for other in group.dropFirst() {
+            guard other.files.tree == tree else {
+                throw Violation(
+                    "\(group[0].name) has \(describe(tree)) but \(other.name) has \(describe(other.files.tree))"
+                )
+            }
+            guard case let theirs = try items(on: other), theirs == review else {
+                throw Violation("`review` on \(other.name) differs from \(review) on \(group[0].name)")
+            }
         }
         let history = try Oracle.history(on: group[0], at: uptime)
         if let version = versions.subtracting(history).min(by: { $0.lexicographicallyPrecedes($1) }) {
             throw Violation("the saved version \(version.printable) is not in the history")
         }
-        let restorable = Set(history.flatMap(Oracle.words))
-        let counts = Dictionary(tree.values.flatMap(Oracle.words).map { ($0, 1) }, uniquingKeysWith: +)
-        for word in counts.keys where saved[word] == nil { throw Violation("nobody wrote \(word.printable)") }
-        for (word, author) in saved.sorted(by: { Path($0.key) < Path($1.key) }) {
-            let count = counts[word] ?? 0
-            if count > 1, !copied.contains(word) {
+        let words = tree.values.flatMap(Oracle.words).filter { !Oracle.template.contains($0) }
+        let counts = Dictionary(words.map { ($0, 1) }, uniquingKeysWith: +)
+        for (word, count) in counts.sorted(by: { Path($0.key) < Path($1.key) }) {
+            guard saved[word] != nil else { throw Violation("nobody wrote \(word.printable)") }
+            guard count == 1 || copied.contains(word) else {
                 throw Violation("\(word.printable) stands \(count) times in \(describe(tree))")
             }
-            guard count == 0, !released.contains(word) else { continue }
-            let exposures = exposed.filter { $0.word == word }
-            guard !exposures.isEmpty else {
-                throw Violation("\(word.printable) is lost from \(describe(tree))")
+        }
+        return saved.keys.filter { counts[$0] == nil && !released.contains($0) }.sorted {
+            Path($0) < Path($1)
+        }
+    }
+
+    /// A missing word passes only if an open item shows it, and reversing that item brings it back.
+    func recover(_ missing: [Bytes], on computer: Computer, in cluster: Cluster) throws {
+        guard !missing.isEmpty else { return }
+        func perform(_ request: JSON) throws -> JSON {
+            let reply = try computer.perform(request, at: cluster.uptime)
+            try cluster.run()
+            return reply
+        }
+        let before = describe(computer.files.tree)
+        // The items of a note that was deleted afterwards wait in the trash with it.
+        for note in try perform(["command": "trash"])["notes"].array ?? []
+        where Names.isNote(note["path"].bytes ?? []) {
+            _ = try perform(["command": "restore", "note": note["id"]])
+        }
+        let items = try Oracle.review(on: computer, at: cluster.uptime)
+        func stands(_ word: Bytes) -> Bool {
+            computer.files.tree.values.contains { Oracle.words(in: $0).contains(word) }
+        }
+        var recovered: Set<Bytes> = []
+        for word in missing where !recovered.contains(word) {
+            let showing = items.filter { item in
+                (item["texts"].array ?? []).contains {
+                    Oracle.words(in: $0["text"].bytes ?? []).contains(word)
+                }
             }
-            guard !exposures.contains(where: { $0.computer.name == author }) else { continue }
-            guard restorable.contains(word) else {
-                throw Violation("\(word.printable) was overwritten and cannot be restored")
+            guard !showing.isEmpty else {
+                throw Violation("\(word.printable) is lost from \(before), and not listed")
             }
-            guard
-                exposures.contains(where: {
-                    $0.computer.events[$0.eventsBefore...].contains { $0.kind == .overruled }
+            for item in showing where !stands(word) {
+                _ = try? perform(["command": "review", "action": "reverse", "id": item["id"]])
+            }
+            guard stands(word) else { throw Violation("\(word.printable) is listed, but does not come back") }
+            recovered.formUnion(
+                missing.filter { word in
+                    stands(word) && showing.contains { $0.encoded().contains(word) }
                 })
-            else {
-                throw Violation("\(word.printable) was overwritten, and nobody was told")
-            }
         }
     }
 

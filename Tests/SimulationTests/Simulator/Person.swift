@@ -1,53 +1,48 @@
 import Basics
 import SyncCore
 
-/// Somebody at one computer, with a few editors that never reload. A save is a series of system calls,
-/// which the engine's own steps may come between.
+/// Somebody at one computer, with a few editors that reload only when told to. A save is a series of system
+/// calls, which the engine's own steps may come between.
 final class Person {
-    private enum Manner: CaseIterable { case inPlace, byRename, byBackup, byUnlink }
+    /// What this person does beyond typing into vim.
+    struct Habits: OptionSet {
+        let rawValue: Int
 
-    private final class Buffer {
-        let path: Path
-        /// The note's first word, which nobody removes.
-        let marker: Bytes
-        let manner: Manner
-        var words: [Bytes]
-        var had: Set<Bytes>
-        /// Whether anything but this editor may have read or written the note since it was loaded.
-        var isDisturbed = false
-        let blindSpells: Int
-
-        init(path: Path, words: [Bytes], manner: Manner, blindSpells: Int) {
-            (self.path, self.words, self.manner, self.blindSpells) = (path, words, manner, blindSpells)
-            (marker, had) = (words[0], Set(words))
-        }
+        /// Editors that leave no trace, several on one note, and programs that read a single note.
+        static let obscurity = Habits(rawValue: 1)
+        static let hints = Habits(rawValue: 2)
+        static let templates = Habits(rawValue: 4)
     }
 
     private static let directories: [Path] = ["", "", "p", "q", "p/r"]
     private static let names = ["a.txt", "b.txt", "c.txt", "d.md", "e.txt"].map { Bytes($0) }
+    /// Nobody opens a note sooner than this after saving one.
+    private static let pauseMillis: Int64 = 300
 
     let computer: Computer
     private let cluster: Cluster
     private let oracle: Oracle
-    private var buffers: [Buffer] = []
+    private let habits: Habits
+    private var editors: [Editor] = []
     /// The rest of the save that is under way.
     private var calls: [() throws -> Void] = []
+    private var savedMillis: Int64 = -1000
     /// Appended, and not synced by the writer.
     private var unsynced: [(inode: SimulatedFiles.Inode, word: Bytes)] = []
     /// The last save, until the engine says that it has recorded it.
     private var lastSave: (path: Path, bytes: Bytes, eventsBefore: Int)?
     private var hasCaughtUp = false
     /// The paths that files were moved to or deleted from, while that may be unrecorded.
-    private var unseen: (moves: [Path: [Bytes]], deletions: Set<Path>) = ([:], [])
+    private var unseen: (moves: Set<Path>, deletions: Set<Path>) = ([], [])
     /// Whether some note may be in a file that the engine has not seen. It could then not follow a move.
     var hasUnseenFile = false
-    /// What stale saves left out, until the engine has caught up with them. It may yet restart first.
-    private var omitted: [(path: Path, words: Set<Bytes>, blindSpells: Int, eventsBefore: Int)] = []
+    /// What saves left out of their files, until the engine has caught up with them.
+    private var omitted: [(path: Path, words: Set<Bytes>)] = []
 
     private var files: SimulatedFiles { computer.files }
 
-    init(at computer: Computer, in cluster: Cluster, oracle: Oracle) {
-        (self.computer, self.cluster, self.oracle) = (computer, cluster, oracle)
+    init(at computer: Computer, in cluster: Cluster, oracle: Oracle, habits: Habits) {
+        (self.computer, self.cluster, self.oracle, self.habits) = (computer, cluster, oracle, habits)
     }
 
     var isSaving: Bool { !calls.isEmpty }
@@ -55,31 +50,30 @@ final class Person {
     func continueSaving() {
         guard isSaving else { return }
         do { try calls.removeFirst()() } catch { calls = [] }
+        savedMillis = cluster.uptime
     }
 
     func finishSaving() {
         while isSaving { continueSaving() }
     }
 
-    /// The editors close, and what was never synced is gone through no fault of ours.
+    /// The editors die and leave their swap files. What was never synced is gone through no fault of ours.
     func losePower() {
         finishSaving()
         oracle.released.formUnion(
             unsynced.filter { !Oracle.words(in: $0.inode.durableBytes).contains($0.word) }.map(\.word))
-        closeEditors()
+        (editors, unsynced, lastSave) = ([], [], nil)
     }
 
     func closeEditors() {
-        (buffers, unsynced, lastSave) = ([], [], nil)
+        close { _ in true }
+        (unsynced, lastSave) = ([], nil)
     }
 
     /// To be called between turns.
     func noteRecordedSave() {
-        for stale in omitted where stale.blindSpells != computer.blindSpells {
-            oracle.expose(stale.words, on: computer, eventsBefore: stale.eventsBefore)
-        }
         hasCaughtUp = computer.isCaughtUp(at: cluster.uptime)
-        if hasCaughtUp, !isSaving { (omitted, unseen, hasUnseenFile) = ([], ([:], []), false) }
+        if hasCaughtUp, !isSaving { (omitted, unseen, hasUnseenFile) = ([], ([], []), false) }
         guard let save = lastSave,
             computer.events[save.eventsBefore...].contains(where: {
                 $0.kind == .saved && $0.path == save.path.bytes
@@ -91,19 +85,19 @@ final class Person {
 
     func editText() {
         begin()
-        switch roll(10) {
+        switch roll(12) {
         case 0, 1: open()
         case 2: append()
-        case 3: if let path = someNote() { read(path) }
+        case 3: if habits.contains(.obscurity), let path = someNote() { look(at: path) }
+        case 4: filter()
         default:
-            if buffers.isEmpty || roll(3) == 0 { open() }
-            if let buffer = buffers.randomElement(using: &cluster.dice) { save(buffer) }
+            if editors.isEmpty || roll(4) == 0 { open() }
+            if let editor = editors.randomElement(using: &cluster.dice) { save(editor) }
         }
     }
 
     func arrangeFiles() {
         begin()
-
         let (path, target) = (files.tree.keys.sorted().randomElement(using: &cluster.dice), freePath())
         switch hasUnseenFile ? [0, 4, 9][roll(3)] : roll(10) {
         case 0...3: if let target { create(at: target) }
@@ -119,25 +113,27 @@ final class Person {
             for (source, target) in [(one, "swap.tmp"), (other, one), ("swap.tmp", other)] as [(Path, Path)] {
                 move(source, to: target)
             }
-        default:
-            guard let path else { return }
-            log("deletes \(path)")
-            // A deletion takes the note as it was last recorded, into the trash.
-            oracle.released.formUnion(words(at: path) + omitted.filter { $0.path == path }.flatMap(\.words))
-            try? files.remove(path)
-            unseen.deletions.insert(path)
+        default: if let path { delete(path) }
         }
-        // Together, these can amount to one note moved over another.
-        if !unseen.deletions.isEmpty { oracle.copied.formUnion(unseen.moves.values.joined()) }
-        files.syncNames()
-        // An editor that saved to a name from before would make a copy, as it does without us.
-        buffers.removeAll { !words(at: $0.path).contains($0.marker) }
+        endArranging()
+    }
+
+    /// Deletes the shared note, and writes a private one, perhaps under its name.
+    func replaceSharedNote() {
+        begin()
+        guard let path = files.tree.keys.sorted().first(where: { oracle.isShared(words(at: $0)) }) else {
+            return
+        }
+        delete(path)
+        if let target = roll(2) == 0 ? path : freePath() { create(at: target) }
+        endArranging()
     }
 
     func create(at path: Path) {
+        let isNote = Names.isNote(path.name)
         let words =
-            [oracle.newWord("n")]
-            + (0..<(Names.isNote(path.name) ? 2 + roll(3) : 0)).map { _ in oracle.newWord() }
+            [oracle.newWord("n")] + (isNote && habits.contains(.templates) ? Oracle.template : [])
+            + (0..<(isNote ? 2 + roll(3) : 0)).map { _ in oracle.newWord() }
         oracle.released.formUnion(self.words(at: path))
         guard (try? files.makeDirectories(path.parent)) != nil,
             let inode = try? files.put(Oracle.text(of: words), at: path)
@@ -146,11 +142,44 @@ final class Person {
         files.sync(inode)
         files.syncNames()
         oracle.noteSaved(words, on: computer)
+        savedMillis = cluster.uptime
     }
 
-    private func begin() {
+    /// Adds a line with `>>`.
+    func append(to given: Path? = nil) {
+        guard let path = given ?? someNote(), let inode = files.names[path] else { return }
+        let word = oracle.newWord()
+        log("appends \(word.printable) to \(path)")
+        files.open(inode)
+        calls = [
+            { [self] in
+                files.set(inode.bytes + word + [0x0A], in: inode)
+                files.close(inode)
+                oracle.noteSaved(Oracle.words(in: inode.bytes), on: computer)
+                unsynced.append((inode, word))
+            }
+        ]
+    }
+
+    /// Reads a note with a program that is no editor.
+    func look(at path: Path) {
+        log("reads \(path)")
+        computer.read(path)
+    }
+
+    func someNote() -> Path? {
+        files.tree.keys.filter { Names.isNote($0.name) }.sorted().randomElement(using: &cluster.dice)
+    }
+
+    func begin() {
         finishSaving()
         lastSave = nil
+    }
+
+    private func endArranging() {
+        files.syncNames()
+        // An editor that saved to a name from before would make a copy, as it does without us.
+        close { !words(at: $0.path).contains($0.marker) }
     }
 
     private func roll(_ sides: Int) -> Int {
@@ -165,109 +194,109 @@ final class Person {
         Oracle.words(in: files.names[path]?.bytes ?? [])
     }
 
-    private func someNote() -> Path? {
-        files.tree.keys.filter { Names.isNote($0.name) }.sorted().randomElement(using: &cluster.dice)
-    }
-
     private func freePath() -> Path? {
         let path = Person.directories[roll(Person.directories.count)].appending(
             Person.names[roll(Person.names.count)])
         return files.names[path] == nil ? path : nil
     }
 
+    private func delete(_ path: Path) {
+        log("deletes \(path)")
+        // A deletion takes the note as it was last recorded, into the trash.
+        oracle.released.formUnion(words(at: path) + omitted.filter { $0.path == path }.flatMap(\.words))
+        try? files.remove(path)
+        unseen.deletions.insert(path)
+    }
+
     private func move(_ source: Path, to target: Path) {
         guard (try? files.move(source, to: target, replacing: false)) != nil else { return }
         log("moves \(source) to \(target)")
-        unseen.moves[target, default: []] += words(at: target)
-    }
-
-    private func read(_ path: Path) {
-        log("reads \(path)")
-        files.emit(.read, path)
-        disturb(path, sparing: nil)
-    }
-
-    private func disturb(_ path: Path, sparing own: Buffer?) {
-        let present = words(at: path)
-        for buffer in buffers where buffer !== own && present.contains(buffer.marker) {
-            buffer.isDisturbed = true
+        unseen.moves.insert(target)
+        // Together, these amount to one note moved over another.
+        for deleted in unseen.deletions where target.contains(deleted) {
+            oracle.copied.formUnion(words(at: deleted))
         }
+    }
+
+    private func close(where matches: (Editor) -> Bool) {
+        for editor in editors where matches(editor) { editor.close() }
+        editors.removeAll(where: matches)
     }
 
     private func open() {
-        guard let path = someNote(), case let words = words(at: path), !words.isEmpty else { return }
-        if roll(4) > 0 { buffers.removeAll { $0.path == path } }
-        read(path)
-        buffers =
-            buffers.suffix(2) + [
-                Buffer(
-                    path: path, words: words, manner: Manner.allCases[roll(Manner.allCases.count)],
-                    blindSpells: computer.blindSpells)
-            ]
+        cluster.pass(millis: max(0, savedMillis + Person.pauseMillis - cluster.uptime))
+        guard let path = someNote(), !words(at: path).isEmpty else { return }
+        if !habits.contains(.obscurity) || roll(4) > 0 { close { $0.path == path } }
+        if editors.count > 2, let oldest = editors.first { close { $0 === oldest } }
+        let kinds = habits.contains(.obscurity) ? Editor.Kind.allCases : [.vim, .neovim]
+        var kind = kinds[roll(kinds.count)]
+        // Nothing at all shows a mapping where times of access are off.
+        if kind == .mapping, !computer.desktop.showsReads { kind = .inPlace }
+        let editor = Editor(
+            kind, on: path, at: computer, writesHints: habits.contains(.hints) && roll(3) == 0)
+        log("opens \(path) in \(kind)")
+        editor.load(at: cluster.uptime, token: oracle.newWord("t"))
+        editors.append(editor)
     }
 
-    private func append() {
-        guard let path = someNote(), let inode = files.names[path] else { return }
-        let word = oracle.newWord()
-        log("appends \(word.printable) to \(path)")
-        disturb(path, sparing: nil)
-        files.open(inode)
-        calls = [
-            { [self] in
-                files.set(inode.bytes + word + [0x0A], in: inode)
-                files.close(inode)
-                oracle.noteSaved([word], on: computer)
-                unsynced.append((inode, word))
-            }
-        ]
+    /// Removes a line with `sed -i`.
+    private func filter() {
+        guard unseen.moves.isEmpty, let path = someNote(), case var words = words(at: path),
+            let index = removable(in: words)
+        else { return }
+        let word = words.remove(at: index)
+        log("removes \(word.printable) from \(path) with sed")
+        guard (try? computer.filter(path, to: Oracle.text(of: words))) != nil else { return }
+        oracle.remove(word)
+        (hasUnseenFile, savedMillis) = (true, cluster.uptime)
     }
 
-    private func save(_ buffer: Buffer) {
-        let path = buffer.path
-        guard words(at: path).contains(buffer.marker), let inode = files.names[path] else {
-            return buffers.removeAll { $0 === buffer }
+    private func removable(in words: [Bytes]) -> Int? {
+        words.indices.filter { words[$0].first == 0x77 }.randomElement(using: &cluster.dice)
+    }
+
+    private func save(_ editor: Editor) {
+        let path = editor.path
+        guard words(at: path).contains(editor.marker), let inode = files.names[path] else {
+            return close { $0 === editor }
         }
-        for _ in 0...roll(2) {
-            let removable = buffer.words.indices.filter { buffer.words[$0].first != 0x6E }
-            if roll(3) == 0, let index = removable.randomElement(using: &cluster.dice) {
-                oracle.released.insert(buffer.words.remove(at: index))
+        // Now and then the buffer is saved again out of habit.
+        for _ in 0..<[0, 1, 1, 1, 2, 2][roll(6)] {
+            if roll(3) == 0, let index = removable(in: editor.words) {
+                oracle.remove(editor.words.remove(at: index))
             } else {
-                buffer.words.insert(oracle.newWord(), at: 1 + roll(buffer.words.count))
+                editor.words.insert(oracle.newWord(), at: 1 + roll(editor.words.count))
             }
         }
-        buffer.had.formUnion(buffer.words)
-        let bytes = Oracle.text(of: buffer.words)
-        log("saves \(path) \(buffer.manner): \(buffer.words.map(\.printable))")
+        editor.had.formUnion(editor.words)
+        let (bytes, quits) = (Oracle.text(of: editor.words), roll(8) == 0)
+        log(
+            "saves \(path) from \(editor.kind)\(quits ? ", and quits" : ""): \(editor.words.map(\.printable))"
+        )
         var overwritten = Set(words(at: path))
         // Saving the bytes that are there already makes no version.
         let isNewVersion = hasCaughtUp && bytes != inode.bytes
-        disturb(path, sparing: buffer)
         func finish(_ written: SimulatedFiles.Inode) {
             hasUnseenFile = hasUnseenFile || written !== inode
             files.sync(written)
             files.syncNames()
-            oracle.noteSaved(buffer.words, on: computer)
-            if buffer.isDisturbed || buffer.blindSpells != computer.blindSpells || computer.engine == nil
-                || files.losesEvents
-            {
-                oracle.expose(
-                    overwritten.subtracting(buffer.had), on: computer, eventsBefore: computer.events.count)
-            }
-            omitted.append(
-                (path, overwritten.subtracting(buffer.had), computer.blindSpells, computer.events.count))
+            oracle.noteSaved(editor.words, on: computer)
+            omitted.append((path, overwritten.subtracting(editor.had)))
             if isNewVersion, !path.bytes.starts(with: "Shared/".utf8) {
                 lastSave = (path, bytes, computer.events.count)
             }
+            if quits { close { $0 === editor } }
         }
         /// Writes under a name that the engine may have moved the note from, or put another note at.
         func writeAnew(at target: Path) throws -> SimulatedFiles.Inode {
-            if files.names[path.parent] == nil, !path.parent.isRoot { oracle.copied.formUnion(buffer.words) }
+            if files.names[path.parent] == nil, !path.parent.isRoot { oracle.copied.formUnion(editor.words) }
             try files.makeDirectories(path.parent)
             return try files.put(bytes, at: target)
         }
+        editor.prepareSave()
         // After an unseen move, a save to a new file would leave nothing to know the note by.
-        switch unseen.moves.isEmpty ? buffer.manner : .inPlace {
-        case .inPlace:
+        switch unseen.moves.isEmpty ? editor.kind : .inPlace {
+        case .inPlace, .mapping, .copyingNeovim:
             files.open(inode)
             calls = [
                 { [self] in files.set([], in: inode) },
@@ -282,7 +311,7 @@ final class Person {
             calls = [
                 { [self] in
                     let present = words(at: path)
-                    guard present.contains(buffer.marker) else { return buffers.removeAll { $0 === buffer } }
+                    guard present.contains(editor.marker) else { return close { $0 === editor } }
                     overwritten.formUnion(present)
                     let temporary = path.parent.appending(Bytes(".goutputstream"))
                     let written = try writeAnew(at: temporary)
@@ -290,17 +319,16 @@ final class Person {
                     finish(written)
                 }
             ]
-        case .byBackup, .byUnlink:
-            let backup = Path(path.bytes + Bytes("~"))
-            if buffer.manner == .byBackup {
-                try? files.move(path, to: backup, replacing: true)
-            } else {
+        case .byUnlink, .vim, .anotherUsersVim, .neovim:
+            if editor.kind == .byUnlink {
                 try? files.remove(path)
+            } else {
+                try? files.move(path, to: Path(path.bytes + Bytes("~")), replacing: true)
             }
             calls = [
                 { [self] in
                     oracle.released.formUnion(
-                        words(at: path).filter { _ in !words(at: path).contains(buffer.marker) })
+                        words(at: path).filter { _ in !words(at: path).contains(editor.marker) })
                     finish(try writeAnew(at: path))
                     for stray in files.names.keys.sorted() where stray.bytes.last == 0x7E {
                         try files.remove(stray)

@@ -23,6 +23,8 @@ final class SimulatedFiles {
     private var journal: [[Path: Inode]] = [[:]]
     private var watched: Set<ObjectIdentifier> = []
     private let rootInode = Inode(SimulatedFiles.status(.directory, inode: 1, at: 0))
+    /// The files whose writes are each reported, as with a watch of their own.
+    private var counted: [Path: Inode] = [:]
     private var lastBirth: Int64 = 0
     var events: [DiskEvent] = []
     var losesEvents = false
@@ -53,11 +55,16 @@ final class SimulatedFiles {
     }
 
     func stopWatching() {
-        (watched, events, losesEvents) = ([], [], false)
+        (watched, counted, events, losesEvents) = ([], [:], [], false)
+    }
+
+    func countWrites(to path: Path) {
+        counted[path] = names[path]
     }
 
     func emit(_ kind: DiskEvent.Kind, _ path: Path) {
-        guard !losesEvents, let parent = try? inode(path.parent), watched.contains(ObjectIdentifier(parent))
+        guard !losesEvents, let parent = try? inode(kind == .listed ? path : path.parent),
+            watched.contains(ObjectIdentifier(parent))
         else { return }
         events.append(DiskEvent(kind, path))
     }
@@ -106,6 +113,9 @@ final class SimulatedFiles {
         inode.status.modifiedNanos = wallMillis() * 1_000_000
         inode.status.changedNanos = inode.status.modifiedNanos
         emit(.modified, on: inode)
+        for path in counted.keys.sorted() where counted[path] === inode && names[path] === inode {
+            emit(.writeCounted, path)
+        }
     }
 
     /// Opens or makes the file, replaces its bytes and closes it.
@@ -203,6 +213,7 @@ final class SimulatedFiles {
 
     private func change(_ body: (inout [Path: Inode]) -> Void) {
         body(&names)
+        counted = counted.filter { names[$0.key] === $0.value }
         journal.append(names)
     }
 }

@@ -7,10 +7,12 @@ final class Simulation {
     enum Feature: CaseIterable {
         case arranging, partitions, crashes, powerCuts, ioErrors, fullDisks, lostEvents, wrongClocks, races
         case backups, lostHistory, clones, guests, unpairing
+        case sweeps, hooks, bursts, restarts, obscurity, hints, templates, noAccessTimes
     }
 
     let cluster: Cluster
     private let oracle = Oracle()
+    private let isOrdinary: Bool
     private var features: Set<Feature> = []
     private var members: [Computer] = []
     private var people: [Person] = []
@@ -19,8 +21,10 @@ final class Simulation {
     private var guest: (computer: Computer, host: Computer, note: JSON)?
     private var backup: (computer: Computer, files: SimulatedFiles, image: Bytes?)?
 
-    init(seed: Int) {
-        cluster = Cluster(seed: seed)
+    /// - Parameter isOrdinary: Whether to keep to a day on which all the evidence is clear: one vim for each note,
+    ///   and no reader but searches and the hook.
+    init(seed: Int, isOrdinary: Bool = false) {
+        (cluster, self.isOrdinary) = (Cluster(seed: seed), isOrdinary)
     }
 
     func run(steps: Int = 60) throws {
@@ -30,8 +34,10 @@ final class Simulation {
             try stir()
         }
         try heal()
-        try oracle.check(members, at: cluster.uptime)
+        let missing = try oracle.check(members, at: cluster.uptime)
+        if isOrdinary { try checkThatNothingWasGuessed() }
         try checkIdlerAndGuest()
+        try oracle.recover(missing, on: members[0], in: cluster)
         try checkThatADeletionSticks()
     }
 
@@ -41,6 +47,7 @@ final class Simulation {
 
     private func setUp() throws {
         features = Set(Feature.allCases.filter { _ in roll(2) == 0 })
+        if isOrdinary { features.formIntersection([.partitions, .sweeps, .hooks, .bursts, .hints, .races]) }
         cluster.log("features: \(Feature.allCases.filter(features.contains))")
         cluster.beforePowerCut = { [unowned self] computer in
             people.first { $0.computer === computer }?.losePower()
@@ -61,7 +68,14 @@ final class Simulation {
 
     @discardableResult
     private func seat(_ computer: Computer) -> Person {
-        let person = Person(at: computer, in: cluster, oracle: oracle)
+        var habits: Person.Habits = []
+        for (feature, habit) in [
+            (Feature.obscurity, Person.Habits.obscurity), (.hints, .hints), (.templates, .templates),
+        ]
+        where features.contains(feature) { habits.insert(habit) }
+        computer.hasHook = features.contains(.hooks)
+        computer.desktop.showsReads = !features.contains(.noAccessTimes)
+        let person = Person(at: computer, in: cluster, oracle: oracle, habits: habits)
         people.append(person)
         computer.betweenSteps = { [unowned self, unowned person] in
             guard features.contains(.races), person.isSaving, roll(8) == 0 else { return }
@@ -73,15 +87,19 @@ final class Simulation {
     private func act() throws {
         let person = people[roll(people.count)]
         let computer = cluster.computers[roll(cluster.computers.count)]
-        guard roll(3) == 0, case let feature = Feature.allCases[roll(Feature.allCases.count)],
+        guard roll(2) == 0, case let feature = Feature.allCases[roll(Feature.allCases.count)],
             features.contains(feature)
         else {
+            if features.contains(.sweeps), roll(4) == 0 { sweep(computer) }
             let isArranging =
                 features.contains(.arranging) && person.computer !== guest?.computer && roll(4) == 0
             return isArranging ? person.arrangeFiles() : person.editText()
         }
         switch feature {
-        case .arranging, .races: person.editText()
+        case .arranging, .races, .hooks, .obscurity, .hints, .templates, .noAccessTimes: person.editText()
+        case .sweeps: sweep(computer)
+        case .bursts: try burst(by: person)
+        case .restarts: cluster.stop(computer)
         case .partitions:
             cluster.breakSomeLink()
             cluster.sides =
@@ -99,8 +117,28 @@ final class Simulation {
         case .backups: try backUpOrRestore()
         case .lostHistory: try replaceDisk(of: members[roll(members.count)]) { ($0.files, nil) }
         case .clones: try clone()
-        case .guests: try share()
+        case .guests where guest == nil: try share()
+        case .guests: if person.computer !== guest?.computer { person.replaceSharedNote() }
         case .unpairing: try unpairAndReturn()
+        }
+    }
+
+    private func sweep(_ computer: Computer) {
+        cluster.log("\(computer.name) is swept")
+        computer.sweep()
+    }
+
+    /// Many versions of one note reach the other machines, where something reads each.
+    private func burst(by writer: Person) throws {
+        writer.begin()
+        guard let path = writer.someNote() else { return }
+        for _ in 0..<(10 + roll(15)) {
+            writer.append(to: path)
+            writer.finishSaving()
+            try cluster.run(millis: 20)
+            for person in people where person !== writer {
+                if features.contains(.obscurity) { person.look(at: path) } else { sweep(person.computer) }
+            }
         }
     }
 
@@ -127,7 +165,6 @@ final class Simulation {
         guard computer.files.losesEvents != isLosing, computer.engine != nil else { return }
         cluster.log("\(computer.name) loses events: \(isLosing)")
         computer.files.losesEvents = isLosing
-        computer.blindSpells += 1
         if !isLosing { computer.files.events.append(DiskEvent(.overflow, .root)) }
     }
 
@@ -197,7 +234,7 @@ final class Simulation {
     }
 
     private func share() throws {
-        guard guest == nil, cluster.computers.count < 6 else { return }
+        guard cluster.computers.count < 6 else { return }
         try heal()
         let host = members[0]
         guard
@@ -207,6 +244,7 @@ final class Simulation {
         let computer = try cluster.add(Computer(name: "guest"))
         try cluster.pair(host, computer, sharing: Path(note["path"].bytes ?? []))
         guest = (computer, host, note["id"])
+        oracle.shared = Set(Oracle.words(in: host.files.tree[Path(note["path"].bytes ?? [])] ?? []))
         seat(computer)
     }
 
@@ -246,23 +284,34 @@ final class Simulation {
             else { throw Violation("\(idler.name) authored a change, though nobody saved there") }
         }
         guard let (computer, host, id) = guest else { return }
-        var allowed: Set<Bytes> = []
-        for version in try host.perform(["command": "log", "note": id], at: cluster.uptime)["versions"].array
-            ?? []
-        {
-            let shown = try host.perform(
-                ["command": "show", "note": id, "at": version["id"]], at: cluster.uptime)
-            allowed.formUnion(Oracle.words(in: shown["content"].bytes ?? []))
+        let seen = try Oracle.history(on: computer, at: cluster.uptime).flatMap(Oracle.words).sorted {
+            Path($0) < Path($1)
         }
+        if let word = seen.first(where: { !oracle.shared.contains($0) && !Oracle.template.contains($0) }) {
+            throw Violation("the guest has seen \(word.printable), which was not typed into the shared note")
+        }
+        // Once the holds are lifted, the guest must have all of the note.
+        for item in try Oracle.review(on: host, at: cluster.uptime)
+        where item["texts"].array?.first?["label"] == "Held back" {
+            _ = try host.perform(
+                ["command": "review", "action": "accept", "id": item["id"]], at: cluster.uptime)
+        }
+        try cluster.run()
         let content =
             try host.perform(["command": "show", "note": id], at: cluster.uptime)["content"].bytes ?? []
         guard Array(computer.files.tree.values) == [content] else {
             throw Violation(
                 "the guest has \(computer.files.tree.mapValues(\.printable)), not \(content.printable)")
         }
-        let seen = try Oracle.history(on: computer, at: cluster.uptime).flatMap(Oracle.words)
-        if let word = seen.first(where: { !allowed.contains($0) && oracle.author(of: $0) != computer.name }) {
-            throw Violation("the guest has seen \(word.printable), from another note")
+    }
+
+    private func checkThatNothingWasGuessed() throws {
+        if let item = try Oracle.review(on: members[0], at: cluster.uptime).first {
+            throw Violation("an ordinary day listed \(item.encoded().printable)")
+        }
+        if let word = members[0].files.tree.values.flatMap(Oracle.words).first(where: oracle.removed.contains)
+        {
+            throw Violation("\(word.printable) came back on an ordinary day")
         }
     }
 
@@ -276,8 +325,7 @@ final class Simulation {
         else { return }
         tree[path] = Oracle.text(of: Oracle.words(in: bytes).dropLast())
         cluster.log("m0 removes the last word of \(path) with sed")
-        members[0].files.emit(.read, path)
-        try members[0].files.put(tree[path] ?? [], at: path)
+        try members[0].filter(path, to: tree[path] ?? [])
         try cluster.run()
         guard members.allSatisfy({ $0.files.tree == tree }) else {
             throw Violation("a deliberate deletion in \(path) did not stick")

@@ -170,7 +170,7 @@ final class Budget {
                 return nil
             }
             let accessed = ((try? context.disk.status(of: file.path))?.accessedNanos ?? 0) / 1_000_000
-            let read = workspace.reads.lastRead(of: file.path).map {
+            let read = workspace.witness.reads.lastRead(of: file.path).map {
                 context.now.wallMillis - (context.uptime - $0)
             }
             // A use that is dated in the future would outrank every real one until that day.

@@ -59,50 +59,21 @@ extension Commands {
     }
 
     func conflicts() throws -> [JSON] {
-        var found: [(path: Path, json: JSON)] = []
-        func add(_ path: Path, kind: JSON, authors: [ID], _ details: KeyValuePairs<String, JSON>) {
+        try Conflicts(ledger: ledger, shares: run.shares).items().map { item in
             var json: JSON = [
-                "path": JSON(path), "kind": kind,
-                "authors": .array(authors.map { .string(ledger.name(of: $0)) }),
+                "path": JSON(item.path), "kind": JSON(item.kind.rawValue),
+                "authors": .array(item.authors.map { .string(ledger.name(of: $0)) }),
             ]
-            for (key, value) in details { json[key] = value }
-            found.append((path, json))
-        }
-        func add<Value>(_ register: Register<Value>, at path: Path, kind: JSON, other: (Value) -> Bytes) {
-            for loser in register.losers {
-                let authors = [register.winner, loser].compactMap { $0?.stamp.signature.author }
-                add(path, kind: kind, authors: authors, ["other": .string(other(loser.value))])
+            if case .lines(_, let conflict) = item.source {
+                json["firstLine"] = JSON(conflict.lines.lowerBound + 1)
+                json["lastLine"] = JSON(max(conflict.lines.upperBound, conflict.lines.lowerBound + 1))
+                json["text"] = .string(conflict.text)
+            } else {
+                json["other"] = .string(item.texts.last?.text ?? [])
             }
+            json["id"] = JSON(item.id.reviewName)
+            return json
         }
-        func path(of place: Place) -> Bytes { ledger.tree.path(of: place)?.bytes ?? place.name }
-
-        for marked in try ledger.entries(store.entries(marked: [.conflicted, .disputed])) {
-            // Edits that crossed with a guest's were merged in the share's history.
-            let entry = try run.shares.note(lentThrough: marked) ?? marked
-            guard entry.isLive,
-                try entry === marked || ledger.content(of: entry) == ledger.content(of: marked)
-            else { continue }
-            for conflict in marked.marks.contains(.conflicted)
-                ? try ledger.slot(of: marked).document.conflicts : []
-            {
-                let (first, last) = (
-                    conflict.lines.lowerBound + 1,
-                    max(conflict.lines.upperBound, conflict.lines.lowerBound + 1)
-                )
-                add(
-                    entry.path, kind: "text", authors: conflict.authors.compactMap(ID.init(bytes:)),
-                    ["firstLine": JSON(first), "lastLine": JSON(last)])
-            }
-            add(marked.node.renames, at: entry.path, kind: "name", other: path)
-            add(marked.node.titles, at: entry.path, kind: "title", other: \.bytes)
-        }
-        for (id, renames) in ledger.tree.renames where !renames.losers.isEmpty {
-            guard let directory = ledger.tree.path(of: id), try store.hasLiveEntry(beneath: directory) else {
-                continue
-            }
-            add(renames, at: directory, kind: "name", other: path)
-        }
-        return found.sorted { $0.path < $1.path }.map(\.json)
     }
 
     func summary(of entry: Entry) -> JSON {

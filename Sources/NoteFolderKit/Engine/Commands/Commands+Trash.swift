@@ -107,7 +107,7 @@ extension Commands {
         if status.size == 0 {
             entry.file = FileRecord(
                 path: path, stamp: FileStamp(status), digest: sha256([]), version: .empty,
-                watch: run.workspace.watch)
+                watch: run.workspace.witness.watch)
         }
         try run.workspace.notePresence(of: entry)
         try ledger.unsettle(entry)

@@ -25,6 +25,7 @@ struct Commands {
         case "restore": try restore(request)
         case "undo": try undo(request)
         case "conflicts": ["conflicts": .array(try conflicts())]
+        case "review": try Review(run: run).perform(request)
         case "trash": try trash()
         case "purge": try purge(request)
         case "deletions": try settleDeletions(applying: request["action"] == "apply")

@@ -32,6 +32,7 @@ enum Status {
         ).map(\.path)
         return try common(
             store, roster: roster, own: own, linked: [], problems: problems, conflicts: conflicts,
+            review: store.number(for: "review"),
             unsynced: store.number(for: "unsynced"))
     }
 
@@ -57,11 +58,12 @@ enum Status {
                     ))
             }
         }
-        let conflicts = try Commands(run: run).conflicts()
+        let items = try Review(run: run).items()
         var status = try common(
             store, roster: ledger.roster, own: run.context.machine.id, linked: run.exchange.links.map(\.peer),
             problems: problems,
-            conflicts: conflicts.map { Path($0["path"].bytes ?? []) }, unsynced: run.workspace.countUnsynced()
+            conflicts: items.filter(\.isConflict).map(\.path), review: items.count,
+            unsynced: run.workspace.countUnsynced()
         )
         status["transfers"] = .array(
             transfers(of: run).map {
@@ -132,7 +134,7 @@ enum Status {
 
     private static func common(
         _ store: Store, roster: Roster, own: ID, linked: [ID],
-        problems given: [(path: Path, message: String)], conflicts: [Path], unsynced: Int
+        problems given: [(path: Path, message: String)], conflicts: [Path], review: Int, unsynced: Int
     ) throws -> JSON {
         var problems = given
         let held = try store.entries(marked: .held).count
@@ -162,6 +164,8 @@ enum Status {
             "notes": JSON(notes.live), "attachments": JSON(attachments.live), "peers": .array(peers),
             "problems": .array(problems.map { ["path": JSON($0.path), "message": JSON($0.message)] }),
             "conflicts": JSON(conflicts.count), "heldDeletions": JSON(held),
+            "review": JSON(review), "format": JSON(roster.groupFormat(of: own).number),
+            "awaited": .array(roster.awaited(by: own).map { .string(roster.name(of: $0)) }),
             "unsynced": ["count": JSON(unsynced + elsewhere)],
             "transfers": [],
             "recent": .array(

@@ -135,10 +135,11 @@ final class Leftovers {
     private func record(_ reading: FileReading, digest: Bytes, in leftover: inout Leftover, of entry: Entry)
         throws
     {
-        var evidence = SaveEvidence(fingerprint: SideFiles.fingerprint(of: digest))
-        evidence.hint = workspace.takeHint(for: leftover.file.path, status: reading.status)
+        var sightings = ReadTracker.Sightings()
+        sightings.sawSave = true
         context.syncBeforeCommit(leftover.temporary)
-        try workspace.recordSave(reading, digest: digest, of: entry, file: &leftover.file, evidence: evidence)
+        try workspace.recorder.record(
+            reading, digest: digest, of: entry, file: &leftover.file, sightings: sightings)
         if let successor = leftover.successor {
             entry.file?.lineage.adopt(leftover.file.lineage, before: successor)
         }

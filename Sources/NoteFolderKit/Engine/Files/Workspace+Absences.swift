@@ -26,7 +26,7 @@ extension Workspace {
         if let entry = try ledger.entry(withFileAt: path) {
             if status?.kind != .file { try noteAbsence(of: entry, isEmptied: false) }
         } else {
-            _ = reads.take(path)
+            _ = witness.reads.take(path)
             for waiting in try ledger.entries(context.store.entries(wanting: path))
             where waiting.marks.contains(.unsettled) {
                 ledger.unsettled.add(waiting.number)
@@ -70,6 +70,7 @@ extension Workspace {
         // Or it may be hidden by a mount that has just come or gone.
         try reviewMounts()
         guard scansDue.isEmpty else { return }
+        if !unclearMoves.isEmpty { try followMoves(to: [], isFinal: true) }
         var losses: [(entry: Entry, loss: DeletionGuard.Loss, isDue: Bool)] = []
         for (number, absence) in absences.sorted(by: { $0.key < $1.key }) {
             let isDue = context.uptime - absence.sinceMillis >= LookQueue.graceMillis
@@ -181,7 +182,7 @@ extension Workspace {
     func forgetFile(of entry: Entry) throws {
         guard var file = entry.file else { return }
         if file.path == Names.ignoreFile { scopeIsStale = true }
-        takeSightings(into: &file)
+        witness.takeSightings(into: &file)
         entry.formerLineage = entry.isNote ? file.lineage : nil
         absences[entry.number] = nil
         entry.file = nil

@@ -7,12 +7,14 @@ import TextMerge
 /// An editor that had a note open when another machine renamed it goes on saving under the old name. A
 /// forwarder takes such a file in as a save of the note, and is then cleared away like any joined entry's.
 ///
-/// Only the editor's lock file tells that from a new note made from the same template, so without one the
-/// file stays a note of its own.
+/// Only an editor that is known to have been open all along tells that from a new note made from the same
+/// template. Without one, the file stays a note of its own.
 extension Workspace {
     /// To be called when we have moved the entry's file away from `path`.
     func leaveForwarder(for entry: Entry, at path: Path) throws {
-        guard entry.isNote, entry.tie == nil, let file = entry.file, lockCount(of: path) > 0 else { return }
+        guard entry.isNote, entry.tie == nil, let file = entry.file, !witness.editors(of: path).isEmpty else {
+            return
+        }
         // A joined entry's id must be the higher.
         let forwarder = try ledger.makeEntry(id: ID(high: .max, low: context.random.next()))
         (forwarder.joinedInto, forwarder.wanted) = (entry.id, path)
@@ -25,23 +27,17 @@ extension Workspace {
         let entries = try ledger.entries(context.store.entries(wanting: path))
         guard let forwarder = entries.last(where: \.isForwarder), let lineage = forwarder.formerLineage,
             !entries.contains(where: \.isLive), case let note = try ledger.principal(of: forwarder),
-            note.isLive, isLocked(path, sinceMillis: forwarder.usedMillis),
+            note.isLive, witness.hasEditor(of: path, sinceWallMillis: forwarder.usedMillis),
             try lineage.current.contains(where: {
                 try areRelated(NoteText.plain(text), NoteText.plain(ledger.content(of: note, at: $0.version)))
             })
         else { return nil }
-        forwarder.file = FileRecord(path: path, stamp: FileStamp(), digest: [], version: .empty, watch: watch)
+        forwarder.file = FileRecord(
+            path: path, stamp: FileStamp(), digest: [], version: .empty, watch: witness.watch)
         forwarder.file?.lineage = lineage
         context.reporter.report(
             .notice, "\(path) has been renamed to \(note.path), so your save goes there. Open that instead.",
             path: note.path)
         return forwarder
-    }
-
-    private func isLocked(_ path: Path, sinceMillis: Int64) -> Bool {
-        reads.oldLockEndedWithSave(path)
-            || SideFiles.locks(of: path).contains { lock in
-                (try? disk.status(of: lock)).map { $0.bornNanos / 1_000_000 <= sinceMillis } ?? false
-            }
     }
 }

@@ -85,7 +85,8 @@ extension Workspace {
         let entry =
             try found
             ?? ledger.createAttachment(blob, at: path, timeMillis: timeMillis(of: status.modifiedNanos))
-        var file = FileRecord(path: path, stamp: FileStamp(), digest: digest, version: .empty, watch: watch)
+        var file = FileRecord(
+            path: path, stamp: FileStamp(), digest: digest, version: .empty, watch: witness.watch)
         restamp(&file, with: status)
         file.needsReading = file.needsReading && status.size <= Blob.pieceBytes
         entry.file = file

@@ -51,7 +51,7 @@ extension Workspace {
             let bytes = try examine(path, cause: cause)
             if !looks.contains(path), try absences.isEmpty || !isAbsent(at: path) {
                 context.reporter.clear(.reading, at: path)
-                if hashings.allSatisfy({ $0.path != path }) { reads.saveCameToNothing(path) }
+                if hashings.allSatisfy({ $0.path != path }) { witness.reads.saveCameToNothing(path) }
             }
             return bytes
         } catch let error as SystemError {
@@ -107,6 +107,7 @@ extension Workspace {
                 looks.postpone(path, cause, until: cause.sinceMillis + LookQueue.graceMillis)
                 return 0
             }
+            try followMoves(to: [], isFinal: true)
             unclearMoves.remove(path)
         }
         let entry = try ledger.entry(withFileAt: path)
@@ -139,7 +140,7 @@ extension Workspace {
             }
             restamp(&file, with: reading.status)
             entry.file = file
-            if cause.wasWritten { _ = takeHint(for: path, status: status) }
+            if cause.wasWritten { _ = witness.takeHint(for: path, status: status) }
             try ledger.save(entry)
             try notePresence(of: entry)
         } else if isOpen, !hasOnlyGrown(reading.bytes, from: entry?.file, sinceMillis: cause.sinceMillis) {

@@ -16,7 +16,8 @@ extension Workspace {
 
     /// Finds, by inode, the files at `paths` that were recorded elsewhere. They are taken together, so that
     /// swaps and chains of renames come out right.
-    func followMoves(to paths: [Path]) throws {
+    /// - Parameter isFinal: Whether the notes that were moved over have had their time to turn up elsewhere.
+    func followMoves(to paths: [Path], isFinal: Bool = false) throws {
         var moves: [Int: Move] = [:]
         let candidates = paths + unclearMoves.sorted()
         unclearMoves = []
@@ -30,14 +31,24 @@ extension Workspace {
         for move in moves.values.sorted(by: { $0.target < $1.target }) {
             guard let occupant = move.occupant, moves[occupant.number] == nil else { continue }
             moves[occupant.number] = try counterpart(of: move, occupant: occupant)
+            guard moves[occupant.number] == nil, try displaces(occupant, move, isFinal: isFinal) else {
+                continue
+            }
+            try recordDeletion(of: occupant)
+            context.reporter.report(.deleted, "Replaced \(move.target).", path: move.target)
+            if try ledger.isShared(occupant), try isText(ledger.content(of: move.entry), of: occupant) {
+                try ledger.keepApart(move.entry, from: occupant)
+            }
+            moves[move.entry.number] = Move(
+                entry: move.entry, target: move.target, stamp: move.stamp, occupant: nil)
         }
-        // A file moved over a note that has gone nowhere is a save of that note.
+        // Otherwise, a file moved over a note that has gone nowhere is a save of that note.
         while case let blocked = moves.values.filter({ $0.occupant.map { moves[$0.number] == nil } ?? false }),
             !blocked.isEmpty
         {
             for move in blocked {
                 moves[move.entry.number] = nil
-                if !isTemporary(move.entry) { unclearMoves.insert(move.target) }
+                if try !isTemporary(move) { unclearMoves.insert(move.target) }
             }
         }
         for move in moves.values.sorted(by: { $0.target < $1.target }) {
@@ -86,11 +97,22 @@ extension Workspace {
 
     /// The other half of a swap, if an editor has meanwhile put that note in a new file.
     private func counterpart(of move: Move, occupant: Entry) throws -> Move? {
-        guard occupant.isNote, occupant.isLive, let source = move.entry.file?.path,
+        guard occupant.isNote, occupant.isLive, try !ledger.isShared(occupant),
+            let source = move.entry.file?.path,
             let reading = try? disk.read(source, atMost: Limits.noteBytes),
             try isText(reading.bytes, of: occupant)
         else { return nil }
         return Move(entry: occupant, target: source, stamp: FileStamp(reading.status), occupant: move.entry)
+    }
+
+    /// Whether a note that was moved over another takes its place, rather than being a save of it. That is so in a
+    /// rotation, where a new file has taken its old name, and where a share must follow its own note.
+    private func displaces(_ occupant: Entry, _ move: Move, isFinal: Bool) throws -> Bool {
+        guard move.entry.isNote, move.entry.isLive, occupant.isNote, let source = move.entry.file?.path,
+            try !isTemporary(move)
+        else { return false }
+        if (try? disk.status(of: source))?.kind == .file { return true }
+        return try isFinal && (ledger.isShared(move.entry) || ledger.isShared(occupant))
     }
 
     /// Whether the bytes look like a later version of the entry's file.
@@ -100,8 +122,11 @@ extension Workspace {
     }
 
     /// Some programs save by way of a file whose name is a note's too.
-    private func isTemporary(_ entry: Entry) -> Bool {
-        guard let created = entry.node.created, created.author == context.machine.id else { return false }
+    private func isTemporary(_ move: Move) throws -> Bool {
+        guard let created = move.entry.node.created, created.author == context.machine.id,
+            witness.reads.wasOverwrittenByRename(move.target), try !ledger.isShared(move.entry),
+            move.entry.file.flatMap({ try? disk.status(of: $0.path) }) == nil
+        else { return false }
         return (0..<LookQueue.graceMillis).contains(context.now.wallMillis &- created.timeMillis)
     }
 
@@ -117,13 +142,14 @@ extension Workspace {
             $0.file?.digest == digest && isAbsent($0)
         }
         if let entry = equals.first(where: { $0.path.name == path.name }) ?? equals.first { return entry }
-        // Renamed and then saved by an editor that makes a new file, while nobody was watching.
-        guard let text, !absences.isEmpty, absences.count * (backlog.count + 1) <= 4096 else { return nil }
-        guard text.count(where: { $0 == 0x0A }) >= 3 else { return nil }
-        return try ledger.entries(absences.keys.sorted()).first { entry in
-            guard entry.isNote, entry.isLive, isAbsent(entry) else { return false }
-            return try isText(text, of: entry)
+        guard let text, !absences.isEmpty,
+            absences.count * (duePaths.count + backlog.count + 1) <= Lookalikes.mostPairs
+        else { return nil }
+        let missing = try ledger.entries(absences.keys.sorted()).filter {
+            $0.isNote && $0.isLive && isAbsent($0)
         }
+        return try lookalikes.match(
+            for: text, at: path, missing: missing, pending: duePaths + backlog, in: ledger)
     }
 
     func recordMove(of entry: Entry, to target: Path) throws {
@@ -144,7 +170,11 @@ extension Workspace {
     /// Notes that the entry's file now stands at `target`.
     func relocate(_ entry: Entry, to target: Path) throws {
         if entry.file?.path == Names.ignoreFile || target == Names.ignoreFile { scopeIsStale = true }
-        if let source = entry.file?.path, reads.take(source).reads > 0 { entry.file?.lineage.noteReads(1) }
+        if var file = entry.file {
+            witness.takeSightings(into: &file, at: target)
+            entry.file = file
+        }
+        witness.reads.saveCameToNothing(target)
         entry.file?.path = target
         if scope.exclusion(of: target) != nil {
             entry.file?.isDormant = true

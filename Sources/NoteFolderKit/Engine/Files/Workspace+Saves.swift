@@ -5,9 +5,6 @@ import SyncCore
 import TextMerge
 
 extension Workspace {
-    /// An older hint is from a write that was called off.
-    private static let hintLifeNanos: UInt64 = 120_000_000_000
-
     /// Records a finished file of text that differs from what its entry, if it has one, last held.
     func recordText(_ reading: FileReading, digest: Bytes, at path: Path, entry known: Entry?) throws {
         var entry = known
@@ -15,9 +12,11 @@ extension Workspace {
             try recordDeletion(of: former)
             entry = nil
         }
-        if entry == nil, let moved = try absentEntry(digest: digest, text: reading.bytes, at: path) {
+        var lookalike = entry == nil ? try absentEntry(digest: digest, text: reading.bytes, at: path) : nil
+        let isMatch = try lookalike.map { try !mustStayApart(from: $0, digest: digest) } ?? false
+        if isMatch, let moved = lookalike {
             try recordMove(of: moved, to: path)
-            entry = moved
+            (entry, lookalike) = (moved, nil)
         }
         entry = try entry ?? forwarder(of: reading.bytes, at: path)
         context.syncBeforeCommit(path)
@@ -26,17 +25,20 @@ extension Workspace {
         }
         if path == Names.ignoreFile { scopeIsStale = true }
         guard let entry, var file = entry.file else {
-            return try recordNewText(reading, digest: digest, at: path)
+            return try recordNewText(reading, digest: digest, at: path, sharedLookalike: lookalike)
         }
 
         if file.digest != digest {
-            let sightings = takeSightings(into: &file)
-            var evidence = SaveEvidence(fingerprint: SideFiles.fingerprint(of: digest))
-            evidence.followsRead = sightings.saveFollowsRead
-            evidence.hint = takeHint(for: path, status: reading.status)
-            evidence.hasTwoLocks = !file.lineage.earlier.isEmpty && lockCount(of: path) > 1
-            try recordSave(reading, digest: digest, of: entry, file: &file, evidence: evidence)
-            file.lineage.noteReads(sightings.laterReads)
+            let sightings = witness.takeSightings(into: &file, at: path)
+            let isGuess =
+                try isMatch || mayBeAnotherNote(reading, inPlaceOf: file, of: entry, sightings: sightings)
+            let saved = try recorder.record(
+                reading, digest: digest, of: entry, file: &file, sightings: sightings,
+                message: isGuess ? Lookalikes.message : "")
+            if isMatch, let save = saved.heads.first {
+                try ledger.add(
+                    Guess(note: entry.id, subject: .match(save: save), signature: context.signature))
+            }
         }
         restamp(&file, with: reading.status)
         entry.file = file
@@ -45,128 +47,65 @@ extension Workspace {
         try notePresence(of: entry)
     }
 
-    /// Records the bytes as a change on the version that their editor had, and brings `file` up to date.
-    func recordSave(
-        _ reading: FileReading, digest: Bytes, of entry: Entry, file: inout FileRecord,
-        evidence given: SaveEvidence
-    ) throws {
-        let note = try ledger.principal(of: entry)
-        let own = context.machine.id.bytes
-        var evidence = given
-        evidence.isInPlace =
-            file.stamp.inode == reading.status.inode && file.stamp.bornNanos == reading.status.bornNanos
-        // Comparing is far quicker than hashing, where the text is at hand.
-        evidence.extendsDisk =
-            try
-            (file.version != note.node.version
-            || NoteText.starts(reading.bytes, with: ledger.content(of: note)))
-            && file.isExtended(by: reading.bytes)
-        func text(_ version: Version) throws -> Bytes {
-            NoteText.plain(try ledger.content(of: note, at: version))
-        }
-        let slot = try ledger.slot(of: note)
-        func strangers(_ older: Version, _ newer: Version) -> [Change] {
-            slot.document.changes(in: newer, notIn: older).filter { !$0.isRepair && $0.author != own }
-        }
-        let choice = try BaseChoice.make(
-            for: NoteText.plain(reading.bytes), lineage: file.lineage, evidence: evidence, text: text,
-            hasPeerChange: { !strangers($0, $1).isEmpty })
-        let base = file.lineage.all[choice.index]
-
-        func removedArrival() throws -> Change? {
-            guard !file.lineage.arrivals.isEmpty else { return nil }
-            let (had, save) = (try text(base.version), NoteText.plain(reading.bytes))
-            return try file.lineage.arrivals.last {
-                try !strangers($0.before, $0.after).isEmpty
-                    && BaseChoice.removes(from: text($0.before), to: text($0.after), base: had, save: save)
-            }.flatMap { strangers($0.before, $0.after).last }
-        }
-
-        var saved = Lineage.Candidate(
-            version: base.version, fingerprint: evidence.fingerprint, size: reading.bytes.count)
-        saved.token = evidence.hint?.token ?? 0
-        if base.fingerprint != evidence.fingerprint || choice.isOverruled {
-            let signature = Signature(
-                author: context.machine.id, timeMillis: timeMillis(of: reading.status.changedNanos))
-            let change = try ledger.edit(note, to: reading.bytes, on: base.version, by: signature)
-            saved.version = Version([change.id])
-            let (path, id) = (file.path, change.id.description.prefix(8))
-            context.reporter.report(.saved, "Saved \(path).", path: path)
-            if choice.isOverruled {
-                try warnings.add(
-                    "\(path) was saved from an older version, so the newer text was kept too. "
-                        + "To have exactly what you saved: notefolder restore \(path.commandWord) --at \(id)",
-                    about: path)
-            } else if !evidence.extendsDisk, let latest = try removedArrival() {
-                let author = ledger.name(of: Signature(of: latest).author).printable
-                try warnings.add(
-                    "The save of \(path) removed a recent change by \(author). "
-                        + "To take the save back: notefolder undo \(path.commandWord) --at \(id)", about: path
-                )
-            }
-        }
-        file.lineage.saved(saved, onCandidate: choice.index, inPlace: evidence.isInPlace)
-        file.digest = digest
-        file.stamp = FileStamp(reading.status)
+    /// A share follows its note only by proof. A file that we were writing when we crashed is known by its bytes.
+    private func mustStayApart(from lookalike: Entry, digest: Bytes) throws -> Bool {
+        try ledger.isShared(lookalike)
+            && !(lookalike.file?.stamp.inode == 0 && lookalike.file?.digest == digest)
     }
 
-    /// Credits the reads and lock changes seen so far to the version that is on disk.
-    @discardableResult
-    func takeSightings(into file: inout FileRecord) -> ReadTracker.Sightings {
-        let sightings = reads.take(file.path)
-        file.lineage.noteReads(sightings.reads)
-        let wasBlind = file.watch != watch
-        if wasBlind, file.lineage.onDisk.holders == 0 { file.lineage.noteReads(1) }
-        if sightings.lockWasReleased || (wasBlind && lockCount(of: file.path) == 0) {
-            file.lineage.releaseLocks()
-        }
-        file.watch = watch
-        return sightings
-    }
-
-    func lockCount(of note: Path) -> Int {
-        SideFiles.locks(of: note).count { (try? disk.status(of: $0)) != nil }
-    }
-
-    func takeHint(for note: Path, status: FileStatus) -> SaveEvidence.Hint? {
-        let path = SideFiles.hint(of: note)
-        guard let reading = try? disk.read(path, atMost: 256) else { return nil }
-        try? disk.remove(path)
-        let age = (status.changedNanos &- reading.status.changedNanos).magnitude
-        return age < Workspace.hintLifeNanos ? SideFiles.hint(from: reading.bytes) : nil
+    /// Whether a lent note may have been deleted and another made under its name, too fast or unseen to tell from a
+    /// save. An editor's save seldom both drops whole lines and brings others.
+    private func mayBeAnotherNote(
+        _ reading: FileReading, inPlaceOf file: FileRecord, of entry: Entry, sightings: ReadTracker.Sightings
+    ) throws -> Bool {
+        guard sightings.manner == nil, sightings.wasRemoved || !sightings.sawSave, !entry.isBorrowed,
+            !file.stamp.isSameFile(as: FileStamp(reading.status)),
+            case let note = try ledger.principal(of: entry),
+            try ledger.isShared(note)
+        else { return false }
+        return try replacesLines(
+            of: NoteText.plain(ledger.content(of: note, at: file.version)),
+            with: NoteText.plain(reading.bytes))
     }
 
     /// A file with no record: a note that we know by other means, or a new one.
-    private func recordNewText(_ reading: FileReading, digest: Bytes, at path: Path) throws {
+    private func recordNewText(_ reading: FileReading, digest: Bytes, at path: Path, sharedLookalike: Entry?)
+        throws
+    {
+        var sharedLookalike = sharedLookalike
         let (bytes, time) = (reading.bytes, timeMillis(of: reading.status.modifiedNanos))
         let claimants = try ledger.entries(context.store.entries(wanting: path)).filter {
             !$0.isAttachment && $0.file == nil
         }
         let sidecar = try formerSidecar(of: path)
+        var deleted = sidecar == nil ? try recentlyDeleted(among: claimants, like: bytes) : nil
+        if let shared = deleted, try ledger.isShared(shared) { (sharedLookalike, deleted) = (shared, nil) }
         let entry: Entry
         var version: Version?
         if let awaited = try sidecar.flatMap({ try ledger.entry(id: $0.id) }).map(ledger.principal)
-            ?? claimants.first(where: \.isLive)
+            ?? claimants.first(where: { try $0.isLive && !ledger.wouldShare(bytes, through: $0) })
         {
             entry = awaited
             if try entry.node.version == .empty || ledger.content(of: entry) != bytes {
                 version = try ledger.addCopy(
                     bytes, to: entry, of: sidecar?.version ?? .empty, timeMillis: time)
             }
-        } else if sidecar == nil, let deleted = try recentlyDeleted(among: claimants, like: bytes) {
+        } else if let deleted {
             entry = deleted
-            try ledger.edit(entry, to: bytes)
+            try ledger.edit(
+                entry, to: bytes, message: bytes == ledger.content(of: entry) ? "" : Lookalikes.message)
         } else {
             entry = try ledger.createNote(bytes, digest: digest, at: path, timeMillis: time, former: sidecar)
+            if let sharedLookalike { try ledger.keepApart(entry, from: sharedLookalike) }
         }
         var file = FileRecord(
             path: path, stamp: FileStamp(reading.status), digest: digest,
             version: version ?? entry.node.version,
-            watch: watch)
+            watch: witness.watch)
         restamp(&file, with: reading.status)
-        file.lineage.noteReads(1 + reads.take(path).laterReads)
+        witness.noteFound(&file)
         (entry.file, entry.formerLineage) = (file, nil)
-        if backlog.isEmpty { _ = takeHint(for: path, status: reading.status) }
+        if backlog.isEmpty { _ = witness.takeHint(for: path, status: reading.status) }
         ledger.describeLater(entry)
         try ledger.unsettle(entry)
         context.reporter.report(.saved, "Added \(path).", path: path)
@@ -183,7 +122,7 @@ extension Workspace {
 
     /// A deleted note comes back with its history when much the same text is saved under its name.
     private func recentlyDeleted(among claimants: [Entry], like bytes: Bytes) throws -> Entry? {
-        let deleted = claimants.filter { $0.tie == nil && $0.node.deletion != nil }
+        let deleted = claimants.filter { !$0.isLive && $0.node.deletion != nil }
         guard !bytes.isEmpty,
             let last = deleted.max(by: {
                 $0.node.deletion?.timeMillis ?? 0 < $1.node.deletion?.timeMillis ?? 0

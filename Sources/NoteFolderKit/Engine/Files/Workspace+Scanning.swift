@@ -160,11 +160,11 @@ extension Workspace {
         context.reporter.raise(.skipping, at: path, "\(path) is not synced: \(exclusion.reason).")
     }
 
-    /// Without watches only scans see changes, and nothing sees reads.
+    /// Without watches only scans see changes, and nothing sees witness.reads.
     private func planPoll(after files: Int) {
         if let nextPollMillis, nextPollMillis <= context.uptime { self.nextPollMillis = nil }
         guard disk.lacksWatches else { return context.reporter.clear(.watching) }
-        startWatch()
+        witness.startWatch()
         nextPollMillis = nextPollMillis ?? context.uptime + 1000 + Int64(files / 10)
         context.reporter.raise(
             .watching,

@@ -21,15 +21,13 @@ final class Workspace {
 
     let context: Context
     let ledger: Ledger
-    let warnings: Warnings
+    let witness: Witness
+    let recorder: SaveRecorder
     let mounts: Mounts
     let spellings: Spellings
     let staging: Staging
     var scope: Scope
     var looks: LookQueue = LookQueue()
-    var reads: ReadTracker = ReadTracker()
-    /// Names the present stretch of watching without lost events. Never zero.
-    var watch: UInt32 = 0
 
     var scansDue: Set<Path> = [.root]
     var nextPollMillis: Int64?
@@ -47,6 +45,9 @@ final class Workspace {
     var absences: [Int: Absence] = [:]
     /// The absent entries by the digests of their files.
     var absentDigests: [Bytes: [Int]] = [:]
+    var lookalikes: Lookalikes = Lookalikes()
+    /// The paths that this turn is going to look at.
+    var duePaths: [Path] = []
     var deletionGuard: DeletionGuard = DeletionGuard()
     var hasRecalledDeletions: Bool = false
     var hashings: [Hashing] = []
@@ -58,11 +59,11 @@ final class Workspace {
 
     init(ledger: Ledger) throws {
         (self.ledger, context) = (ledger, ledger.context)
-        warnings = try Warnings(context: context)
+        witness = Witness(context: context)
+        recorder = try SaveRecorder(ledger: ledger, witness: witness)
         mounts = try Mounts(context: context)
         (spellings, staging) = try (Spellings(context: context), Staging(context: context))
         scope = Scope(settings: context.settings)
-        startWatch()
         for entry in try ledger.entries(context.store.entries(marked: .held)) { indexAbsent(entry) }
     }
 
@@ -80,33 +81,31 @@ final class Workspace {
             && looks.nextDeadline ?? .max > context.uptime
     }
 
-    func startWatch() {
-        watch = UInt32.random(in: 1...UInt32.max, using: &context.random)
-    }
-
     /// Takes in the disk's events.
     /// - Parameter placed: Paths that we have just moved files to or from, whose move events are ours.
     func observe(placed: Set<Path> = []) {
         let now = context.uptime
         for event in spellings.widening(disk.takeEvents()) {
             if event.kind == .overflow {
-                startWatch()
+                witness.startWatch()
                 looks.forgetWriters()
                 scansDue.insert(.root)
                 sidecarEvents.append(event)
             } else if Layout.home.contains(event.path) {
-                if event.kind != .read { sidecarEvents.append(event) }
+                if !event.kind.isRead { sidecarEvents.append(event) }
+            } else if event.kind == .listed {
+                witness.observe(event)
             } else if event.kind == .directoryChanged {
                 if !Names.isHidden(event.path) { scansDue.insert(event.path) }
             } else if (event.kind == .movedHere || event.kind == .movedAway) && placed.contains(event.path) {
                 continue
             } else if let exclusion = scope.exclusion(of: event.path) {
-                reads.sideFile(event, now: now)
-                guard exclusion != .hidden, event.kind != .read, event.kind != .modified else { continue }
+                witness.observeSideFile(event)
+                guard exclusion != .hidden, !event.kind.isRead, event.kind != .modified else { continue }
                 unsyncedCounts[event.path.parent] = .some(nil)
                 if exclusion.needsAttention { looks.add(event.path, now: now) }
             } else {
-                reads.note(event.kind, at: event.path, now: now)
+                witness.observe(event)
                 looks.note(event.kind, at: event.path, now: now)
             }
         }
@@ -139,6 +138,7 @@ final class Workspace {
         }
         // Absences come first, since a new file may be one of them moved.
         let present = try due.filter { try !noteIfAbsent($0.path) }
+        duePaths = present.map(\.path)
         for (path, cause) in present { try look(at: path, cause: cause) }
 
         // A live save is committed and sent on its own, ahead of the backlog.
@@ -156,6 +156,7 @@ final class Workspace {
         }
         if backlog.isEmpty && hashings.isEmpty {
             (backlog, backlogTotal) = ([], 0)
+            if absences.isEmpty { lookalikes = Lookalikes() }
             try settleAbsences()
         }
     }

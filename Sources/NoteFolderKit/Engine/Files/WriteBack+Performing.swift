@@ -156,7 +156,8 @@ extension WriteBack {
         case .place(let entry, _, let target):
             let digest = entry.node.blob?.id.bytes ?? []
             entry.file = FileRecord(
-                path: target, stamp: FileStamp(), digest: digest, version: .empty, watch: workspace.watch)
+                path: target, stamp: FileStamp(), digest: digest, version: .empty,
+                watch: workspace.witness.watch)
             if let status = try? disk.status(of: target), status.size == entry.node.blob?.size {
                 entry.file?.stamp = FileStamp(status)
             } else {
@@ -210,11 +211,12 @@ extension WriteBack {
         ledger.describeLater(entry)
         var former = entry.file
         if var old = former {
-            workspace.takeSightings(into: &old)
             let wasLinked = intent.version != nil && (try? disk.status(of: intent.temporary)) == nil
+            let place = wasLinked ? intent.aside : intent.temporary
+            workspace.witness.takeSightings(into: &old, at: place)
             entry.leftovers.append(
                 Leftover(
-                    temporary: wasLinked ? intent.aside : intent.temporary, file: old,
+                    temporary: place, file: old,
                     successor: intent.version))
             former = old
         }
@@ -228,13 +230,7 @@ extension WriteBack {
         unknown.size = intent.size
         var file = FileRecord(
             path: intent.path, stamp: unknown, digest: intent.digest, version: version,
-            watch: written == nil ? 0 : workspace.watch)
-        if let lineage {
-            var candidate = file.lineage.onDisk
-            candidate.isLocked = workspace.lockCount(of: intent.path) > 0
-            file.lineage = lineage
-            file.lineage.wrote(candidate)
-        }
+            watch: written == nil ? 0 : workspace.witness.watch)
         if let written, let status = try? disk.status(of: intent.path),
             FileStamp(status).isUnwritten(since: FileStamp(written))
         {
@@ -244,6 +240,7 @@ extension WriteBack {
             file.needsReading = true
             workspace.looks.add(intent.path, now: context.uptime)
         }
+        if let lineage { workspace.witness.noteWritten(&file, after: lineage) }
         entry.file = file
     }
 

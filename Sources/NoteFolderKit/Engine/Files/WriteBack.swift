@@ -205,7 +205,7 @@ final class WriteBack {
         } else if isDeleted {
             try ledger.delete(entry, seen: entry.node.version)
         } else if let copy, try ledger.areCopies(entry, copy) {
-            try ledger.unite(entry, copy)
+            return try !ledger.uniteIfSafe(entry, copy)
         } else {
             return true
         }
@@ -219,12 +219,9 @@ final class WriteBack {
             return false
         }
         for rival in rivals where !isCatchingUp && rival.intent == nil {
-            guard try ledger.areOne(entry, rival) else { continue }
-            try ledger.unite(entry, rival)
-            return false
+            if try ledger.areOne(entry, rival), try ledger.uniteIfSafe(entry, rival) { return false }
         }
-        if !isCatchingUp, let copy = try ledger.copy(of: entry) {
-            try ledger.unite(entry, copy)
+        if !isCatchingUp, let copy = try ledger.copy(of: entry), try ledger.uniteIfSafe(entry, copy) {
             return false
         }
         for rival in rivals where !rival.marks.contains(.unsettled) {
@@ -293,8 +290,8 @@ final class WriteBack {
         let old = file.stamp.modifiedNanos / 1_000_000
         guard old / 1000 >= now / 1000, old - now < 3_600_000 else { return now }
         let mayBeLoaded =
-            file.lineage.onDisk.holders > 0 || file.watch != workspace.watch
-            || workspace.reads.wasRead(file.path)
+            file.lineage.onDisk.mayBeHeld || file.watch != workspace.witness.watch
+            || workspace.witness.reads.wasRead(file.path)
         return mayBeLoaded || old - now < 1000 ? (old / 1000 + 1) * 1000 : old + 1
     }
 

@@ -33,6 +33,12 @@ extension Ledger {
             roster.apply(event, record: id)
             rosterChanged = true
             try log(entry: Store.folderEntry)
+        case .review(let event):
+            reviews.apply(event, record: id)
+            if case .guess = event { newGuesses.append(id) }
+            // A share may have been waiting for this.
+            touched.insert(Store.folderEntry)
+            try log(entry: Store.folderEntry)
         case .node(let node, .join(let other)):
             let pair = try [node, other].map { try target(of: $0, from: origin) }
             try join(pair[0] ?? stub(node), pair[1] ?? stub(other))

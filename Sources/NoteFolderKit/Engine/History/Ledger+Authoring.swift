@@ -75,7 +75,10 @@ extension Ledger {
             rosterChanged = true
             return try refresh(entry, wasLive: entry.isLive)
         }
-        let place = try place(for: path)
+        try place(entry, at: place(for: path))
+    }
+
+    func place(_ entry: Entry, at place: Place) throws {
         try record(.rename(entry.node.renames.edition(place, stamp: nextStamp)), about: entry)
     }
 
@@ -88,11 +91,11 @@ extension Ledger {
     }
 
     func moveDirectory(from source: Path, to target: Path) throws {
-        for id in tree.directories(at: source) {
-            let place = try place(for: target)
-            try add(
-                .directory(.move(id, tree.renames[id, default: Register()].edition(place, stamp: nextStamp))))
-        }
+        for id in tree.directories(at: source) { try moveDirectory(id, to: place(for: target)) }
+    }
+
+    func moveDirectory(_ id: ID, to place: Place) throws {
+        try add(.directory(.move(id, tree.renames[id, default: Register()].edition(place, stamp: nextStamp))))
     }
 
     func record(_ event: NodeEvent, about entry: Entry) throws {

@@ -66,6 +66,18 @@ extension Ledger {
             && document.repeatedRoots.isSuperset(of: heads.map(\.id))
     }
 
+    /// Makes two nodes one, unless that would give a guest text from the other. Returns whether it did.
+    func uniteIfSafe(_ one: Entry, _ other: Entry) throws -> Bool {
+        for (note, shared) in one.id < other.id
+            ? [(one, other), (other, one)] : [(other, one), (one, other)]
+        where try wouldShare(content(of: note), through: shared) {
+            try keepApart(note, from: shared)
+            return false
+        }
+        try unite(one, other)
+        return true
+    }
+
     func unite(_ one: Entry, _ other: Entry) throws {
         try add(.node(max(one.id, other.id), .join(min(one.id, other.id))))
     }

@@ -11,6 +11,7 @@ final class Ledger {
     let context: Context
     var tree: DirectoryTree = DirectoryTree()
     var roster: Roster = Roster()
+    var reviews: ReviewBook = ReviewBook()
     var end: Cursor
     var clock: Int
 
@@ -22,6 +23,10 @@ final class Ledger {
     var movedDirectories: [(from: Path, to: Path)] = []
     /// Entries whose text or title changed, or that were purged, since shares were last brought up to date.
     var touched: Set<Int> = []
+    /// Guesses that the person has not been told of.
+    var newGuesses: [ID] = []
+    /// The versions at which notes were lent, by share, until each share has its entry.
+    var justLent: [ID: Version] = [:]
     var rosterChanged: Bool = false
     var documents: DocumentCache = DocumentCache()
 
@@ -37,6 +42,7 @@ final class Ledger {
             switch record {
             case .directory(let event): try Ledger.trusting { _ = try tree.apply(event, record: row.id) }
             case .roster(let event): roster.apply(event, record: row.id)
+            case .review(let event): reviews.apply(event, record: row.id)
             case .node: break
             }
         }

@@ -31,6 +31,30 @@ struct Bridge {
         try tie(to: base)
     }
 
+    /// Whether the note has taken in text that may belong to another one, by a join or by likeness, on a machine
+    /// that did not know of the share or could not tell. The guest then waits until `review` has settled it.
+    func holdsBack() throws -> Bool {
+        guard case .lent(let base, _) = entry.tie, base != .empty, base != note.node.version else {
+            return false
+        }
+        let document = try ledger.document(of: note)
+        var isHeld = false
+        for change in document.changes(since: base)
+        where (change.parents == .empty || change.message == Bytes(Lookalikes.message))
+            && !document.isKnownCopy(change)
+        {
+            let isCleared = ledger.reviews.isCleared(change.id, for: share.id)
+            if isCleared == nil {
+                try ledger.add(
+                    Guess(
+                        note: note.id, subject: .audience(share: share.id, change: change.id),
+                        signature: Signature(of: change)))
+            }
+            if isCleared != true { isHeld = true }
+        }
+        return isHeld
+    }
+
     /// Brings the share up to the note's text, once all that the guest has written is here.
     func carryToGuest(whoHas known: Version) throws {
         guard case .lent(let base, entry.node.version) = entry.tie, note.node.version != .empty else {

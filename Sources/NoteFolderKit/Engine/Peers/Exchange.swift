@@ -16,6 +16,9 @@ final class Exchange {
         /// The peer's number in the store.
         var number: Int = 0
         var feed: Feed?
+        /// What the peer has said that it can read.
+        var format: Format = .first
+        var refusals: Refusals = Refusals()
         /// Whether it has said if our cursor was found. Until then, what it sent us is not known to be there.
         var hasVerdict: Bool = false
         /// Whether its batches follow on from our cursor.
@@ -60,7 +63,9 @@ final class Exchange {
         peers = try ledger.roster.peers(of: context.machine.id, partners: shares.partners())
     }
 
-    var nextDeadline: Int64? { [nextSpaceCheckMillis, refusalShownUntil].compactMap { $0 }.min() }
+    var nextDeadline: Int64? {
+        ([nextSpaceCheckMillis, refusalShownUntil] + links.map(retryMillis)).compactMap { $0 }.min()
+    }
 
     var isCatchingUp: Bool { links.contains { $0.progress != nil && $0.neededBytes == nil } }
 
@@ -135,6 +140,11 @@ final class Exchange {
             context.reporter.clear(.peer)
         }
         for link in links {
+            if retryMillis(of: link) ?? .max <= context.uptime {
+                link.refusals.noteRetry()
+                link.isReceiving = false
+                try subscribe(link)
+            }
             while link.receiptsOwed > 0, ledger.unsettled.count < Exchange.mostUnsettled {
                 link.receiptsOwed -= 1
                 context.send(.receipt, to: link.peer)
@@ -156,6 +166,11 @@ final class Exchange {
         }
     }
 
+    /// When to ask again for a record that was refused.
+    private func retryMillis(of link: Link) -> Int64? {
+        link.isReceiving && link.progress == nil ? link.refusals.retryMillis(logEnd: ledger.end) : nil
+    }
+
     private func role(of peer: ID) -> Peer.Role? {
         peers.first { $0.machine.id == peer }?.role
     }
@@ -167,6 +182,7 @@ final class Exchange {
         }
         let link = Link(peer: peer, isMember: role == .member)
         links.append(link)
+        context.send(.format(.current), to: peer)
         if link.isMember {
             link.progress = (0, 0)
             try subscribe(link)
@@ -225,6 +241,7 @@ final class Exchange {
             waitForRoom()
             hangUp(link.peer)
         case .shareState, .shareChanges, .shareEnded: try shares.receive(message, from: link.peer)
+        case .format(let format): link.format = format
         case .probe(let number): link.theirProbe = number
         case .level(let number): link.probeAnswered = min(number, link.probeSent)
         }
@@ -243,9 +260,10 @@ final class Exchange {
                     Record(decoding: bytes), from: .peer(number: link.number), received: bytes)
             } catch let error where !(error is StoreError) {
                 refuse("a change", from: link.peer, error)
+                link.refusals.noteRefusal(logEnd: ledger.end, now: context.uptime)
             }
         }
-        try context.store.setCursor(batch.cursor, ofPeer: link.number)
+        if !link.refusals.holdsCursor { try context.store.setCursor(batch.cursor, ofPeer: link.number) }
         if batch.wantsReceipt { link.receiptsOwed += 1 }
         let total = max(link.progress?.total ?? 0, batch.remaining + batch.records.count)
         link.progress = batch.remaining == 0 ? nil : (batch.remaining, total)
@@ -268,6 +286,7 @@ final class Exchange {
             case .offer(let ids): context.send(.offer(ids), to: link.peer)
             case .send(let positions, let cursor, let wantsReceipt):
                 let records = try positions.compactMap { try context.store.record(at: $0)?.bytes }
+                    .filter(link.format.reads)
                 let batch = Batch(
                     records: records, cursor: cursor, remaining: end - cursor.position,
                     wantsReceipt: wantsReceipt)

@@ -45,6 +45,14 @@ extension Ledger {
         if roster.ownName(of: context.machine.id) != name { try add(.roster(.name(name, nextStamp))) }
     }
 
+    /// Shows the group what this version can do. Until now, peers have held back the records that format 1 lacks,
+    /// so their logs are gone through again.
+    func announceFormat() throws {
+        guard roster.format(of: context.machine.id) < .current else { return }
+        try add(.roster(.format(.current, of: context.machine.id)))
+        for number in try store.peerNumbers() { try store.setCursor(.start, ofPeer: number) }
+    }
+
     /// - Parameter note: The note that is lent, on the machine that offered it.
     func admit(_ newcomer: Machine, terms: Terms, note: ID?) throws {
         let machine = Machine(key: newcomer.key, name: Names.machineName(from: newcomer.name))
@@ -71,6 +79,7 @@ extension Ledger {
                 try add(.roster(.unshare(loan.share.id, context.signature)))
             }
             try add(.roster(.share(share, note: note, context.signature)))
+            justLent[id] = try entry(id: note).map(principal)?.node.version
         } else {
             let fileName =
                 Names.mayTravel(name) && Names.isNote(name) ? name : Names.made(from: name) + Bytes(".txt")

@@ -132,6 +132,7 @@ final class Shares {
                 try ledger.add(.roster(.unshare(bridge.entry.id, context.signature)))
                 try followRoster()
             } else if let known = partnerHas[bridge.entry.id] {
+                guard try !bridge.holdsBack() else { continue }
                 try bridge.carryToGuest(whoHas: known)
                 if titlesSent[bridge.entry.id] != bridge.note.node.title { try greet(bridge.entry) }
             }
@@ -180,7 +181,8 @@ final class Shares {
 
     private func followRoster() throws {
         for loan in ledger.roster.standingLoans where loan.host == context.machine.id {
-            try open(loan.share.id, as: .lent(note: .empty, share: .empty))
+            let version = ledger.justLent.removeValue(forKey: loan.share.id) ?? .empty
+            try open(loan.share.id, as: .lent(note: version, share: .empty))
         }
         try ledger.forEachFolderRecord { _, record in
             guard case .roster(.borrow(let share, let path)) = record, !ledger.roster.hasEnded(share.id)

@@ -1,0 +1,227 @@
+import Basics
+import FolderIO
+import NoteStore
+import SyncCore
+import TextMerge
+
+/// Records the new bytes of a note's file as a change on the version that their editor had, and lists what it had
+/// to guess.
+final class SaveRecorder {
+    /// A save and all that is known of it.
+    private struct Save {
+        let bytes: Bytes
+        let note: Entry
+        let file: FileRecord
+        let evidence: SaveEvidence
+    }
+
+    /// The version that a save is recorded on.
+    private struct Base {
+        var version: Version
+        /// Into `Lineage.all`, if it is there.
+        var index: Int?
+        /// Whether the save has the very bytes of that version.
+        var isEqual: Bool
+        var doubt: (kind: Guess.Doubt, other: Version)?
+    }
+
+    /// Notes that go back within this time of each other are being restored together.
+    private static let togetherMillis: Int64 = 3000
+    /// How many versions are searched for the one that a hint names, once the lineage has dropped it.
+    private static let mostSearched: Int = 4096
+
+    let warnings: Warnings
+    private let ledger: Ledger
+    private let witness: Witness
+    /// The latest save that was an old version, with its guess if that was not listed.
+    private var lastRollback: (note: ID, uptimeMillis: Int64, unlisted: Guess?)?
+
+    private var context: Context { ledger.context }
+
+    init(ledger: Ledger, witness: Witness) throws {
+        (self.ledger, self.witness) = (ledger, witness)
+        warnings = try Warnings(context: ledger.context)
+    }
+
+    /// Brings `file` up to date too. Returns the note's version as the file now has it.
+    @discardableResult
+    func record(
+        _ reading: FileReading, digest: Bytes, of entry: Entry, file: inout FileRecord,
+        sightings: ReadTracker.Sightings, message: String = ""
+    ) throws -> Version {
+        let note = try ledger.principal(of: entry)
+        // Comparing is far quicker than hashing, where the text is at hand.
+        let extendsDisk =
+            try
+            (file.version != note.node.version
+            || NoteText.starts(reading.bytes, with: ledger.content(of: note)))
+            && file.isExtended(by: reading.bytes)
+        let evidence = witness.evidence(
+            for: reading, digest: digest, replacing: file, sightings: sightings, extendsDisk: extendsDisk)
+        let save = Save(bytes: reading.bytes, note: note, file: file, evidence: evidence)
+        var base = try chooseBase(of: save)
+        let rollback = try weighRollback(save, base: &base)
+
+        let before = note.node.version
+        var saved = Lineage.Candidate(
+            version: base.version, fingerprint: evidence.fingerprint, size: save.bytes.count)
+        saved.token = evidence.hint?.token ?? 0
+        var details = Lineage.Save(base: base.version, manner: evidence.manner)
+        if !base.isEqual {
+            let time = min(max(reading.status.changedNanos / 1_000_000, 0), context.now.wallMillis)
+            let signature = Signature(author: context.machine.id, timeMillis: time)
+            let change = try ledger.edit(
+                note, to: save.bytes, on: base.version, by: signature, message: message)
+            saved.version = Version([change.id])
+            context.reporter.report(.saved, "Saved \(file.path).", path: file.path)
+        }
+        // An editor that is still on the same buffer lacks all that it lacked before.
+        let standing = base.index == file.lineage.earlier.count ? file.lineage.lastSave?.guess : nil
+        details.guess = base.doubt == nil ? standing : nil
+        if let (kind, other) = base.doubt ?? rollback.map({ (.rollbackApplied, $0) }) {
+            let guess = Guess(
+                note: note.id, subject: .base(kind, before: before, saved: saved.version, other: other),
+                signature: context.signature,
+                replaces: try kind == .stale ? covered(standing, by: other, in: note) : nil)
+            if base.doubt == nil {
+                lastRollback?.unlisted = guess
+            } else if let id = try list(guess, at: file.path), kind == .stale {
+                details.guess = id
+            }
+        }
+        if base.doubt == nil, !base.isEqual, !extendsDisk {
+            try tellOfRemoval(by: save, on: base.version, as: saved.version)
+        }
+
+        file.lineage.saved(saved, as: details, onCandidate: base.index, isCertain: base.doubt == nil)
+        (file.digest, file.stamp) = (digest, FileStamp(reading.status))
+        witness.noteSaved(&file, status: reading.status, sightings: sightings)
+        return saved.version
+    }
+
+    private func chooseBase(of save: Save) throws -> Base {
+        let (lineage, evidence) = (save.file.lineage, save.evidence)
+        if let hint = evidence.hint, lineage.index(namedBy: hint) == nil,
+            let version = try version(of: save.note, withFingerprint: hint.loadedFingerprint)
+        {
+            return Base(version: version, isEqual: hint.loadedFingerprint == evidence.fingerprint)
+        }
+        let choice = try BaseChoice.make(
+            for: NoteText.plain(save.bytes), lineage: lineage, evidence: evidence,
+            editors: { witness.editors(of: save.file.path) }, text: { try self.text(of: save.note, at: $0) },
+            hasPeerChange: { (try? peerChanges(of: save.note, from: $0, to: $1).isEmpty) != true })
+        let all = lineage.all
+        return Base(
+            version: all[choice.index].version, index: choice.index,
+            isEqual: all[choice.index].fingerprint == evidence.fingerprint,
+            doubt: choice.other.map { (choice.isOverruled ? .stale : .removal, all[$0].version) })
+    }
+
+    /// Deals with a save that is an old version. Returns that version if the save is applied without being listed.
+    private func weighRollback(_ save: Save, base: inout Base) throws -> Version? {
+        let (lineage, evidence) = (save.file.lineage, save.evidence)
+        guard !base.isEqual, !save.bytes.isEmpty, Rollback.isPossible(evidence),
+            let old = try oldVersion(equalTo: save), old != base.version
+        else { return nil }
+        var facts = Rollback.Facts()
+        facts.takesPeersWork = try !peerChanges(of: save.note, from: old, to: base.version).isEmpty
+        facts.isStepBack =
+            lineage.former.last?.fingerprint == evidence.fingerprint
+            || lineage.former.contains { $0.fingerprint == lineage.onDisk.fingerprint }
+        facts.isByOpenEditor = witness.editors(of: save.file.path).account(for: evidence.manner)
+        if let last = lastRollback, last.note != save.note.id, evidence.manner != .byGit,
+            context.uptime - last.uptimeMillis < SaveRecorder.togetherMillis
+        {
+            facts.isOneOfSeveral = true
+            if let guess = last.unlisted, let note = try ledger.entry(id: guess.note) {
+                try list(guess, at: note.path)
+            }
+        }
+        if !facts.isByOpenEditor, evidence.manner != .byGit {
+            lastRollback = (save.note.id, context.uptime, nil)
+        }
+        switch Rollback(evidence, facts) {
+        case .apply: return facts.isByOpenEditor || evidence.manner == .byGit ? nil : old
+        case .applyAndList: if base.doubt?.kind != .stale { base.doubt = (.rollbackApplied, old) }
+        case .keepAndList:
+            base = Base(version: old, isEqual: true, doubt: (.rollbackRefused, save.file.version))
+        }
+        return nil
+    }
+
+    /// The whole history is searched only where something about the save is unusual.
+    private func oldVersion(equalTo save: Save) throws -> Version? {
+        let (lineage, evidence) = (save.file.lineage, save.evidence)
+        if let former = lineage.former.last(where: { $0.fingerprint == evidence.fingerprint }) {
+            return former.version
+        }
+        let isUnusual =
+            evidence.isBackdated || evidence.wasUnwatched || evidence.manner == .byGit
+            || (!evidence.extendsDisk && abs(save.bytes.count - lineage.onDisk.size) > 32)
+        return isUnusual ? try ledger.slot(of: save.note).document.save(withContent: save.bytes) : nil
+    }
+
+    private func version(of note: Entry, withFingerprint fingerprint: UInt64) throws -> Version? {
+        var seen: Set<Version> = []
+        let changes = try ledger.document(of: note).changes(since: .empty).suffix(SaveRecorder.mostSearched)
+        return try changes.reversed().flatMap { [Version([$0.id]), $0.parents] }.first {
+            try seen.insert($0).inserted
+                && SideFiles.fingerprint(of: sha256(ledger.content(of: note, at: $0)[...])) == fingerprint
+        }
+    }
+
+    /// The earlier guess, if all the text that it kept is in `version` too.
+    private func covered(_ id: ID?, by version: Version, in note: Entry) throws -> ID? {
+        guard let id, case .base(.stale, _, _, let earlier)? = ledger.reviews.open[id]?.subject else {
+            return nil
+        }
+        return try ledger.slot(of: note).document.changes(in: earlier, notIn: version).isEmpty ? id : nil
+    }
+
+    /// Lists the guess, unless both outcomes read the same. Returns its id.
+    @discardableResult
+    private func list(_ guess: Guess, at path: Path) throws -> ID? {
+        guard case .base(let doubt, _, _, _) = guess.subject, let note = try ledger.entry(id: guess.note),
+            try Outcomes(of: guess, in: ledger.document(of: ledger.principal(of: note)))?.differ == true
+        else { return nil }
+        let id = try ledger.add(guess)
+        let what =
+            switch doubt {
+            case .stale: "\(path) was saved from an older version, so the newer text was kept too."
+            case .removal: "The save of \(path) removed text that its editor may never have had."
+            case .rollbackRefused: "\(path) was replaced by an old version, so the later text was put back."
+            case .rollbackApplied: "\(path) went back to an old version, which removed later text."
+            }
+        try warnings.add("\(what) If that is wrong: notefolder review reverse \(id.reviewName)", about: path)
+        return id
+    }
+
+    private func tellOfRemoval(by save: Save, on base: Version, as saved: Version) throws {
+        let (arrivals, note, path) = (save.file.lineage.arrivals, save.note, save.file.path)
+        guard !arrivals.isEmpty else { return }
+        let (had, bytes) = (try text(of: note, at: base), NoteText.plain(save.bytes))
+        for arrival in arrivals.reversed() {
+            guard let latest = try peerChanges(of: note, from: arrival.before, to: arrival.after).last,
+                try BaseChoice.removes(
+                    from: text(of: note, at: arrival.before), to: text(of: note, at: arrival.after),
+                    base: had,
+                    save: bytes)
+            else { continue }
+            let author = ledger.name(of: Signature(of: latest).author).printable
+            return try warnings.add(
+                "The save of \(path) removed a recent change by \(author). "
+                    + "To take the save back: notefolder undo \(path.commandWord) --at \(saved.name.prefix(8))",
+                about: path)
+        }
+    }
+
+    private func text(of note: Entry, at version: Version) throws -> Bytes {
+        NoteText.plain(try ledger.content(of: note, at: version))
+    }
+
+    private func peerChanges(of note: Entry, from older: Version, to newer: Version) throws -> [Change] {
+        try ledger.slot(of: note).document.changes(in: newer, notIn: older).filter {
+            !$0.isRepair && $0.author != context.machine.id.bytes
+        }
+    }
+}

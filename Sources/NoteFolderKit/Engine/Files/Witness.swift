@@ -1,0 +1,251 @@
+import Basics
+import FolderIO
+import NoteStore
+import SyncCore
+
+/// Gathers the evidence about who has loaded a note and who is saving it. `BaseChoice` does the deciding.
+final class Witness {
+    /// The running programs are looked at this long after a read, which is off the path of any save.
+    private static let afterLoneReadMillis: Int64 = 100
+    private static let betweenLooksMillis: Int64 = 500
+    private static let mostAwaited: Int = 4096
+    /// File times are up to a tick of the kernel behind the clock.
+    private static let tickMillis: Int64 = 10
+
+    var reads: ReadTracker = ReadTracker()
+    /// Names the present stretch of watching without lost events. Never zero.
+    private(set) var watch: UInt32 = 0
+    /// When the running programs are next looked at.
+    private(set) var nextDeadline: Int64?
+
+    private let context: Context
+    private var register: EditorRegister = EditorRegister()
+    private var lastLookMillis: Int64 = .min / 2
+    /// The hashes of the paths that we have written a version to, and that nobody has been seen to read since.
+    private var awaited: Set<Int> = []
+
+    private var disk: any Disk { context.disk }
+    private var desktop: (any Desktop)? { context.desktop }
+
+    init(context: Context) {
+        self.context = context
+        startWatch()
+        nextDeadline = context.uptime + Witness.afterLoneReadMillis
+    }
+
+    /// Events may have been missed until now.
+    func startWatch() {
+        watch = UInt32.random(in: 1...UInt32.max, using: &context.random)
+        register.forgetLocks()
+    }
+
+    // MARK: Events
+
+    /// An event on a file that is synced, or the listing of a directory.
+    func observe(_ event: DiskEvent) {
+        let (path, now) = (event.path, context.uptime)
+        switch event.kind {
+        case .listed: reads.noteListing(of: path, now: now)
+        case .read: noteRead(of: path)
+        case .closedAfterReading:
+            // Mapping a file raises no event, but moves its time of access.
+            guard !reads.noteClosing(of: path), awaited.contains(path.hashValue),
+                let status = try? disk.status(of: path), Witness.wasAccessed(status) == true
+            else { return }
+            noteRead(of: path)
+            reads.noteClosing(of: path)
+        default: reads.note(event.kind, at: path, now: now)
+        }
+    }
+
+    func observeSideFile(_ event: DiskEvent) {
+        reads.sideFile(event, now: context.uptime)
+        register.sideFile(event, now: context.uptime, isSaving: reads.isBeingSaved)
+    }
+
+    func lookAtProgramsIfDue() {
+        if nextDeadline ?? .max <= context.uptime { lookAtPrograms() }
+    }
+
+    private func noteRead(of path: Path) {
+        let read = reads.noteRead(of: path, now: context.uptime)
+        let wasAwaited = awaited.remove(path.hashValue) != nil
+        guard read != .ignored, Names.isNote(path.name) else { return }
+        register.noteRead(of: path, isLone: read == .lone, now: context.uptime)
+        if read == .lone { desktop?.countWrites(to: path) }
+        guard read == .lone || wasAwaited, nextDeadline == nil else { return }
+        nextDeadline = max(
+            context.uptime + Witness.afterLoneReadMillis, lastLookMillis + Witness.betweenLooksMillis)
+    }
+
+    private func lookAtPrograms() {
+        (nextDeadline, lastLookMillis) = (nil, context.uptime)
+        register.noteProcesses(desktop?.editors(at: context.now) ?? [], now: context.uptime)
+    }
+
+    // MARK: Versions
+
+    /// Credits the reads seen so far to the version that is on disk, which is being replaced.
+    /// - Parameter place: Where its file now stands, if that still exists.
+    @discardableResult
+    func takeSightings(into file: inout FileRecord, at place: Path? = nil) -> ReadTracker.Sightings {
+        let sightings = reads.take(file.path)
+        file.lineage.enter(boot: desktop?.boot ?? 0)
+        file.lineage.noteReads(sightings.reads)
+        if sightings.wasSwept { file.lineage.onDisk.wasSwept = true }
+        let wasAwaited = awaited.remove(file.path.hashValue) != nil
+        if file.watch != watch {
+            if wasAccessed(file, at: place) != false { file.lineage.onDisk.wasUnwatched = true }
+        } else if wasAwaited, !file.lineage.onDisk.mayBeHeld, sightings.manner == nil,
+            sightings.laterReads == 0,
+            !sightings.wasSweptLater, wasAccessed(file, at: place) == true
+        {
+            file.lineage.noteReads(1)
+        }
+        file.watch = watch
+        for editor in register.editors(of: file.path, now: context.uptime) where editor.loadedThen {
+            file.lineage.pin(loadedAt: editor.sinceMillis)
+        }
+        return sightings
+    }
+
+    /// We have just put `file` in the place of one with this lineage.
+    func noteWritten(_ file: inout FileRecord, after lineage: Lineage) {
+        if awaited.count >= Witness.mostAwaited { awaited = [] }
+        awaited.insert(file.path.hashValue)
+        var candidate = file.lineage.onDisk
+        // A turn takes time, so the file's own time is the nearer. It counts unless the clock has just been set.
+        let lateMillis = min(max(uptime(of: file.stamp.changedNanos) &- context.uptime, 0), 10_000)
+        candidate.sinceMillis = context.uptime + lateMillis + Witness.tickMillis
+        file.lineage = lineage
+        file.lineage.enter(boot: desktop?.boot ?? 0)
+        file.lineage.wrote(candidate)
+    }
+
+    /// Whether anything has read a file that we made. Nil if its times cannot tell.
+    private func wasAccessed(_ file: FileRecord, at place: Path?) -> Bool? {
+        guard file.lineage.current.count > 1, let place, let status = try? disk.status(of: place),
+            FileStamp(status).isSameFile(as: file.stamp), let wasAccessed = Witness.wasAccessed(status)
+        else { return nil }
+        return wasAccessed || desktop?.keepsAccessTimes(in: file.path.parent) == true ? wasAccessed : nil
+    }
+
+    private static func wasAccessed(_ status: FileStatus) -> Bool? {
+        status.bornNanos == 0 ? nil : status.accessedNanos > status.bornNanos
+    }
+
+    // MARK: Saves
+
+    /// - Parameter file: The record of the file that the save replaces, with its `sightings` taken.
+    func evidence(
+        for reading: FileReading, digest: Bytes, replacing file: FileRecord, sightings: ReadTracker.Sightings,
+        extendsDisk: Bool
+    ) -> SaveEvidence {
+        let status = reading.status
+        var evidence = SaveEvidence(fingerprint: SideFiles.fingerprint(of: digest))
+        (evidence.followsRead, evidence.followsSweep) = (
+            sightings.saveFollowsRead, sightings.saveFollowsSweep
+        )
+        (evidence.extendsDisk, evidence.wasUnwatched) = (extendsDisk, !sightings.sawSave)
+        evidence.hasSeveralEditors = register.editors(of: file.path, now: context.uptime).leastCount > 1
+        evidence.hint = takeHint(for: file.path, status: status)
+        evidence.isBackdated =
+            status.modifiedNanos < file.stamp.modifiedNanos
+            && status.changedNanos &- status.modifiedNanos > 50_000_000
+        if let manner = sightings.manner {
+            evidence.manner = manner
+        } else if isByGit(status, at: file.path, sightings: sightings) {
+            evidence.manner = .byGit
+        } else if file.stamp.inode != status.inode || file.stamp.bornNanos != status.bornNanos {
+            evidence.manner = .replacing
+        } else if extendsDisk, evidence.hint == nil {
+            // Emptying the file counts as a write. A script may append each line by itself.
+            let lines = reading.bytes.dropFirst(file.lineage.onDisk.size).count { $0 == 0x0A }
+            let isByEditor = register.editors(of: file.path, now: context.uptime).account(for: .inPlace)
+            if sightings.writes == 1 {
+                evidence.manner = .append
+            } else if sightings.writes ?? 1 <= lines, !isByEditor {
+                evidence.manner = .inPlaceOrAppend
+            }
+        }
+        return evidence
+    }
+
+    /// The editors that have the note open, by a fresh look.
+    func editors(of note: Path) -> [OpenEditor] {
+        if lastLookMillis != context.uptime { lookAtPrograms() }
+        lookAtLocks(of: note)
+        return register.editors(of: note, now: context.uptime)
+    }
+
+    /// Brings the new version's candidate up to date, once a save has been recorded in `file`.
+    func noteSaved(_ file: inout FileRecord, status: FileStatus, sightings: ReadTracker.Sightings) {
+        let (path, since) = (file.path, min(uptime(of: status.changedNanos), context.uptime))
+        file.lineage.enter(boot: desktop?.boot ?? 0)
+        // After a gap in watching, the file's own time may be off by a change of the clock.
+        file.lineage.onDisk.sinceMillis = sightings.sawSave ? since + Witness.tickMillis : context.uptime
+        if !sightings.sawSave { file.lineage.onDisk.wasUnwatched = true }
+        if sightings.wasSweptLater { file.lineage.onDisk.wasSwept = true }
+        if !reads.noteSaved(path, at: since, now: context.uptime) {
+            file.lineage.noteReads(sightings.laterReads)
+        }
+        if let manner = file.lineage.lastSave?.manner {
+            if register.editors(of: path, now: context.uptime).account(for: manner) {
+                lookAtLocks(of: path)
+                file.lineage.lastSave?.isBySoleEditor =
+                    register.editors(of: path, now: context.uptime).leastCount == 1
+            }
+            if manner.keepsInode { desktop?.countWrites(to: path) }
+        }
+        register.noteSaved(path)
+    }
+
+    /// A file has been recorded for the first time. Whoever made it may still have it open.
+    func noteFound(_ file: inout FileRecord) {
+        let sightings = reads.take(file.path)
+        file.lineage.noteReads(sightings.laterReads)
+        file.lineage.onDisk.wasUnwatched = true
+        if sightings.sawSave { desktop?.countWrites(to: file.path) }
+    }
+
+    /// Whether an editor that had the note open at this time, by the wall clock, has it still.
+    func hasEditor(of note: Path, sinceWallMillis millis: Int64) -> Bool {
+        editors(of: note).contains {
+            $0.family != .unknown && $0.sinceMillis <= uptime(of: millis &* 1_000_000)
+        }
+    }
+
+    /// Takes away the hint that an editor left for this save, if there is one.
+    func takeHint(for note: Path, status: FileStatus) -> SaveEvidence.Hint? {
+        let path = SideFiles.hint(of: note)
+        guard let reading = try? disk.read(path, atMost: 256) else { return nil }
+        try? disk.remove(path)
+        // An older one is from a write that was called off.
+        let age = (status.changedNanos &- reading.status.changedNanos).magnitude
+        return age < 120_000_000_000 ? SideFiles.hint(from: reading.bytes) : nil
+    }
+
+    /// git removes a file and makes it again, while its index is locked. It may have gone on to lock it anew.
+    private func isByGit(_ status: FileStatus, at path: Path, sightings: ReadTracker.Sightings) -> Bool {
+        guard sightings.wasRemoved || !sightings.sawSave, !reads.isHookRunning,
+            let work = desktop?.latestGitWork(in: path.parent)
+        else { return false }
+        let slackNanos: Int64 = sightings.sawSave ? 500_000_000 : 0
+        return work.lowerBound &- slackNanos <= status.modifiedNanos
+            && status.modifiedNanos <= work.upperBound
+            && (sightings.sawSave || work.upperBound != .max)
+    }
+
+    private func lookAtLocks(of note: Path) {
+        var born: [Int: Int64] = [:]
+        for (kind, lock) in SideFiles.locks(of: note).enumerated() {
+            guard let status = try? disk.status(of: lock) else { continue }
+            born[kind] = status.bornNanos == 0 ? 0 : max(0, uptime(of: status.bornNanos))
+        }
+        register.noteLocks(born, of: note, now: context.uptime)
+    }
+
+    private func uptime(of wallNanos: Int64) -> Int64 {
+        context.uptime &- (context.now.wallMillis &- wallNanos / 1_000_000)
+    }
+}

@@ -1,0 +1,130 @@
+import Basics
+import NoteStore
+import SyncCore
+import TextMerge
+
+/// The `review` command: lists guesses and conflicts, and settles them for all members.
+struct Review {
+    let run: Run
+
+    private var ledger: Ledger { run.ledger }
+    private var context: Context { run.context }
+
+    /// By path, and oldest first within one.
+    func items() throws -> [ReviewItem] {
+        try (run.guesses.items() + Conflicts(ledger: ledger, shares: run.shares).items()).sorted {
+            ($0.path, $0.timeMillis, $0.id) < ($1.path, $1.timeMillis, $1.id)
+        }
+    }
+
+    func perform(_ request: JSON) throws -> JSON {
+        guard let action = request["action"].text else {
+            return ["items": .array(try items().map { $0.json(naming: ledger.name) })]
+        }
+        guard action == "accept" || action == "reverse" else {
+            throw Failure("An item is settled with `review accept ID` or `review reverse ID`.")
+        }
+        let item = try item(named: request["id"].bytes ?? [])
+        let (keep, isReversed) = (request["keep"].integer, action == "reverse")
+        guard keep == nil || (isReversed && item.kind == .text) else {
+            throw Failure("--keep is for reversing a conflict in text. Leave it out here.")
+        }
+        if isReversed { try reverse(item, keeping: keep) } else { try accept(item) }
+        try ledger.add(.review(.settle(item: item.id, isReversed: isReversed, context.signature)))
+        let outcome = keep.map { "Only version \($0) stays." } ?? (isReversed ? item.reverse : item.accept)
+        return [
+            "id": JSON(item.id.reviewName), "path": JSON(item.path), "action": JSON(action),
+            "message": JSON(outcome),
+        ]
+    }
+
+    private func item(named name: Bytes) throws -> ReviewItem {
+        let matches = try items().filter { !name.isEmpty && $0.id.hasHexPrefix(name.asciiLowercased) }
+        guard let item = matches.first else {
+            throw Failure(
+                "No open item has the id '\(name.printable)'. It may have been settled; `notefolder review` lists the rest."
+            )
+        }
+        guard matches.allSatisfy({ $0.id == item.id }) else {
+            throw Failure("Several items start with '\(name.printable)'. Give more digits.")
+        }
+        return item
+    }
+
+    private func accept(_ item: ReviewItem) throws {
+        // Setting a name again is what ends its conflict for a machine of format 1.
+        switch item.source {
+        case .name(let id, _, let current): try ledger.place(entry(id), at: current)
+        case .directoryName(let id, _, let current): try ledger.moveDirectory(id, to: current)
+        case .title(let id, _): try ledger.retitle(entry(id), to: entry(id).node.title)
+        case .guess, .lines: break
+        }
+    }
+
+    private func reverse(_ item: ReviewItem, keeping number: Int?) throws {
+        switch item.source {
+        case .name(let id, let other, _): try ledger.place(entry(id), at: other)
+        case .directoryName(let id, let other, _): try ledger.moveDirectory(id, to: other)
+        case .title(let id, let other): try ledger.retitle(entry(id), to: other.bytes)
+        case .guess(let guess): try reverse(guess, message: "reverse \(item.id.reviewName)")
+        case .lines(let id, let conflict):
+            let (merged, count) = (try entry(id), conflict.versions.count)
+            guard case let chosen = number ?? count, chosen >= 1, chosen <= count else {
+                throw Failure(
+                    "That conflict has \(counted(count, "version")). Give --keep a number from 1 to \(count)."
+                )
+            }
+            let content = try ledger.document(of: merged).content(settling: conflict, keeping: chosen - 1)
+            try ledger.edit(
+                run.shares.note(lentThrough: merged) ?? merged, to: content, message: "settle a conflict")
+        }
+    }
+
+    private func reverse(_ guess: Guess, message: String) throws {
+        let note = try entry(guess.note)
+        switch guess.subject {
+        case .base:
+            // As an edit of the note as the guess left it, this merges with all that came later.
+            guard let outcomes = try Outcomes(of: guess, in: ledger.document(of: note)) else { return }
+            try ledger.edit(note, to: outcomes.other, on: outcomes.version, message: message)
+        case .match(let save): try split(note, at: save, signature: guess.signature, message: message)
+        case .lookalike(let other):
+            let (shared, path) = (try entry(other), note.wanted ?? note.path)
+            var content = try ledger.content(of: note)
+            if shared.isLive {
+                var both = try ledger.document(of: shared)
+                try both.merge(ledger.document(of: note))
+                content = both.content
+            }
+            try ledger.delete(note, seen: note.node.version)
+            try ledger.rename(shared, to: path)
+            if shared.isBorrowed { shared.node.forgetDeletion() }
+            try ledger.edit(shared, to: content, message: message)
+        case .audience(let share, _): try ledger.add(.roster(.unshare(share, context.signature)))
+        }
+    }
+
+    /// Makes two notes of one. Edits that did not know of the match stay with the old note, and keep it alive.
+    private func split(_ note: Entry, at save: ChangeID, signature: Signature, message: String) throws {
+        let document = try ledger.document(of: note)
+        var line: Set<ChangeID> = [save]
+        var others = false
+        for change in document.changes(since: Version([save]))
+        where !change.isRepair || !line.isDisjoint(with: change.parents.heads) {
+            if line.isDisjoint(with: change.parents.heads) { others = true } else { line.insert(change.id) }
+        }
+        let (path, former) = (note.wanted ?? note.path, try ledger.formerPath(of: note, before: signature))
+        let (own, old) = try (document.content, document.content(undoing: save))
+        try ledger.rename(note, to: ledger.freePath(like: former))
+        try ledger.edit(note, to: old, message: message)
+        if !others { try ledger.delete(note, seen: note.node.version) }
+        _ = try ledger.createNote(own, at: path, timeMillis: context.now.wallMillis)
+    }
+
+    private func entry(_ id: ID) throws -> Entry {
+        guard let entry = try ledger.entry(id: id) else {
+            throw StoreError.damaged("an item's note has no entry")
+        }
+        return try ledger.principal(of: entry)
+    }
+}

@@ -1,0 +1,48 @@
+import Basics
+import SyncCore
+import TextMerge
+
+/// One guess or conflict, as a person is shown it.
+struct ReviewItem {
+    /// The names are part of the JSON.
+    enum Kind: String {
+        case stale, removal, rollback, identity, text, name, title
+    }
+
+    /// What reversing has to work on.
+    enum Source {
+        case guess(Guess)
+        case lines(note: ID, Conflict)
+        case name(note: ID, Place, current: Place)
+        case directoryName(ID, Place, current: Place)
+        case title(note: ID, Title)
+    }
+
+    let id: ID
+    let path: Path
+    let kind: Kind
+    let source: Source
+    var authors: [ID]
+    var timeMillis: Int64
+    var why: String = ""
+    /// What each of the two commands does.
+    var accept: String = ""
+    var reverse: String = ""
+    var texts: [(label: String, text: Bytes)] = []
+
+    var isConflict: Bool { if case .guess = source { false } else { true } }
+
+    func json(naming name: (ID) -> Bytes) -> JSON {
+        [
+            "id": JSON(id.reviewName), "path": JSON(path), "kind": JSON(kind.rawValue),
+            "authors": .array(authors.map { .string(name($0)) }), "time": .time(timeMillis), "why": JSON(why),
+            "accept": JSON(accept), "reverse": JSON(reverse),
+            "texts": .array(texts.map { ["label": JSON($0.label), "text": .string($0.text)] }),
+        ]
+    }
+}
+
+extension ID {
+    /// What a person types to name an item.
+    var reviewName: String { String(description.prefix(12)) }
+}

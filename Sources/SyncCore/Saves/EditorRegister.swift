@@ -1,0 +1,130 @@
+import Basics
+
+/// Which editors have which notes open, from events on their lock files and from looks at the running programs.
+///
+/// An editor that quits as it saves, as with `:wq`, is gone before the save is read. So one that has closed is
+/// remembered for a moment.
+package struct EditorRegister: Sendable {
+    private struct Item {
+        var editor: OpenEditor
+        var closedMillis: Int64?
+        /// Whether it was still there when the save that is under way began.
+        var closedInSave: Bool = false
+        /// When its lock file was last made, until a read shows that to be a load.
+        var lockedMillis: Int64?
+    }
+
+    /// A save's events may still be on their way when its process is found gone.
+    private static let processGraceMillis: Int64 = 200
+    /// vim writes to its new swap file by itself for about this long.
+    private static let settlingMillis: Int64 = 300
+
+    private var items: [Path: [Item]] = [:]
+
+    package init() {}
+
+    /// An event on a file that is not synced, which may be a lock.
+    package mutating func sideFile(_ event: DiskEvent, now: Int64, isSaving: (Path) -> Bool) {
+        guard [.created, .modified, .removed].contains(event.kind),
+            let (note, kind) = SideFiles.lock(at: event.path)
+        else { return }
+        let isSwap = SideFiles.isSwap(kind)
+        update(.lock(kind), on: note) { item in
+            switch event.kind {
+            case .created:
+                // nano makes its swap file anew at the first keystroke, so only a gap or a read means a new start.
+                let goesOn = item.closedMillis.map { now - $0 <= ReadTracker.togetherMillis } ?? false
+                if !goesOn { (item.editor.sinceMillis, item.editor.loadedThen) = (now, false) }
+                (item.closedMillis, item.closedInSave, item.lockedMillis) = (nil, false, isSwap ? now : nil)
+                item.editor.hasTyped = true
+            case .removed: (item.closedMillis, item.closedInSave) = (now, isSaving(note))
+            default:
+                if now - item.editor.sinceMillis > Self.settlingMillis { item.editor.hasTyped = true }
+            }
+        }
+    }
+
+    /// An editor that has just made its swap file reads the note in order to load it.
+    package mutating func noteRead(of note: Path, isLone: Bool, now: Int64) {
+        guard !items.isEmpty, var known = items[note] else { return }
+        for index in known.indices {
+            guard let locked = known[index].lockedMillis, known[index].closedMillis == nil,
+                now - locked <= (isLone ? ReadTracker.togetherMillis : 100)
+            else { continue }
+            known[index].lockedMillis = nil
+            known[index].editor.sinceMillis = locked
+            (known[index].editor.loadedThen, known[index].editor.hasTyped) = (true, false)
+        }
+        items[note] = known
+    }
+
+    /// Takes in the lock files that stand beside a note, with the times of their making.
+    package mutating func noteLocks(_ born: [Int: Int64], of note: Path, now: Int64) {
+        for (kind, millis) in born.sorted(by: { $0.key < $1.key }) {
+            update(.lock(kind), on: note) { item in
+                if item.editor.sinceMillis < 0 || item.closedMillis != nil {
+                    item = Item(editor: EditorRegister.lock(kind, sinceMillis: millis))
+                }
+            }
+        }
+        for item in items[note] ?? [] where item.closedMillis == nil {
+            guard case .lock(let kind) = item.editor.source, born[kind] == nil else { continue }
+            // The event of its removal is yet to come.
+            update(.lock(kind), on: note) { ($0.closedMillis, $0.closedInSave) = (now, true) }
+        }
+    }
+
+    /// Takes in all the processes that have a note open now.
+    package mutating func noteProcesses(_ found: [(note: Path, editor: OpenEditor)], now: Int64) {
+        for (note, known) in items {
+            let kept = known.compactMap { item -> Item? in
+                var item = item
+                if item.editor.isProcess { item.closedMillis = item.closedMillis ?? now }
+                return now - (item.closedMillis ?? now) > ReadTracker.togetherMillis && !item.closedInSave
+                    ? nil : item
+            }
+            items[note] = kept.isEmpty ? nil : kept
+        }
+        for (note, editor) in found { update(editor.source, on: note) { $0 = Item(editor: editor) } }
+    }
+
+    /// After lost events, a lock that is there may be another than the one that was seen.
+    package mutating func forgetLocks() {
+        items = items.mapValues { $0.filter(\.editor.isProcess) }.filter { !$0.value.isEmpty }
+    }
+
+    package func editors(of note: Path, now: Int64) -> [OpenEditor] {
+        guard !items.isEmpty, let known = items[note] else { return [] }
+        let open = known.filter { $0.closedMillis == nil }
+        return known.filter { item in
+            guard let closed = item.closedMillis else { return true }
+            guard item.editor.isProcess else { return item.closedInSave }
+            // A process may have ended long before it was found gone, so one that runs counts instead.
+            return now - closed <= Self.processGraceMillis && !open.contains(where: \.editor.isProcess)
+        }.map(\.editor)
+    }
+
+    /// A save of the note has been dealt with.
+    package mutating func noteSaved(_ note: Path) {
+        guard !items.isEmpty, var open = items[note]?.filter({ $0.closedMillis == nil }) else { return }
+        for index in open.indices { open[index].editor.hasTyped = false }
+        items[note] = open.isEmpty ? nil : open
+    }
+
+    private mutating func update(_ source: OpenEditor.Source, on note: Path, _ change: (inout Item) -> Void) {
+        var known = items[note] ?? []
+        let index = known.firstIndex { $0.editor.source == source } ?? known.count
+        if index == known.count {
+            let kind = if case .lock(let kind) = source { kind } else { 0 }
+            known.append(Item(editor: EditorRegister.lock(kind, sinceMillis: -1)))
+        }
+        change(&known[index])
+        items[note] = known
+    }
+
+    private static func lock(_ kind: Int, sinceMillis: Int64) -> OpenEditor {
+        OpenEditor(
+            .lock(kind), family: SideFiles.isSwap(kind) ? .vim : .otherEditor, sinceMillis: sinceMillis,
+            loadedThen: false)
+    }
+}

@@ -1,0 +1,47 @@
+import Basics
+import TextMerge
+
+/// A note as a guess about a save's base left it, and as it would have been on the other base.
+package struct Outcomes {
+    /// The version just after the save.
+    package let version: Version
+    /// The bytes that the other base would have given.
+    package let other: Bytes
+    /// The lines that only the outcome has, and those that only the other has. Blank ones are left out.
+    package let onlyTaken: [Bytes]
+    package let onlyOther: [Bytes]
+
+    package var differ: Bool { !onlyTaken.isEmpty || !onlyOther.isEmpty }
+
+    /// Nil if the guess is about something else, or names versions that the document lacks.
+    package init?(of guess: Guess, in document: Document) {
+        guard case .base(_, let before, let saved, let base) = guess.subject else { return nil }
+        version = Version(before.heads + saved.heads)
+        var trial = document
+        guard let taken = try? document.content(at: version), let bytes = try? document.content(at: saved),
+            let changes = try? trial.change(to: bytes, on: base, author: [], timeMillis: 0),
+            let other = try? trial.content(at: Version(before.heads + changes.map(\.id)))
+        else { return nil }
+        self.other = other
+        (onlyTaken, onlyOther) = Outcomes.lines(differingBetween: taken, and: other)
+    }
+
+    /// Whether later edits have left anything to choose: the text does not yet read as the other outcome.
+    package func isOpen(in content: Bytes) -> Bool {
+        let lines = Set(NoteText.plain(content).split(separator: 0x0A))
+        return onlyTaken.contains { lines.contains($0[...]) }
+            || onlyOther.contains { !lines.contains($0[...]) }
+    }
+
+    /// The lines that only the first of two files has, and those that only the second has.
+    package static func lines(differingBetween one: Bytes, and other: Bytes) -> ([Bytes], [Bytes]) {
+        let (old, new) = (NoteText.plain(one), NoteText.plain(other))
+        let hunks = TextDiff.lines(from: old, to: new)
+        func lines(_ text: Bytes, _ ranges: [Range<Int>]) -> [Bytes] {
+            ranges.flatMap { text[$0].split(separator: 0x0A) }.filter { $0.contains { $0 > 0x20 } }.map {
+                Bytes($0)
+            }
+        }
+        return (lines(old, hunks.map(\.old)), lines(new, hunks.map(\.new)))
+    }
+}
