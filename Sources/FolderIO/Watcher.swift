@@ -136,7 +136,9 @@ final class Watcher {
         if event.has(IN_IGNORED) { return table.forget(event.watch) }
         guard let directory = table.path(of: event.watch) else { return }
         if event.name.isEmpty {
-            if event.has(IN_ACCESS) { return events.append(DiskEvent(.listed, directory)) }
+            if case let listed = DiskEvent(.listed, directory), event.has(IN_ACCESS), events.last != listed {
+                events.append(listed)
+            }
             // The parent's watch tells of all that happens to a directory, but for these.
             let concernsRoot = directory.isRoot && event.has(IN_MOVE_SELF | IN_DELETE_SELF | IN_ATTRIB)
             if concernsRoot || event.has(IN_UNMOUNT) {

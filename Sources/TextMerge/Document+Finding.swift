@@ -10,12 +10,14 @@ extension Document {
         .first { (try? self.content(at: $0)) == content }
     }
 
-    /// Whether a change is a root that began as a version of this very history, or is an ancestor of such a version.
-    /// That is so when a machine has lost its history and found it again.
-    package func isKnownCopy(_ change: Change) -> Bool {
-        change.copyOf != .empty || repeatedRoots.contains(change.id)
-            || history.copies.values.contains { origin in
-                changes(in: origin, notIn: .empty).contains { $0.id == change.id }
+    /// Whether a change is a root that began as a version of this very history, or an ancestor of the version that
+    /// a root by `author` began as. Such roots are made when a machine has lost its history.
+    package func isKnownCopy(_ change: Change, to author: Bytes) -> Bool {
+        let history = history
+        return change.copyOf != .empty || repeatedRoots.contains(change.id)
+            || history.copies.contains { root, origin in
+                history.entries[root].author == author
+                    && changes(in: origin, notIn: .empty).contains { $0.id == change.id }
             }
     }
 }

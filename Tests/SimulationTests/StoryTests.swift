@@ -79,6 +79,8 @@ private let byBus = "Trip\nBook the bus.\nPack two jumpers.\nWater the plants.\n
     @Test(arguments: [false, true]) func anotherEditorsFileIsANewNote(quits: Bool) throws {
         let scene = try renamedUnderAnEditor()
         try scene.step { try scene.b.files.remove(".n.txt.swp") }
+        // A swap file that is made again at once is nano's, at a keystroke.
+        scene.cluster.pass(millis: 2000)
         try scene.write("lock", to: ".n.txt.swp", on: scene.b)
         try scene.step {
             try scene.b.files.put(Bytes(byBus), at: "n.txt")

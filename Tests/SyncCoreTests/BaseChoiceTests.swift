@@ -282,8 +282,9 @@ struct BaseChoiceTests {
                     candidate(text), Lineage.Save(base: all[choice.index].version, manner: manner)
                 )
                 saved.token = hint?.token ?? 0
-                save.isBySoleEditor = editors.count == 1 && editors.account(for: manner)
-                lineage.saved(saved, as: save, onCandidate: choice.index, isCertain: choice.other == nil)
+                saved.isBySoleEditor = editors.count == 1 && editors.account(for: manner)
+                save.isCertain = choice.other == nil
+                lineage.saved(saved, as: save, onCandidate: choice.index)
             }
         }
         #expect(outcome?.base == story.base)

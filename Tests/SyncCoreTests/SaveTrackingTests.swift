@@ -101,7 +101,7 @@ struct LineageTests {
 
     private func save(_ number: Int, on index: Int, in lineage: inout Lineage) {
         let save = Lineage.Save(base: lineage.all[index].version, manner: .inPlace)
-        lineage.saved(candidate(number), as: save, onCandidate: index, isCertain: true)
+        lineage.saved(candidate(number), as: save, onCandidate: index)
     }
 }
 

@@ -203,7 +203,7 @@ final class Run {
     }
 
     private func doTrailingWork() throws {
-        if activeMillis < context.uptime { workspace.witness.lookAtProgramsIfDue() }
+        workspace.witness.endTurn(isQuiet: activeMillis < context.uptime)
         if activeMillis < context.uptime, sidecars.lookDeadline ?? .max <= context.uptime {
             try sidecars.look()
         }

@@ -8,7 +8,6 @@ package struct ReviewBook: Sendable {
     private var ended: Set<ID> = []
     /// The guesses that held a change back from a guest, open or not.
     private var holds: [[ID]: ID] = [:]
-    private var accepted: Set<ID> = []
 
     package init() {}
 
@@ -18,9 +17,7 @@ package struct ReviewBook: Sendable {
             if !ended.contains(record) { open[record] = guess }
             if let earlier = guess.replaces { end(earlier) }
             if case .audience(let share, let change) = guess.subject { holds[[share, change.raw]] = record }
-        case .settle(let item, let isReversed, _):
-            end(item)
-            if !isReversed, holds.values.contains(item) { accepted.insert(item) }
+        case .settle(let item, _, _): end(item)
         }
     }
 
@@ -28,9 +25,17 @@ package struct ReviewBook: Sendable {
         ended.contains(item)
     }
 
-    /// Whether somebody has agreed that the share's guest gets this change. Nil if nobody has been asked.
-    package func isCleared(_ change: ChangeID, for share: ID) -> Bool? {
-        holds[[share, change.raw]].map(accepted.contains)
+    /// The open guesses that keep changes from guests, by id.
+    package var holding: [(share: ID, guess: Guess)] {
+        holds.values.sorted().compactMap { id in
+            guard let guess = open[id], case .audience(let share, _) = guess.subject else { return nil }
+            return (share, guess)
+        }
+    }
+
+    /// Whether anybody has been asked if the share's guest should get this change.
+    package func hasAsked(about change: ChangeID, for share: ID) -> Bool {
+        holds[[share, change.raw]] != nil
     }
 
     private mutating func end(_ item: ID) {

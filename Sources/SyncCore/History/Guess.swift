@@ -24,6 +24,9 @@ package struct Guess: Equatable, Sendable {
         case lookalike(of: ID)
         /// This change may be no part of the shared note, so the share's guest gets nothing from it on.
         case audience(share: ID, change: ChangeID)
+        /// A guest's edit collided with another, which only the share's own history shows. In the text of `save`,
+        /// the versions stand one after the other from `firstLine`, counted from 0, with so many lines each.
+        case crossed(save: ChangeID, firstLine: Int, lineCounts: [Int])
     }
 
     package let note: ID
@@ -61,6 +64,11 @@ extension Guess: BinaryValue {
             writer.byte(18)
             writer.id(share)
             writer.id(change.raw)
+        case .crossed(let save, let firstLine, let lineCounts):
+            writer.byte(19)
+            writer.id(save.raw)
+            writer.count(firstLine)
+            writer.list(lineCounts) { $0.count($1) }
         }
         writer.put(signature)
         writer.put(optional: replaces)
@@ -72,6 +80,10 @@ extension Guess: BinaryValue {
         case 16: subject = .match(save: ChangeID(try reader.id()))
         case 17: subject = .lookalike(of: try reader.id())
         case 18: subject = try .audience(share: reader.id(), change: ChangeID(reader.id()))
+        case 19:
+            subject = try .crossed(
+                save: ChangeID(reader.id()), firstLine: reader.count(atMost: Limits.messageBytes),
+                lineCounts: reader.list(atMost: 64) { try $0.count(atMost: Limits.messageBytes) })
         case let tag:
             guard let doubt = Doubt(rawValue: tag) else {
                 throw MalformedData("the kind of guess is unknown")

@@ -25,6 +25,10 @@ package struct BaseChoice: Equatable, Sendable {
         editors: () -> [OpenEditor], text: @escaping (Version) throws -> Bytes,
         hasPeerChange: (Version, Version) -> Bool
     ) throws -> BaseChoice {
+        // A hint may have been left for a save that this one overwrote.
+        if !evidence.mayBeSeveral, let hinted = evidence.hint.flatMap(lineage.index(namedBy:)) {
+            return BaseChoice(index: hinted)
+        }
         if let index = try settled(lineage: lineage, evidence: evidence, text: text) {
             return BaseChoice(index: index)
         }
@@ -40,6 +44,9 @@ package struct BaseChoice: Equatable, Sendable {
             // The save may be from some program that we know nothing of, and that has been open for longer.
             let unaided = try field.choose(
                 from: first, by: BaseRules(lineage: lineage, evidence: evidence, editors: []))
+            if unaided.other == nil, unaided.index < choice.index {
+                return BaseChoice(index: unaided.index, other: choice.index)
+            }
             if case let older = min(unaided.index, unaided.other ?? .max), older < choice.index {
                 return BaseChoice(index: choice.index, other: older)
             }
@@ -59,11 +66,10 @@ package struct BaseChoice: Equatable, Sendable {
         -> Int?
     {
         let all = lineage.all
-        if let index = evidence.hint.flatMap(lineage.index(namedBy:)) { return index }
         let last = all.count - 1
         guard last > 0, evidence.manner != .byGit, evidence.manner != .append else { return last }
         // sed may have read the version before, if ours came in between.
-        if evidence.manner == .bySed, lineage.onDisk.mayBeHeld { return last }
+        if evidence.manner == .bySed, lineage.onDisk.mayBeHeld || evidence.followsRead { return last }
         guard evidence.extendsDisk else { return nil }
         // It is an append, unless the version on disk is just an older one with its end cut off.
         let longer = all.filter { $0.size > lineage.onDisk.size && $0.mayBeHeld }
@@ -110,11 +116,12 @@ private struct Field {
     mutating func firstContender(in lineage: Lineage, evidence: SaveEvidence) throws -> Int {
         let own = lineage.earlier.count
         if own > 0 {
-            guard let base = lineage.lastSave?.base else { return 0 }
-            let fit = try compared(base).fit(of: compared(at: own))
+            // What a guessed save added may be in other candidates too.
+            guard let last = lineage.lastSave, last.isCertain else { return 0 }
+            let fit = try compared(last.base).fit(of: compared(at: own))
             let hasRival = evidence.hasSeveralEditors || lineage.earlier.contains(where: \.isSave)
-            let goesOnTyping = fit.alteredBytes > 0 && !fit.showsOlder && !fit.losesLine && !hasRival
-            guard fit.keptBytes > 0 || goesOnTyping else { return 0 }
+            let goesOnTyping = fit.alteredBytes > 0 && !fit.losesLine && !hasRival
+            guard fit.keptBytes > 0 || goesOnTyping, !fit.showsOlder else { return 0 }
         }
         return try candidates.indices.dropFirst(own + 1).last { index in
             let fit = try compared(at: index - 1).fit(of: compared(at: index))

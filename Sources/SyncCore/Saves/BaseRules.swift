@@ -24,7 +24,7 @@ struct BaseRules {
 
     /// The first version that a known editor can hold. Those before it had left the disk by the time it loaded.
     var firstPossible: Int {
-        guard let earliest = editors.map(\.sinceMillis).min(),
+        guard !evidence.mayBeSeveral, let earliest = editors.map(\.sinceMillis).min(),
             editors.leastCount == 1
                 ? editors.contains(where: \.loadedThen) : editors.allSatisfy(\.loadedThen),
             let onDiskThen = all.lastIndex(where: { $0.sinceMillis <= earliest })
@@ -43,6 +43,7 @@ struct BaseRules {
             return fit.isVerbatim && newer.distance < older.distance ? .newer : .older
         }
         if fit.isLossless || !all[anchor].mayBeHeld { return .newer }
+        if isOwnBuffer(index) { return .newer }
         if fit.keptBytes > 0 { return weighPartlyHeld(index, against: anchor, fit: fit) }
         if candidate.isSave {
             return weighOwnSave(index, against: anchor, fit: fit, hasTyping: older.hasTyping)
@@ -60,11 +61,19 @@ struct BaseRules {
             ? .newerInDoubt : .olderInDoubt
     }
 
+    /// Whether the only editor made that save, has had the note open since, and makes this one.
+    private func isOwnBuffer(_ index: Int) -> Bool {
+        all[index].isSave && all[index].isBySoleEditor && isSaverKnown && !evidence.mayBeSeveral
+            && editors.leastCount == 1 && hasEditor(olderThan: index)
+    }
+
     /// The save has some of the newer text, so its editor had that and removed the rest, or typed the same line.
     private func weighPartlyHeld(_ index: Int, against anchor: Int, fit: Fit) -> Ruling {
         let candidate = all[index]
         // It may hold just what a version in between had, which is no longer known.
-        if all[(anchor + 1)...index].contains(where: \.followsGap) { return .olderInDoubt }
+        if all[(anchor + 1)...index].contains(where: \.followsGap) {
+            return candidate.isSave ? .newerInDoubt : .olderInDoubt
+        }
         if candidate.isSave { return .newer }
         guard hasEditor(olderThan: index) else {
             return candidate.holders > 0 || candidate.wasUnwatched || fit.holdsMost ? .newer : .newerInDoubt
@@ -79,9 +88,6 @@ struct BaseRules {
             return .newer
         }
         guard index == lineage.earlier.count, let last = lineage.lastSave else { return .olderInDoubt }
-        if last.isBySoleEditor, isSaverKnown, editors.leastCount == 1, hasEditor(olderThan: index) {
-            return .newer
-        }
         let isScript = evidence.followsRead && index == all.count - 1
         if editors.leastCount > 1 { return isScript && !hasTyping ? .newerInDoubt : .olderInDoubt }
         let savesOtherwise = last.manner.keepsInode != evidence.manner.keepsInode

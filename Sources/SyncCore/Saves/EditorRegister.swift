@@ -10,6 +10,8 @@ package struct EditorRegister: Sendable {
         var closedMillis: Int64?
         /// Whether it was still there when the save that is under way began.
         var closedInSave: Bool = false
+        /// Whether its lock file was made after that save began.
+        var openedInSave: Bool = false
         /// When its lock file was last made, until a read shows that to be a load.
         var lockedMillis: Int64?
     }
@@ -29,6 +31,12 @@ package struct EditorRegister: Sendable {
             let (note, kind) = SideFiles.lock(at: event.path)
         else { return }
         let isSwap = SideFiles.isSwap(kind)
+        if event.kind == .created, isSaving(note),
+            items[note]?.last(where: { $0.editor.source == .lock(kind) })?.closedInSave == true
+        {
+            // The editor that is saving has quit, and this is another.
+            items[note]?.append(Item(editor: EditorRegister.lock(kind, sinceMillis: now)))
+        }
         update(.lock(kind), on: note) { item in
             switch event.kind {
             case .created:
@@ -36,7 +44,7 @@ package struct EditorRegister: Sendable {
                 let goesOn = item.closedMillis.map { now - $0 <= ReadTracker.togetherMillis } ?? false
                 if !goesOn { (item.editor.sinceMillis, item.editor.loadedThen) = (now, false) }
                 (item.closedMillis, item.closedInSave, item.lockedMillis) = (nil, false, isSwap ? now : nil)
-                item.editor.hasTyped = true
+                (item.editor.hasTyped, item.openedInSave) = (true, isSaving(note) && !goesOn)
             case .removed: (item.closedMillis, item.closedInSave) = (now, isSaving(note))
             default:
                 if now - item.editor.sinceMillis > Self.settlingMillis { item.editor.hasTyped = true }
@@ -63,7 +71,7 @@ package struct EditorRegister: Sendable {
         for (kind, millis) in born.sorted(by: { $0.key < $1.key }) {
             update(.lock(kind), on: note) { item in
                 if item.editor.sinceMillis < 0 || item.closedMillis != nil {
-                    item = Item(editor: EditorRegister.lock(kind, sinceMillis: millis))
+                    item = Item(editor: EditorRegister.lock(kind, sinceMillis: millis), openedInSave: true)
                 }
             }
         }
@@ -93,8 +101,11 @@ package struct EditorRegister: Sendable {
         items = items.mapValues { $0.filter(\.editor.isProcess) }.filter { !$0.value.isEmpty }
     }
 
-    package func editors(of note: Path, now: Int64) -> [OpenEditor] {
-        guard !items.isEmpty, let known = items[note] else { return [] }
+    /// - Parameter saveMillis: When the save in question was made. An editor that came after it cannot have made it.
+    package func editors(of note: Path, before saveMillis: Int64 = .max, now: Int64) -> [OpenEditor] {
+        guard !items.isEmpty, var known = items[note] else { return [] }
+        // A lock's time is when we heard of it, which may be late.
+        known.removeAll { $0.editor.sinceMillis > saveMillis && ($0.editor.isProcess || $0.openedInSave) }
         let open = known.filter { $0.closedMillis == nil }
         return known.filter { item in
             guard let closed = item.closedMillis else { return true }
@@ -107,13 +118,13 @@ package struct EditorRegister: Sendable {
     /// A save of the note has been dealt with.
     package mutating func noteSaved(_ note: Path) {
         guard !items.isEmpty, var open = items[note]?.filter({ $0.closedMillis == nil }) else { return }
-        for index in open.indices { open[index].editor.hasTyped = false }
+        for index in open.indices { (open[index].editor.hasTyped, open[index].openedInSave) = (false, false) }
         items[note] = open.isEmpty ? nil : open
     }
 
     private mutating func update(_ source: OpenEditor.Source, on note: Path, _ change: (inout Item) -> Void) {
         var known = items[note] ?? []
-        let index = known.firstIndex { $0.editor.source == source } ?? known.count
+        let index = known.lastIndex { $0.editor.source == source } ?? known.count
         if index == known.count {
             let kind = if case .lock(let kind) = source { kind } else { 0 }
             known.append(Item(editor: EditorRegister.lock(kind, sinceMillis: -1)))

@@ -8,7 +8,7 @@ extension Lineage.Candidate: BinaryValue {
         writer.count(size)
         writer.count(holders)
         writer.count(
-            [wasSwept, wasUnwatched, isPinned, followsGap, isSave].reversed().reduce(0) {
+            [wasSwept, wasUnwatched, isPinned, followsGap, isSave, isBySoleEditor].reversed().reduce(0) {
                 $0 << 1 | ($1 ? 1 : 0)
             })
         writer.signed(sinceMillis)
@@ -17,11 +17,12 @@ extension Lineage.Candidate: BinaryValue {
 
     package init(from reader: inout ByteReader) throws {
         try self.init(startingAt: &reader)
-        let bits = try reader.count(atMost: 31)
+        let bits = try reader.count(atMost: 63)
         func isSet(_ place: Int) -> Bool { bits >> place & 1 == 1 }
         (wasSwept, wasUnwatched, isPinned, followsGap, isSave) = (
             isSet(0), isSet(1), isSet(2), isSet(3), isSet(4)
         )
+        isBySoleEditor = isSet(5)
         sinceMillis = try reader.signed()
         token = try reader.unsigned()
     }
@@ -55,7 +56,7 @@ extension Lineage: BinaryValue {
         writer.optional(lastSave) {
             $0.version($1.base)
             $0.byte($1.manner.rawValue)
-            $0.flag($1.isBySoleEditor)
+            $0.flag($1.isCertain)
             $0.put(optional: $1.guess)
         }
         writer.list(arrivals) {
@@ -96,7 +97,8 @@ extension Lineage: BinaryValue {
             throw MalformedData("a manner of saving is unknown")
         }
         var save = Save(base: base, manner: manner)
-        (save.isBySoleEditor, save.guess) = try (reader.flag(), reader.takeOptional())
+        (save.isCertain, save.guess) = try (reader.flag(), reader.takeOptional()
+        )
         return save
     }
 

@@ -18,10 +18,12 @@ package struct Lineage: Equatable, Sendable {
         package var wasUnwatched: Bool = false
         /// Whether a known editor was opened on it. Such a version is kept, however many follow.
         package var isPinned: Bool = false
-        /// Whether the version before it was dropped, though a buffer may hold that one.
+        /// Whether a buffer may hold a version just before it that was dropped, or was never seen.
         package var followsGap: Bool = false
         /// Whether it is an editor's save that no later one has built on.
         package var isSave: Bool = false
+        /// Whether that save came from the only editor that had the note open.
+        package var isBySoleEditor: Bool = false
         /// The buffer that saved it, if that named itself in a hint.
         package var token: UInt64 = 0
 
@@ -38,8 +40,8 @@ package struct Lineage: Equatable, Sendable {
     package struct Save: Equatable, Sendable {
         package var base: Version
         package var manner: SaveManner
-        /// Whether it came from the only editor that had the note open.
-        package var isBySoleEditor: Bool = false
+        /// Whether its editor can only have held `base`.
+        package var isCertain: Bool = true
         /// The guess that kept text which this save's buffer lacks.
         package var guess: ID?
 
@@ -107,7 +109,8 @@ package struct Lineage: Equatable, Sendable {
 
     /// Keeps the version that an editor which loaded at this time would hold.
     package mutating func pin(loadedAt millis: Int64) {
-        let first = current.lastIndex { $0.sinceMillis <= millis }
+        // An editor that is older than them all holds the first, if that is its own save.
+        let first = current.lastIndex { $0.sinceMillis <= millis } ?? (current[0].isSave ? 0 : nil)
         if let first, let index = current[first...].firstIndex(where: \.mayBeHeld) {
             current[index].isPinned = true
         }
@@ -140,16 +143,13 @@ package struct Lineage: Equatable, Sendable {
     }
 
     /// A save was recorded on the candidate at `baseIndex` of `all`, or on a version that is not among them.
-    /// - Parameter isCertain: Whether its editor can only have held that candidate, and so holds it no more.
-    package mutating func saved(
-        _ candidate: Candidate, as save: Save, onCandidate baseIndex: Int?, isCertain: Bool
-    ) {
+    package mutating func saved(_ candidate: Candidate, as save: Save, onCandidate baseIndex: Int?) {
         var others = all
         if let baseIndex, save.manner != .append {
             if candidate.token != 0, others[baseIndex].token == candidate.token {
                 others[baseIndex].token = 0
             }
-            if isCertain { others[baseIndex].release(by: save.manner) }
+            if save.isCertain { others[baseIndex].release(by: save.manner) }
         }
         rememberOnDisk()
         earlier = others.filter(\.mayBeHeld)
@@ -200,7 +200,11 @@ extension Lineage.Candidate {
     fileprivate mutating func release(by manner: SaveManner) {
         // A tool may never have read the note, and does not take over the buffer of the editor that saved it.
         guard manner.keepsBuffer || holders > (isSave ? 1 : 0) else { return }
-        if manner == .inPlaceOrAppend { wasUnwatched = true }
+        // After what may have been `>>`, an editor may hold it still. That is more than likely of a known one.
+        if manner == .inPlaceOrAppend {
+            guard !isPinned else { return }
+            wasUnwatched = true
+        }
         holders = max(0, holders - 1)
         if holders == 0 { (isSave, isPinned) = (false, false) }
     }

@@ -11,6 +11,8 @@ package struct ReadTracker: Sendable {
         package var wasSwept: Bool = false
         /// Whether any event told of the save.
         package var sawSave: Bool = false
+        /// Whether one save had ended and another begun before we could look.
+        package var sawSeveral: Bool = false
         package var saveFollowsRead: Bool = false
         package var saveFollowsSweep: Bool = false
         /// Lone reads since the writing of a save began, which belong to that save.
@@ -40,6 +42,8 @@ package struct ReadTracker: Sendable {
         var manner: SaveManner?
         var isReading: Bool = false
         var isSaving: Bool = false
+        var hasFinished: Bool = false
+        var sawSeveral: Bool = false
         var wasRemoved: Bool = false
         var wasSwept: Bool = false
         var wasSweptLater: Bool = false
@@ -110,6 +114,7 @@ package struct ReadTracker: Sendable {
 
     /// Any other event on the note itself, unless we caused it.
     package mutating func note(_ kind: DiskEvent.Kind, at note: Path, now: Int64) {
+        if kind == .closedAfterWriting, isBeingSaved(note) { activity[note.hashValue]?.hasFinished = true }
         guard [.created, .modified, .movedHere, .movedAway, .removed, .writeCounted].contains(kind) else {
             return
         }
@@ -120,6 +125,8 @@ package struct ReadTracker: Sendable {
             seen.writes = min(seen.writes, 254) + 1
             return
         }
+        if seen.hasFinished { seen.sawSeveral = true }
+        seen.hasFinished = kind == .movedHere
         if kind == .movedHere, let mover { seen.manner = mover }
         if kind == .removed || kind == .movedAway { seen.wasRemoved = true }
         let hasBackup = lastBackup.map { $0.note == note && now - $0.uptimeMillis < 10_000 } ?? false
@@ -155,6 +162,11 @@ package struct ReadTracker: Sendable {
         (sightings.manner, sightings.wasRemoved) = (seen.manner, seen.wasRemoved)
         sightings.sawSave = seen.isSaving
         sightings.writes = seen.writes > 0 ? Int(seen.writes) : nil
+        if seen.sawSeveral {
+            // What was seen of the manner may belong to any of them.
+            (sightings.sawSeveral, sightings.manner, sightings.writes) = (true, nil, nil)
+            sightings.saveFollowsRead = false
+        }
         if seen.laterReads > 0 || seen.listing != 0 {
             activity[note.hashValue] = Activity(
                 lastReadMillis: seen.laterReads > 0 ? seen.lastReadMillis : .min / 2, listing: seen.listing)

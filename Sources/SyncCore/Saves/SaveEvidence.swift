@@ -83,6 +83,8 @@ package struct SaveEvidence: Sendable {
 
     package var fingerprint: UInt64
     package var manner: SaveManner = .inPlace
+    /// When it was made, in uptime.
+    package var timeMillis: Int64 = .max
     /// Whether the version on disk was read, on its own, in the second before the save.
     package var followsRead: Bool = false
     /// Whether a sweep read it in the instant before, as a script that rewrites many files would.
@@ -91,6 +93,8 @@ package struct SaveEvidence: Sendable {
     package var extendsDisk: Bool = false
     /// Whether it was made while nothing was watching.
     package var wasUnwatched: Bool = false
+    /// Whether it may be the last of several saves, by any programs, of which we have seen no other.
+    package var mayBeSeveral: Bool = false
     /// Whether it was given a time from before that of the file it replaced, as a restored backup is.
     package var isBackdated: Bool = false
     /// Whether two editors were known to have the note open, before any fresh look.

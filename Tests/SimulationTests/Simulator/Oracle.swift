@@ -18,6 +18,9 @@ final class Oracle {
     private(set) var removed: Set<Bytes> = []
     /// The words that were in a note when it was shared, or were typed into it since.
     var shared: Set<Bytes> = []
+    /// Overwritten by one editor while the engine may not have seen the save that brought them. They pass only if
+    /// it really never did.
+    var overwrittenUnseen: Set<Bytes> = []
     /// Saved to a path that their note had just left, or moved over another note. Both make a second note.
     var copied: Set<Bytes> = []
     /// The versions that a machine said it had recorded.
@@ -104,47 +107,49 @@ final class Oracle {
                 throw Violation("\(word.printable) stands \(count) times in \(describe(tree))")
             }
         }
+        released.formUnion(overwrittenUnseen.subtracting(history.flatMap(Oracle.words)))
         return saved.keys.filter { counts[$0] == nil && !released.contains($0) }.sorted {
             Path($0) < Path($1)
         }
     }
 
     /// A missing word passes only if an open item shows it, and reversing that item brings it back.
-    func recover(_ missing: [Bytes], on computer: Computer, in cluster: Cluster) throws {
+    /// - Parameter computers: A member, and any guest, which has a list of its own.
+    func recover(_ missing: [Bytes], on computers: [Computer], in cluster: Cluster) throws {
         guard !missing.isEmpty else { return }
-        func perform(_ request: JSON) throws -> JSON {
+        @discardableResult func perform(_ request: JSON, on computer: Computer) throws -> JSON {
             let reply = try computer.perform(request, at: cluster.uptime)
             try cluster.run()
             return reply
         }
-        let before = describe(computer.files.tree)
-        // The items of a note that was deleted afterwards wait in the trash with it.
-        for note in try perform(["command": "trash"])["notes"].array ?? []
-        where Names.isNote(note["path"].bytes ?? []) {
-            _ = try perform(["command": "restore", "note": note["id"]])
-        }
-        let items = try Oracle.review(on: computer, at: cluster.uptime)
         func stands(_ word: Bytes) -> Bool {
-            computer.files.tree.values.contains { Oracle.words(in: $0).contains(word) }
+            computers[0].files.tree.values.contains { Oracle.words(in: $0).contains(word) }
+        }
+        let before = describe(computers[0].files.tree)
+        // The items of a note that was deleted afterwards wait in the trash with it.
+        for note in try perform(["command": "trash"], on: computers[0])["notes"].array ?? []
+        where Names.isNote(note["path"].bytes ?? []) {
+            try perform(["command": "restore", "note": note["id"]], on: computers[0])
+        }
+        let items = try computers.flatMap { computer in
+            try Oracle.review(on: computer, at: cluster.uptime).map { item in
+                (
+                    computer, item["id"],
+                    (item["texts"].array ?? []).flatMap { Oracle.words(in: $0["text"].bytes ?? []) }
+                )
+            }
         }
         var recovered: Set<Bytes> = []
         for word in missing where !recovered.contains(word) {
-            let showing = items.filter { item in
-                (item["texts"].array ?? []).contains {
-                    Oracle.words(in: $0["text"].bytes ?? []).contains(word)
-                }
-            }
+            let showing = items.filter { $0.2.contains(word) }
             guard !showing.isEmpty else {
                 throw Violation("\(word.printable) is lost from \(before), and not listed")
             }
-            for item in showing where !stands(word) {
-                _ = try? perform(["command": "review", "action": "reverse", "id": item["id"]])
+            for (computer, id, words) in showing where !stands(word) {
+                try perform(["command": "review", "action": "reverse", "id": id], on: computer)
+                recovered.formUnion(words.filter(stands))
             }
             guard stands(word) else { throw Violation("\(word.printable) is listed, but does not come back") }
-            recovered.formUnion(
-                missing.filter { word in
-                    stands(word) && showing.contains { $0.encoded().contains(word) }
-                })
         }
     }
 

@@ -12,6 +12,8 @@ final class Person {
         static let obscurity = Habits(rawValue: 1)
         static let hints = Habits(rawValue: 2)
         static let templates = Habits(rawValue: 4)
+        /// Half a second passes between opening a note and doing anything else.
+        static let calm = Habits(rawValue: 8)
     }
 
     private static let directories: [Path] = ["", "", "p", "q", "p/r"]
@@ -224,7 +226,10 @@ final class Person {
     }
 
     private func open() {
-        cluster.pass(millis: max(0, savedMillis + Person.pauseMillis - cluster.uptime))
+        // An editor that starts in the very instant of an arrival may have either version.
+        cluster.pass(
+            millis: max(
+                habits.contains(.obscurity) ? 0 : 20, savedMillis + Person.pauseMillis - cluster.uptime))
         guard let path = someNote(), !words(at: path).isEmpty else { return }
         if !habits.contains(.obscurity) || roll(4) > 0 { close { $0.path == path } }
         if editors.count > 2, let oldest = editors.first { close { $0 === oldest } }
@@ -237,11 +242,13 @@ final class Person {
         log("opens \(path) in \(kind)")
         editor.load(at: cluster.uptime, token: oracle.newWord("t"))
         editors.append(editor)
+        if habits.contains(.calm) { try? cluster.run(millis: 600) }
     }
 
     /// Removes a line with `sed -i`.
     private func filter() {
-        guard unseen.moves.isEmpty, let path = someNote(), case var words = words(at: path),
+        guard unseen.moves.isEmpty, hasCaughtUp || habits.contains(.obscurity), let path = someNote(),
+            case var words = words(at: path),
             let index = removable(in: words)
         else { return }
         let word = words.remove(at: index)
@@ -275,12 +282,14 @@ final class Person {
         )
         var overwritten = Set(words(at: path))
         // Saving the bytes that are there already makes no version.
+        let wasCaughtUp = hasCaughtUp
         let isNewVersion = hasCaughtUp && bytes != inode.bytes
         func finish(_ written: SimulatedFiles.Inode) {
             hasUnseenFile = hasUnseenFile || written !== inode
             files.sync(written)
             files.syncNames()
             oracle.noteSaved(editor.words, on: computer)
+            if !wasCaughtUp { oracle.overwrittenUnseen.formUnion(overwritten.subtracting(editor.had)) }
             omitted.append((path, overwritten.subtracting(editor.had)))
             if isNewVersion, !path.bytes.starts(with: "Shared/".utf8) {
                 lastSave = (path, bytes, computer.events.count)

@@ -32,12 +32,13 @@ final class Simulation {
         for _ in 0..<steps {
             try act()
             try stir()
+            if isOrdinary { try cluster.run(millis: 5) }
         }
         try heal()
         let missing = try oracle.check(members, at: cluster.uptime)
         if isOrdinary { try checkThatNothingWasGuessed() }
         try checkIdlerAndGuest()
-        try oracle.recover(missing, on: members[0], in: cluster)
+        try oracle.recover(missing, on: [members[0]] + (guest.map { [$0.computer] } ?? []), in: cluster)
         try checkThatADeletionSticks()
     }
 
@@ -68,7 +69,7 @@ final class Simulation {
 
     @discardableResult
     private func seat(_ computer: Computer) -> Person {
-        var habits: Person.Habits = []
+        var habits: Person.Habits = isOrdinary ? .calm : []
         for (feature, habit) in [
             (Feature.obscurity, Person.Habits.obscurity), (.hints, .hints), (.templates, .templates),
         ]
@@ -284,7 +285,8 @@ final class Simulation {
             else { throw Violation("\(idler.name) authored a change, though nobody saved there") }
         }
         guard let (computer, host, id) = guest else { return }
-        let seen = try Oracle.history(on: computer, at: cluster.uptime).flatMap(Oracle.words).sorted {
+        let versions = computer.files.tree.isEmpty ? [] : try Oracle.history(on: computer, at: cluster.uptime)
+        let seen = versions.flatMap(Oracle.words).sorted {
             Path($0) < Path($1)
         }
         if let word = seen.first(where: { !oracle.shared.contains($0) && !Oracle.template.contains($0) }) {
@@ -306,7 +308,9 @@ final class Simulation {
     }
 
     private func checkThatNothingWasGuessed() throws {
-        if let item = try Oracle.review(on: members[0], at: cluster.uptime).first {
+        if let item = try Oracle.review(on: members[0], at: cluster.uptime).first(where: {
+            $0["kind"] != "text"
+        }) {
             throw Violation("an ordinary day listed \(item.encoded().printable)")
         }
         if let word = members[0].files.tree.values.flatMap(Oracle.words).first(where: oracle.removed.contains)

@@ -62,10 +62,12 @@ final class SaveRecorder {
         var base = try chooseBase(of: save)
         let rollback = try weighRollback(save, base: &base)
 
+        // swift-format-ignore
+        context.reporter.report(.notice, "DBG \(file.path) base=\(base.index ?? -1) \(base.doubt.map { d in "\(d.kind):\(file.lineage.all.firstIndex { $0.version == d.other } ?? -1)" } ?? "") \(evidence.manner) hint=\(evidence.hint != nil) fr=\(evidence.followsRead) own=\(file.lineage.earlier.count) sole=\(file.lineage.lastSave?.isBySoleEditor ?? false) " + witness.dbg(file.path) + (try file.lineage.all.enumerated().suffix(12).map { i, c in "\n        \(i) t\(c.sinceMillis) h\(c.holders)\(c.wasSwept ? "S" : "")\(c.wasUnwatched ? "U" : "")\(c.isPinned ? "P" : "")\(c.isSave ? "V" : "")\(c.followsGap ? "G" : "") " + String(decoding: try text(of: note, at: c.version), as: UTF8.self).split(separator: "\n").map { $0.prefix(4) }.joined(separator: " ") }.joined())) // DEBUG
         let before = note.node.version
         var saved = Lineage.Candidate(
             version: base.version, fingerprint: evidence.fingerprint, size: save.bytes.count)
-        saved.token = evidence.hint?.token ?? 0
+        saved.token = evidence.mayBeSeveral ? 0 : evidence.hint?.token ?? 0
         var details = Lineage.Save(base: base.version, manner: evidence.manner)
         if !base.isEqual {
             let time = min(max(reading.status.changedNanos / 1_000_000, 0), context.now.wallMillis)
@@ -93,7 +95,8 @@ final class SaveRecorder {
             try tellOfRemoval(by: save, on: base.version, as: saved.version)
         }
 
-        file.lineage.saved(saved, as: details, onCandidate: base.index, isCertain: base.doubt == nil)
+        details.isCertain = base.doubt == nil && !evidence.mayBeSeveral
+        file.lineage.saved(saved, as: details, onCandidate: base.index)
         (file.digest, file.stamp) = (digest, FileStamp(reading.status))
         witness.noteSaved(&file, status: reading.status, sightings: sightings)
         return saved.version
@@ -101,14 +104,15 @@ final class SaveRecorder {
 
     private func chooseBase(of save: Save) throws -> Base {
         let (lineage, evidence) = (save.file.lineage, save.evidence)
-        if let hint = evidence.hint, lineage.index(namedBy: hint) == nil,
+        if let hint = evidence.hint, !evidence.mayBeSeveral, lineage.index(namedBy: hint) == nil,
             let version = try version(of: save.note, withFingerprint: hint.loadedFingerprint)
         {
             return Base(version: version, isEqual: hint.loadedFingerprint == evidence.fingerprint)
         }
         let choice = try BaseChoice.make(
             for: NoteText.plain(save.bytes), lineage: lineage, evidence: evidence,
-            editors: { witness.editors(of: save.file.path) }, text: { try self.text(of: save.note, at: $0) },
+            editors: { witness.editors(of: save.file.path, before: evidence.timeMillis) },
+            text: { try self.text(of: save.note, at: $0) },
             hasPeerChange: { (try? peerChanges(of: save.note, from: $0, to: $1).isEmpty) != true })
         let all = lineage.all
         return Base(
@@ -128,7 +132,8 @@ final class SaveRecorder {
         facts.isStepBack =
             lineage.former.last?.fingerprint == evidence.fingerprint
             || lineage.former.contains { $0.fingerprint == lineage.onDisk.fingerprint }
-        facts.isByOpenEditor = witness.editors(of: save.file.path).account(for: evidence.manner)
+        facts.isByOpenEditor = witness.editors(of: save.file.path, before: evidence.timeMillis).account(
+            for: evidence.manner)
         if let last = lastRollback, last.note != save.note.id, evidence.manner != .byGit,
             context.uptime - last.uptimeMillis < SaveRecorder.togetherMillis
         {

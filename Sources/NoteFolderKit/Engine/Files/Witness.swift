@@ -21,6 +21,8 @@ final class Witness {
     private let context: Context
     private var register: EditorRegister = EditorRegister()
     private var lastLookMillis: Int64 = .min / 2
+    /// Whether that look was in this turn.
+    private var hasJustLooked: Bool = false
     /// The hashes of the paths that we have written a version to, and that nobody has been seen to read since.
     private var awaited: Set<Int> = []
 
@@ -63,8 +65,10 @@ final class Witness {
         register.sideFile(event, now: context.uptime, isSaving: reads.isBeingSaved)
     }
 
-    func lookAtProgramsIfDue() {
-        if nextDeadline ?? .max <= context.uptime { lookAtPrograms() }
+    /// - Parameter isQuiet: Whether this turn has had no save or arrival to hurry for.
+    func endTurn(isQuiet: Bool) {
+        if isQuiet, nextDeadline ?? .max <= context.uptime { lookAtPrograms() }
+        hasJustLooked = false
     }
 
     private func noteRead(of path: Path) {
@@ -79,7 +83,7 @@ final class Witness {
     }
 
     private func lookAtPrograms() {
-        (nextDeadline, lastLookMillis) = (nil, context.uptime)
+        (nextDeadline, lastLookMillis, hasJustLooked) = (nil, context.uptime, true)
         register.noteProcesses(desktop?.editors(at: context.now) ?? [], now: context.uptime)
     }
 
@@ -113,6 +117,7 @@ final class Witness {
     func noteWritten(_ file: inout FileRecord, after lineage: Lineage) {
         if awaited.count >= Witness.mostAwaited { awaited = [] }
         awaited.insert(file.path.hashValue)
+        desktop?.countWrites(to: file.path)
         var candidate = file.lineage.onDisk
         // A turn takes time, so the file's own time is the nearer. It counts unless the clock has just been set.
         let lateMillis = min(max(uptime(of: file.stamp.changedNanos) &- context.uptime, 0), 10_000)
@@ -134,6 +139,8 @@ final class Witness {
         status.bornNanos == 0 ? nil : status.accessedNanos > status.bornNanos
     }
 
+    // swift-format-ignore
+    func dbg(_ p: Path) -> String { register.editors(of: p, now: context.uptime).map { "[\($0.source) \($0.sinceMillis) \($0.loadedThen) typed=\($0.hasTyped)]" }.joined() } // DEBUG
     // MARK: Saves
 
     /// - Parameter file: The record of the file that the save replaces, with its `sightings` taken.
@@ -147,7 +154,12 @@ final class Witness {
             sightings.saveFollowsRead, sightings.saveFollowsSweep
         )
         (evidence.extendsDisk, evidence.wasUnwatched) = (extendsDisk, !sightings.sawSave)
-        evidence.hasSeveralEditors = register.editors(of: file.path, now: context.uptime).leastCount > 1
+        evidence.mayBeSeveral = !sightings.sawSave || sightings.sawSeveral
+        // A time in the future shows that the clock has been set since, and then nothing is known.
+        let time = uptime(of: status.changedNanos)
+        evidence.timeMillis = time > context.uptime + 10_000 ? -1 : time + Witness.tickMillis
+        let known = register.editors(of: file.path, before: evidence.timeMillis, now: context.uptime)
+        evidence.hasSeveralEditors = known.leastCount > 1
         evidence.hint = takeHint(for: file.path, status: status)
         evidence.isBackdated =
             status.modifiedNanos < file.stamp.modifiedNanos
@@ -161,10 +173,9 @@ final class Witness {
         } else if extendsDisk, evidence.hint == nil {
             // Emptying the file counts as a write. A script may append each line by itself.
             let lines = reading.bytes.dropFirst(file.lineage.onDisk.size).count { $0 == 0x0A }
-            let isByEditor = register.editors(of: file.path, now: context.uptime).account(for: .inPlace)
-            if sightings.writes == 1 {
+            if sightings.writes == 1 || (!file.lineage.onDisk.mayBeHeld && !evidence.mayBeSeveral) {
                 evidence.manner = .append
-            } else if sightings.writes ?? 1 <= lines, !isByEditor {
+            } else if sightings.writes ?? 1 <= lines, !known.account(for: .inPlace) {
                 evidence.manner = .inPlaceOrAppend
             }
         }
@@ -172,10 +183,10 @@ final class Witness {
     }
 
     /// The editors that have the note open, by a fresh look.
-    func editors(of note: Path) -> [OpenEditor] {
-        if lastLookMillis != context.uptime { lookAtPrograms() }
+    func editors(of note: Path, before saveMillis: Int64 = .max) -> [OpenEditor] {
+        if !hasJustLooked { lookAtPrograms() }
         lookAtLocks(of: note)
-        return register.editors(of: note, now: context.uptime)
+        return register.editors(of: note, before: saveMillis, now: context.uptime)
     }
 
     /// Brings the new version's candidate up to date, once a save has been recorded in `file`.
@@ -185,18 +196,23 @@ final class Witness {
         // After a gap in watching, the file's own time may be off by a change of the clock.
         file.lineage.onDisk.sinceMillis = sightings.sawSave ? since + Witness.tickMillis : context.uptime
         if !sightings.sawSave { file.lineage.onDisk.wasUnwatched = true }
+        file.lineage.onDisk.followsGap = !sightings.sawSave || sightings.sawSeveral
         if sightings.wasSweptLater { file.lineage.onDisk.wasSwept = true }
         if !reads.noteSaved(path, at: since, now: context.uptime) {
             file.lineage.noteReads(sightings.laterReads)
         }
-        if let manner = file.lineage.lastSave?.manner {
-            if register.editors(of: path, now: context.uptime).account(for: manner) {
-                lookAtLocks(of: path)
-                file.lineage.lastSave?.isBySoleEditor =
-                    register.editors(of: path, now: context.uptime).leastCount == 1
-            }
-            if manner.keepsInode { desktop?.countWrites(to: path) }
+        if let manner = file.lineage.lastSave?.manner, sightings.sawSave, !sightings.sawSeveral {
+            file.lineage.onDisk.isBySoleEditor = isBySoleEditor(
+                path, manner: manner, followsRead: sightings.saveFollowsRead)
         }
+        desktop?.countWrites(to: path)
+        register.noteSaved(path)
+    }
+
+    /// The file was written again with the bytes that it had.
+    func noteUnchanged(_ path: Path, status: FileStatus) {
+        _ = takeHint(for: path, status: status)
+        desktop?.countWrites(to: path)
         register.noteSaved(path)
     }
 
@@ -223,6 +239,18 @@ final class Witness {
         // An older one is from a write that was called off.
         let age = (status.changedNanos &- reading.status.changedNanos).magnitude
         return age < 120_000_000_000 ? SideFiles.hint(from: reading.bytes) : nil
+    }
+
+    private func isBySoleEditor(_ path: Path, manner: SaveManner, followsRead: Bool) -> Bool {
+        if nextDeadline != nil, manner == .withBackup || manner == .throughGIO, !hasJustLooked {
+            lookAtPrograms()
+        }
+        guard register.editors(of: path, now: context.uptime).account(for: manner) else { return false }
+        lookAtLocks(of: path)
+        let editors = register.editors(of: path, now: context.uptime)
+        // Another editor may have opened the note, saved it and quit before it could be seen.
+        let isReadExplained = !followsRead || editors.contains { context.uptime - $0.sinceMillis < 2000 }
+        return editors.leastCount == 1 && isReadExplained
     }
 
     /// git removes a file and makes it again, while its index is locked. It may have gone on to lock it anew.

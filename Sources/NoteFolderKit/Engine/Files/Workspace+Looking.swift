@@ -140,7 +140,7 @@ extension Workspace {
             }
             restamp(&file, with: reading.status)
             entry.file = file
-            if cause.wasWritten { _ = witness.takeHint(for: path, status: status) }
+            if cause.wasWritten { witness.noteUnchanged(path, status: status) }
             try ledger.save(entry)
             try notePresence(of: entry)
         } else if isOpen, !hasOnlyGrown(reading.bytes, from: entry?.file, sinceMillis: cause.sinceMillis) {

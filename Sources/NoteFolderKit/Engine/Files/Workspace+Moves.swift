@@ -97,10 +97,11 @@ extension Workspace {
 
     /// The other half of a swap, if an editor has meanwhile put that note in a new file.
     private func counterpart(of move: Move, occupant: Entry) throws -> Move? {
-        guard occupant.isNote, occupant.isLive, try !ledger.isShared(occupant),
+        guard occupant.isNote, occupant.isLive,
             let source = move.entry.file?.path,
             let reading = try? disk.read(source, atMost: Limits.noteBytes),
-            try isText(reading.bytes, of: occupant)
+            try isText(reading.bytes, of: occupant),
+            try !mustStayApart(from: occupant, digest: sha256(reading.bytes[...]))
         else { return nil }
         return Move(entry: occupant, target: source, stamp: FileStamp(reading.status), occupant: move.entry)
     }

@@ -48,7 +48,7 @@ extension Workspace {
     }
 
     /// A share follows its note only by proof. A file that we were writing when we crashed is known by its bytes.
-    private func mustStayApart(from lookalike: Entry, digest: Bytes) throws -> Bool {
+    func mustStayApart(from lookalike: Entry, digest: Bytes) throws -> Bool {
         try ledger.isShared(lookalike)
             && !(lookalike.file?.stamp.inode == 0 && lookalike.file?.digest == digest)
     }

@@ -34,10 +34,11 @@ extension Ledger {
             rosterChanged = true
             try log(entry: Store.folderEntry)
         case .review(let event):
+            let holds = reviews.holding.count
             reviews.apply(event, record: id)
             if case .guess = event { newGuesses.append(id) }
-            // A share may have been waiting for this.
-            touched.insert(Store.folderEntry)
+            // What a guest may get is part of the roster's effects, and of its copy.
+            if reviews.holding.count != holds { rosterChanged = true }
             try log(entry: Store.folderEntry)
         case .node(let node, .join(let other)):
             let pair = try [node, other].map { try target(of: $0, from: origin) }

@@ -7,7 +7,8 @@ extension Ledger {
     @discardableResult
     func add(_ guess: Guess) throws -> ID {
         let record = Record.review(.guess(guess))
-        try add(record)
+        // A guess about a borrowed note is this machine's alone, like the note.
+        try add(record, from: entry(id: guess.note)?.tie == nil ? .own : .private)
         return ID(hashing: record.encoded())
     }
 

@@ -26,33 +26,44 @@ struct Bridge {
             try text != ledger.content(of: note, at: base)
         {
             let signature = Signature(author: share.partner.id, timeMillis: ledger.context.now.wallMillis)
-            base = Version([try ledger.edit(note, to: text, on: base, by: signature).id])
+            let save = try ledger.edit(note, to: text, on: base, by: signature).id
+            try listConflicts(in: save, notIn: base, signature: signature)
+            base = Version([save])
         }
         try tie(to: base)
+    }
+
+    /// Tells the other members of the collisions that came to the note as plain text.
+    private func listConflicts(in save: ChangeID, notIn base: Version, signature: Signature) throws {
+        guard entry.marks.contains(.conflicted) else { return }
+        for conflict in try ledger.slot(of: entry).document.conflicts
+        where try conflict.versions.flatMap(\.text) == conflict.text && conflict.versions.count <= 64
+            && !NoteText.plain(ledger.content(of: note, at: base)).contains(conflict.text)
+        {
+            let counts = conflict.versions.map { $0.text.count { $0 == 0x0A } }
+            let subject = Guess.Subject.crossed(
+                save: save, firstLine: conflict.lines.lowerBound, lineCounts: counts)
+            try ledger.add(Guess(note: note.id, subject: subject, signature: signature))
+        }
     }
 
     /// Whether the note has taken in text that may belong to another one, by a join or by likeness, on a machine
     /// that did not know of the share or could not tell. The guest then waits until `review` has settled it.
     func holdsBack() throws -> Bool {
-        guard case .lent(let base, _) = entry.tie, base != .empty, base != note.node.version else {
-            return false
-        }
-        let document = try ledger.document(of: note)
-        var isHeld = false
-        for change in document.changes(since: base)
-        where (change.parents == .empty || change.message == Bytes(Lookalikes.message))
-            && !document.isKnownCopy(change)
-        {
-            let isCleared = ledger.reviews.isCleared(change.id, for: share.id)
-            if isCleared == nil {
+        if case .lent(let base, _) = entry.tie, base != .empty, base != note.node.version {
+            let (document, host) = (try ledger.document(of: note), ledger.context.machine.id.bytes)
+            for change in document.changes(since: base)
+            where (change.parents == .empty || change.message == Bytes(Lookalikes.message))
+                && !ledger.reviews.hasAsked(about: change.id, for: share.id)
+                && !document.isKnownCopy(change, to: host)
+            {
                 try ledger.add(
                     Guess(
                         note: note.id, subject: .audience(share: share.id, change: change.id),
                         signature: Signature(of: change)))
             }
-            if isCleared != true { isHeld = true }
         }
-        return isHeld
+        return ledger.reviews.holding.contains { $0.share == share.id }
     }
 
     /// Brings the share up to the note's text, once all that the guest has written is here.
@@ -92,7 +103,7 @@ struct Bridge {
             entry.tie = .lent(note: base, share: version)
             return try ledger.save(entry)
         }
-        guard !hasGuestText, note.node.version != .empty else { return }
+        guard !hasGuestText, note.node.version != .empty, try !holdsBack() else { return }
         try ledger.edit(entry, to: ledger.content(of: note))
         try tie(to: note.node.version)
     }

@@ -122,6 +122,7 @@ extension Ledger {
             }
             records.append((Record.roster(event).encoded(), row.isPrivate))
         }
+        records += reviews.holding.map { (Record.review(.guess($0.guess)).encoded(), false) }
         var writer = ByteWriter()
         writer.byte(Ledger.membersFormat)
         writer.id(context.machine.id)
@@ -153,7 +154,10 @@ extension Ledger {
         }
         for (record, isPrivate) in records {
             if case .roster(.borrow) = record, !isPrivate { continue }
-            if case .roster = record { try add(record, from: isPrivate ? .private : .own) }
+            switch record {
+            case .roster, .review: try add(record, from: isPrivate ? .private : .own)
+            case .node, .directory: break
+            }
         }
     }
 

@@ -47,24 +47,14 @@ struct Conflicts {
     }
 
     private func item(for conflict: Conflict, in note: Entry, merged: Entry) -> ReviewItem {
-        var writer = ByteWriter()
-        writer.id(note.id)
-        writer.list(conflict.versions) { $0.blob($1.text) }
-        var item = ReviewItem(
-            id: ID(hashing: writer.bytes), path: note.path, kind: .text,
-            source: .lines(note: merged.id, conflict),
-            authors: conflict.authors.compactMap(ID.init(bytes:)),
+        func names(_ authors: [Bytes]) -> String {
+            authors.compactMap(ID.init(bytes:)).map { ledger.name(of: $0).printable }.joined(separator: ", ")
+        }
+        var item = ReviewItem.text(
+            in: note, versions: conflict.versions.map { (names($0.authors), $0.text) },
+            source: .lines(note: merged.id, conflict), authors: conflict.authors.compactMap(ID.init(bytes:)),
             timeMillis: note.node.modified?.timeMillis ?? 0)
         item.why = conflict.reason.sentence
-        item.accept = "The note stays as it is."
-        item.reverse = "Only version \(conflict.versions.count) stays, or the one chosen with --keep."
-        item.texts = conflict.versions.enumerated().map { index, version in
-            let names = version.authors.compactMap(ID.init(bytes:)).map { ledger.name(of: $0).printable }
-            return (
-                "Version \(index + 1)" + (names.isEmpty ? "" : ", by \(names.joined(separator: ", "))"),
-                version.text
-            )
-        }
         return item
     }
 

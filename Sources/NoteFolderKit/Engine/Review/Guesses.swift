@@ -22,7 +22,9 @@ final class Guesses {
         let new = ledger.newGuesses
         ledger.newGuesses = []
         for id in new {
-            guard let guess = ledger.reviews.open[id], let item = try item(id, guess) else { continue }
+            guard let guess = ledger.reviews.open[id], let item = try item(id, guess), !item.isConflict else {
+                continue
+            }
             ledger.context.reporter.report(
                 .review, "\(item.path): \(item.why) See `notefolder review`.", path: item.path)
         }
@@ -52,6 +54,18 @@ final class Guesses {
             guard try both.isOpen(in: ledger.content(of: note)) else { return nil }
             return Guesses.worded(
                 item(doubt == .stale ? .stale : doubt == .removal ? .removal : .rollback), doubt, both)
+        case .crossed(let save, let firstLine, let lineCounts):
+            guard let content = try? ledger.slot(of: note).document.content(at: Version([save])),
+                let lines = CrossedLines(in: content, firstLine: firstLine, lineCounts: lineCounts),
+                try lines.stand(in: ledger.content(of: note))
+            else { return nil }
+            var found = ReviewItem.text(
+                in: note, versions: lines.versions.map { ("", $0) },
+                source: .crossed(guess: id, note: note.id, save: save, lines),
+                authors: [guess.signature.author], timeMillis: guess.signature.timeMillis)
+            found.why =
+                "A guest and a member edited the same lines at the same time, so each version was kept."
+            return ledger.reviews.isSettled(found.id) ? nil : found
         case .match(let save):
             guard let (added, removed) = try lines(changedBy: save, in: note) else { return nil }
             let former = try ledger.formerPath(of: note, before: guess.signature)

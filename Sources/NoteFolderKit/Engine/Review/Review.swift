@@ -12,7 +12,10 @@ struct Review {
 
     /// By path, and oldest first within one.
     func items() throws -> [ReviewItem] {
-        try (run.guesses.items() + Conflicts(ledger: ledger, shares: run.shares).items()).sorted {
+        // The machine that talks to a guest finds their collisions in both ways.
+        var seen: Set<ID> = []
+        let all = try Conflicts(ledger: ledger, shares: run.shares).items() + run.guesses.items()
+        return all.filter { seen.insert($0.id).inserted }.sorted {
             ($0.path, $0.timeMillis, $0.id) < ($1.path, $1.timeMillis, $1.id)
         }
     }
@@ -31,6 +34,9 @@ struct Review {
         }
         if isReversed { try reverse(item, keeping: keep) } else { try accept(item) }
         try ledger.add(.review(.settle(item: item.id, isReversed: isReversed, context.signature)))
+        if case .crossed(let guess, _, _, _) = item.source {
+            try ledger.add(.review(.settle(item: guess, isReversed: isReversed, context.signature)))
+        }
         let outcome = keep.map { "Only version \($0) stays." } ?? (isReversed ? item.reverse : item.accept)
         return [
             "id": JSON(item.id.reviewName), "path": JSON(item.path), "action": JSON(action),
@@ -57,26 +63,33 @@ struct Review {
         case .name(let id, _, let current): try ledger.place(entry(id), at: current)
         case .directoryName(let id, _, let current): try ledger.moveDirectory(id, to: current)
         case .title(let id, _): try ledger.retitle(entry(id), to: entry(id).node.title)
-        case .guess, .lines: break
+        case .guess, .lines, .crossed: break
         }
     }
 
     private func reverse(_ item: ReviewItem, keeping number: Int?) throws {
-        switch item.source {
-        case .name(let id, let other, _): try ledger.place(entry(id), at: other)
-        case .directoryName(let id, let other, _): try ledger.moveDirectory(id, to: other)
-        case .title(let id, let other): try ledger.retitle(entry(id), to: other.bytes)
-        case .guess(let guess): try reverse(guess, message: "reverse \(item.id.reviewName)")
-        case .lines(let id, let conflict):
-            let (merged, count) = (try entry(id), conflict.versions.count)
+        let message = "reverse \(item.id.reviewName)"
+        func chosen() throws -> Int {
+            let count = item.texts.count
             guard case let chosen = number ?? count, chosen >= 1, chosen <= count else {
                 throw Failure(
                     "That conflict has \(counted(count, "version")). Give --keep a number from 1 to \(count)."
                 )
             }
-            let content = try ledger.document(of: merged).content(settling: conflict, keeping: chosen - 1)
+            return chosen - 1
+        }
+        switch item.source {
+        case .name(let id, let other, _): try ledger.place(entry(id), at: other)
+        case .directoryName(let id, let other, _): try ledger.moveDirectory(id, to: other)
+        case .title(let id, let other): try ledger.retitle(entry(id), to: other.bytes)
+        case .guess(let guess): try reverse(guess, message: message)
+        case .lines(let id, let conflict):
+            let merged = try entry(id)
+            let content = try ledger.document(of: merged).content(settling: conflict, keeping: chosen())
+            try ledger.edit(run.shares.note(lentThrough: merged) ?? merged, to: content, message: message)
+        case .crossed(_, let id, let save, let lines):
             try ledger.edit(
-                run.shares.note(lentThrough: merged) ?? merged, to: content, message: "settle a conflict")
+                entry(id), to: lines.content(keeping: chosen()), on: Version([save]), message: message)
         }
     }
 
@@ -100,6 +113,7 @@ struct Review {
             try ledger.rename(shared, to: path)
             if shared.isBorrowed { shared.node.forgetDeletion() }
             try ledger.edit(shared, to: content, message: message)
+        case .crossed: break
         case .audience(let share, _): try ledger.add(.roster(.unshare(share, context.signature)))
         }
     }

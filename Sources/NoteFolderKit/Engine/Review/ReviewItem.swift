@@ -1,4 +1,5 @@
 import Basics
+import NoteStore
 import SyncCore
 import TextMerge
 
@@ -13,6 +14,7 @@ struct ReviewItem {
     enum Source {
         case guess(Guess)
         case lines(note: ID, Conflict)
+        case crossed(guess: ID, note: ID, save: ChangeID, CrossedLines)
         case name(note: ID, Place, current: Place)
         case directoryName(ID, Place, current: Place)
         case title(note: ID, Title)
@@ -30,7 +32,26 @@ struct ReviewItem {
     var reverse: String = ""
     var texts: [(label: String, text: Bytes)] = []
 
-    var isConflict: Bool { if case .guess = source { false } else { true } }
+    var isConflict: Bool { kind == .text || kind == .name || kind == .title }
+
+    /// An item for lines that stand in several versions. Its id follows from those alone.
+    static func text(
+        in note: Entry, versions: [(authors: String, text: Bytes)], source: Source, authors: [ID],
+        timeMillis: Int64
+    ) -> ReviewItem {
+        var writer = ByteWriter()
+        writer.id(note.id)
+        writer.list(versions) { $0.blob($1.text) }
+        var item = ReviewItem(
+            id: ID(hashing: writer.bytes), path: note.path, kind: .text, source: source, authors: authors,
+            timeMillis: timeMillis)
+        item.accept = "The note stays as it is."
+        item.reverse = "Only version \(versions.count) stays, or the one chosen with --keep."
+        item.texts = versions.enumerated().map {
+            ("Version \($0 + 1)" + ($1.authors.isEmpty ? "" : ", by \($1.authors)"), $1.text)
+        }
+        return item
+    }
 
     func json(naming name: (ID) -> Bytes) -> JSON {
         [
