@@ -1,19 +1,21 @@
 import Basics
 
 extension Change {
-    /// The first byte of an encoded change. Later formats will use other values.
     enum Kind: UInt8 {
         case root = 1
         case save, repair
-
-        init(byte: UInt8) throws {
-            guard let kind = Kind(rawValue: byte) else {
-                throw MalformedData("a change is of an unknown kind: it is damaged, or from a newer version")
-            }
-            self = kind
-        }
     }
 
+    /// The first byte of an encoded change: 1 to 3 for the kinds of format 1, and 4 and 5 for a save and a repair of
+    /// format 2. The value 6 is kept for keystrokes, which will merge without tidying.
+    struct Tag {
+        let kind: Kind
+        let rules: MergeRules
+
+        var byte: UInt8 { kind.rawValue + (rules == .format2 ? 2 : 0) }
+    }
+
+    var tag: Tag { Tag(kind: kind, rules: rules) }
     var kind: Kind { isRoot ? .root : isRepair ? .repair : .save }
 
     /// The change's one spelling in bytes. The id is not among them, since it follows from them.
@@ -24,34 +26,36 @@ extension Change {
     /// Reads what `encoded()` gave, and throws for anything else.
     public init(decoding bytes: [UInt8]) throws {
         var reader = ByteReader(bytes)
-        let kind = try Kind(byte: reader.byte())
+        let tag = try Tag(byte: reader.byte())
+        let kind = tag.kind
         let version = try Version(from: &reader)
         let format = try TextFormat(byte: reader.byte())
         let (edits, insertedBytes) = try Patch.readEdits(from: &reader)
         let patch = Patch(edits: edits, inserted: try reader.raw(insertedBytes))
-        let marks = kind == .repair ? try reader.list(ConflictMark.init) : []
+        let (marks, verdicts) = try tag.readFindings(from: &reader)
         let stampOffset = reader.offset
         let stamp = Stamp(
             author: try reader.blob(atMost: Stamp.maximumAuthorBytes), timeMillis: try reader.signed(),
             message: try reader.blob(atMost: Stamp.maximumMessageBytes))
         try reader.finish()
-        try kind.check(parentCount: kind == .root ? 0 : version.heads.count, stamp: stamp)
+        try tag.check(parentCount: kind == .root ? 0 : version.heads.count, stamp: stamp)
         self.init(
             id: ChangeID(ID(hashing: kind == .root ? Bytes(bytes[..<stampOffset]) : bytes)),
-            parents: kind == .root ? .empty : version, isRepair: kind == .repair,
-            copyOf: kind == .root ? version : .empty, format: format, patch: patch, marks: marks, stamp: stamp
+            parents: kind == .root ? .empty : version, isRepair: kind == .repair, rules: tag.rules,
+            copyOf: kind == .root ? version : .empty, format: format, patch: patch, marks: marks,
+            verdicts: verdicts, stamp: stamp
         )
     }
 
     func encoded(withStamp: Bool) -> Bytes {
         var writer = ByteWriter()
         writer.reserve(patch.inserted.count + 6 * patch.edits.count + 96)
-        writer.byte(kind.rawValue)
+        writer.byte(tag.byte)
         (isRoot ? copyOf : parents).write(to: &writer)
         writer.byte(format.byte)
         patch.writeEdits(to: &writer)
         writer.raw(patch.inserted)
-        if isRepair { writer.list(marks) { $1.write(to: &$0) } }
+        writeFindings(to: &writer)
         if withStamp {
             writer.count(author.count)
             writer.raw(author)
@@ -61,16 +65,38 @@ extension Change {
         }
         return writer.bytes
     }
+
+    /// Writes the marks or the verdicts, whichever this change can have.
+    func writeFindings(to writer: inout ByteWriter) {
+        if rules == .format2 {
+            verdicts.write(to: &writer, of: kind)
+        } else if isRepair {
+            writer.list(marks) { $1.write(to: &$0) }
+        }
+    }
 }
 
-extension Change.Kind {
+extension Change.Tag {
+    init(byte: UInt8) throws {
+        guard let kind = Change.Kind(rawValue: byte > 3 ? byte - 2 : byte) else {
+            throw MalformedData("a change is of an unknown kind: it is damaged, or from a newer version")
+        }
+        self.init(kind: kind, rules: byte > 3 ? .format2 : .format1)
+    }
+
+    func readFindings(from reader: inout ByteReader) throws -> (marks: [ConflictMark], verdicts: Verdicts) {
+        if rules == .format2 { return ([], try Verdicts(from: &reader, of: kind)) }
+        return (kind == .repair ? try reader.list(ConflictMark.init) : [], Verdicts())
+    }
+
     /// Throws unless a change of this kind can have such parents and such a stamp.
     func check(parentCount: Int, stamp: Stamp) throws {
         let fits =
-            switch self {
+            switch kind {
             case .root: parentCount == 0
             case .save: parentCount > 0
-            case .repair: parentCount > 1 && stamp.author.isEmpty && stamp.message.isEmpty
+            case .repair:
+                parentCount > (rules == .format2 ? 0 : 1) && stamp.author.isEmpty && stamp.message.isEmpty
             }
         guard fits else {
             throw MalformedData("a change has parents or an author that its kind does not allow")

@@ -15,13 +15,17 @@ public struct Change: Sendable {
     public var message: [UInt8] { stamp.message }
     /// Whether this is a merge's tidying, which has no author and is the same on every machine.
     public let isRepair: Bool
+    /// The format that it is written in. A root is always of format 1.
+    public let rules: MergeRules
 
     /// For a root, the version that it began as, in a history that its author had lost.
     let copyOf: Version
     let format: TextFormat
     let patch: Patch
-    /// For a repair, the places where it kept both versions.
+    /// For a format 1 repair, the places where it kept both versions.
     let marks: [ConflictMark]
+    /// Empty in format 1.
+    let verdicts: Verdicts
     let stamp: Stamp
 
     var isRoot: Bool { parents.heads.isEmpty }
@@ -30,13 +34,15 @@ public struct Change: Sendable {
 extension Change {
     /// Makes a change and derives its id.
     init(
-        parents: Version, isRepair: Bool = false, copyOf: Version = .empty, format: TextFormat, patch: Patch,
-        marks: [ConflictMark] = [], stamp: Stamp
+        parents: Version, isRepair: Bool = false, rules: MergeRules = .format1, copyOf: Version = .empty,
+        format: TextFormat, patch: Patch,
+        marks: [ConflictMark] = [], verdicts: Verdicts = Verdicts(), stamp: Stamp
     ) {
         self.init(
-            id: ChangeID(.zero), parents: parents, isRepair: isRepair, copyOf: copyOf, format: format,
+            id: ChangeID(.zero), parents: parents, isRepair: isRepair, rules: rules, copyOf: copyOf,
+            format: format,
             patch: patch,
-            marks: marks, stamp: stamp)
+            marks: marks, verdicts: verdicts, stamp: stamp)
         id = ChangeID(ID(hashing: encoded(withStamp: !isRoot)))
     }
 

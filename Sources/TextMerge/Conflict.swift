@@ -16,7 +16,7 @@ public struct Conflict: Equatable, Sendable {
         case movedTwice = "moved-twice"
         /// Two values for one place in a JSON text. One stands.
         case jsonValue = "json-value"
-        /// Two values for one key of the front matter. One stands.
+        /// Two values for one key of the front matter. Each author's lines stand.
         case frontMatterValue = "front-matter-value"
     }
 
@@ -26,6 +26,8 @@ public struct Conflict: Equatable, Sendable {
         public let authors: [[UInt8]]
         /// What takes the place of the conflict's lines: UTF-8 with LF after each line. Empty for a deletion.
         public let text: [UInt8]
+        /// For lines that were moved twice, the line that they follow in this version. Empty for the top.
+        public internal(set) var lineAbove: [UInt8]?
     }
 
     /// Lines of the current content, counted from 0.
@@ -33,9 +35,12 @@ public struct Conflict: Equatable, Sendable {
     /// In ascending order.
     public let authors: [[UInt8]]
     public internal(set) var reason: Reason = .overlap
-    /// The lines as they stand: UTF-8 with LF after each.
+    /// The lines as they stand: UTF-8 with LF after each. In very long lines of JSON, just the value.
     public internal(set) var text: [UInt8] = []
+    /// Where only one version stands in the text, it is the first.
     public internal(set) var versions: [Version] = []
+    /// Nil for a format 1 conflict.
+    var disputeID: Int?
 
     public static func == (left: Conflict, right: Conflict) -> Bool {
         left.lines == right.lines && left.authors == right.authors

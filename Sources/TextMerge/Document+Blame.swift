@@ -77,7 +77,7 @@ private struct Blame {
         while let repair = line.latest, history.entries[repair].kind == .repair {
             let sources = history.graph.parents(of: repair).compactMap { source(line.text, at: $0) }
             guard let source = sources.min(by: { history.precedes($0.latest!, $1.latest!) }) else {
-                return line.latestSave ?? nearestSave(before: repair)
+                return line.latestSave ?? history.nearestSave(upTo: repair)
             }
             line = source
         }
@@ -90,14 +90,6 @@ private struct Blame {
             linesByText[node] = Dictionary(lines(at: [node]).map { ($0.text, $0) }) { first, _ in first }
         }
         return linesByText[node]?[text]
-    }
-
-    private func nearestSave(before repair: Node) -> Node {
-        var node = repair
-        while history.entries[node].kind == .repair {
-            node = history.graph.parents(of: node).max(by: history.precedes)!
-        }
-        return node
     }
 
     private func touch(_ line: inout TouchedLine, by node: Node) {

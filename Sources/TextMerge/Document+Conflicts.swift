@@ -6,10 +6,40 @@ extension Document {
         history.marks.values.joined() + storage.replica.tidied(at: history.graph.heads).marks
     }
 
-    /// The places where several versions were kept, in order. Each is listed until one of its lines is edited.
+    var standingDisputes: [Standing] {
+        let open = storage.replica.openDisputes(at: history.graph.heads)
+        return open.isEmpty
+            ? [] : Standing.all(open, in: storage.replica.tidied(at: history.graph.heads).text)
+    }
+
+    /// The places where a merge had to guess, in order. Each is listed until one of its lines is edited, or a save
+    /// names it as settled.
     public var conflicts: [Conflict] {
+        let disputed = standingDisputes.map(conflict)
+        let lines = Set(disputed.flatMap(\.lines))
+        return (disputed + markedConflicts.filter { !$0.lines.contains(where: lines.contains) })
+            .sorted { $0.lines.lowerBound < $1.lines.lowerBound }
+    }
+
+    private func conflict(_ standing: Standing) -> Conflict {
         let history = history
-        guard history.graph.heads.count > 1 || !history.marks.isEmpty else { return [] }
+        let versions = standing.dispute.choices.map { choice in
+            Conflict.Version(
+                authors: Set(choice.editors.compactMap(history.node).map { history.entries[$0].author })
+                    .ascending,
+                text: standing.excerpt(keeping: choice.content),
+                lineAbove: standing.lineAbove(keeping: choice.content))
+        }
+        return Conflict(
+            lines: standing.lines, authors: Set(versions.flatMap(\.authors)).ascending,
+            reason: standing.dispute.reason,
+            text: standing.excerpt, versions: versions, disputeID: standing.dispute.id)
+    }
+
+    /// The conflicts of format 1.
+    private var markedConflicts: [Conflict] {
+        let history = history
+        guard history.graph.heads.count > 1 || !history.marks.isEmpty, !marks.isEmpty else { return [] }
         let text = storage.replica.tidied(at: history.graph.heads).text
         var found: [(lines: Range<Int>, authors: Set<Bytes>)] = []
         for (lines, mark) in ConflictMark.places(of: marks, in: text) {
@@ -30,27 +60,6 @@ extension Document {
                 lines: lines, authors: authors.ascending, text: Bytes(texts.joined()),
                 versions: history.versions(of: texts, editedBy: editors, among: authors))
         }
-    }
-
-    /// The current content with one of a conflict's versions in the place of its lines.
-    ///
-    /// The document is not altered: save the result to make it so. Throws if the conflict is no longer listed.
-    /// - Parameter index: An index into `conflict.versions`.
-    public func content(settling conflict: Conflict, keeping index: Int) throws -> [UInt8] {
-        guard conflicts.contains(where: { $0 == conflict && $0.text == conflict.text }),
-            let format = history.clock(at: history.graph.heads)?.format
-        else {
-            throw DocumentError(
-                "the text has changed since that conflict was listed: list the conflicts again")
-        }
-        guard conflict.versions.indices.contains(index) else {
-            throw DocumentError("that conflict has only \(conflict.versions.count) versions")
-        }
-        var text = storage.replica.tidied(at: history.graph.heads).text
-        let lines = text.lineRanges(in: text.indices)[conflict.lines]
-        text.replaceSubrange(
-            lines.first!.lowerBound..<lines.last!.upperBound, with: conflict.versions[index].text)
-        return format.file(of: text)
     }
 }
 

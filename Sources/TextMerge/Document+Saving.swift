@@ -14,11 +14,11 @@ extension Document {
         outline.count(history.entries.count)
         for node in history.entries.indices {
             let change = history.change(node)
-            outline.byte(change.kind.rawValue)
+            outline.byte(change.tag.byte)
             outline.byte(change.format.byte)
             outline.list(history.graph.parents(of: node).sorted(by: >)) { $0.count(node - $1) }
             if change.isRoot { change.copyOf.write(to: &outline) }
-            if change.isRepair { outline.list(change.marks) { $1.write(to: &$0) } }
+            change.writeFindings(to: &outline)
             outline.count(authors[change.author] ?? authors.count)
             if authors[change.author] == nil {
                 outline.blob(change.author)
@@ -83,7 +83,8 @@ private struct Columns {
     var time: Int64 = 0
 
     mutating func nextChange(after ids: [ChangeID]) throws -> (change: Change, parents: [Node]) {
-        let kind = try Change.Kind(byte: outline.byte())
+        let tag = try Change.Tag(byte: outline.byte())
+        let kind = tag.kind
         let format = try TextFormat(byte: outline.byte())
         var parents: [Node] = []
         for _ in 0..<(try outline.count(atMost: ids.count)) {
@@ -97,18 +98,19 @@ private struct Columns {
         if heads.count > 1 { heads.sort() }
         let version = Version(heads)
         let copyOf = kind == .root ? try Version(from: &outline) : .empty
-        let marks = kind == .repair ? try outline.list(ConflictMark.init) : []
+        let (marks, verdicts) = try tag.readFindings(from: &outline)
         let author = try outline.count(atMost: authors.count)
         if author == authors.count { authors.append(try outline.blob(atMost: Stamp.maximumAuthorBytes)) }
         time &+= try outline.signed()
         let stamp = Stamp(
             author: authors[author], timeMillis: time,
             message: try outline.blob(atMost: Stamp.maximumMessageBytes))
-        try kind.check(parentCount: version.heads.count, stamp: stamp)
+        try tag.check(parentCount: version.heads.count, stamp: stamp)
         let (list, insertedBytes) = try Patch.readEdits(from: &edits)
         let change = Change(
-            parents: version, isRepair: kind == .repair, copyOf: copyOf, format: format,
-            patch: Patch(edits: list, inserted: try text.raw(insertedBytes)), marks: marks, stamp: stamp)
+            parents: version, isRepair: kind == .repair, rules: tag.rules, copyOf: copyOf, format: format,
+            patch: Patch(edits: list, inserted: try text.raw(insertedBytes)), marks: marks,
+            verdicts: verdicts, stamp: stamp)
         return (change, parents)
     }
 }

@@ -13,6 +13,9 @@ extension Document {
             table.lines(of: storage.replica.tidied(at: $0).text)
         }
         table.flagRivals(in: &lines[1], by: marks)
+        for standing in standingDisputes where standing.dispute.rivals != nil {
+            for line in standing.lines { lines[1][line].isRival = true }
+        }
         let undone = LineMerge.merge(base: lines[0], lines[1], lines[2], table: table, leftPrevails: true)
 
         let after = history.entries[node].clock.format

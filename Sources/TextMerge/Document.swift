@@ -25,6 +25,9 @@ public struct Document {
     /// The changes that no other descends from.
     public var version: Version { history.version(of: history.graph.heads) }
 
+    /// The rules that merge the current version.
+    public var rules: MergeRules { history.rules(at: history.graph.heads) }
+
     /// The merge of all changes.
     public var content: [UInt8] { storage.replica.content(at: history.graph.heads) }
 
@@ -42,9 +45,42 @@ public struct Document {
         to content: [UInt8], on base: Version? = nil, author: [UInt8], timeMillis: Int64,
         message: [UInt8] = []
     ) throws -> [Change] {
-        let heads = try base.map(heads) ?? history.graph.heads
+        try change(
+            to: content, on: base, author: author, timeMillis: timeMillis, message: message, rules: .format1)
+    }
+
+    /// As `change(to:on:author:timeMillis:message:)`, which writes format 1, but in the format of `rules`.
+    ///
+    /// A root is always of format 1, and a repair is of the format that merged `base`.
+    /// - Parameter settling: Conflicts that this save ends, even if it leaves their lines as they are. Naming one that
+    ///   a format 2 merge found makes the save format 2, as its history is already.
+    @discardableResult
+    public mutating func change(
+        to content: [UInt8], on base: Version? = nil, author: [UInt8], timeMillis: Int64,
+        message: [UInt8] = [], rules: MergeRules, settling: [Conflict] = []
+    ) throws -> [Change] {
+        let (heads, settled) = (
+            try base.map(heads) ?? history.graph.heads, Set(settling.compactMap(\.disputeID))
+        )
+        let rules = settled.isEmpty ? rules : max(rules, history.rules(at: heads))
         return try ownStorage().replica.save(
-            content, on: heads, stamp: Stamp(author: author, timeMillis: timeMillis, message: message))
+            content, on: heads, stamp: Stamp(author: author, timeMillis: timeMillis, message: message),
+            rules: rules, settling: settled)
+    }
+
+    /// Merges the current heads under format 2, and records the result as a repair: a change with no author, which is
+    /// the same on every machine that has these heads.
+    ///
+    /// This raises a history to format 2 without a save, which may alter the content if it has several heads. It also
+    /// spares whoever loads the history from merging them again.
+    /// - Returns: The change to pass on, already applied. Nil if there is no change yet, or one head in format 2.
+    @discardableResult
+    public mutating func recordMerge() throws -> Change? {
+        let heads = history.graph.heads
+        guard heads.count > 1 || rules == .format1, let repair = storage.replica.format2Repair(at: heads)
+        else { return nil }
+        try apply(repair)
+        return repair
     }
 
     /// Adds a root for a file that began as `copyOf`. Once that version is known, it is the base for merging the root.

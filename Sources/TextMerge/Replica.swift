@@ -41,7 +41,10 @@ struct Replica {
     }
 
     /// Records a save on `heads`, after the repair that makes their tidied merge real, if it needs one.
-    mutating func save(_ content: Bytes, on heads: [Node], copyOf: Version = .empty, stamp: Stamp) throws
+    mutating func save(
+        _ content: Bytes, on heads: [Node], copyOf: Version = .empty, stamp: Stamp,
+        rules: MergeRules = .format1, settling: Set<Int> = []
+    ) throws
         -> [Change]
     {
         guard stamp.author.count <= Stamp.maximumAuthorBytes, stamp.message.count <= Stamp.maximumMessageBytes
@@ -55,11 +58,19 @@ struct Replica {
             throw DocumentError("the text is longer than \(Patch.maximumTextBytes) bytes: split it")
         }
         let repair = repair(at: heads)
-        let save = Change(
-            parents: repair.map { Version([$0.id]) } ?? history.version(of: heads), copyOf: copyOf,
-            format: format,
-            patch: heads.isEmpty ? Patch(inserting: text) : Patch(from: tidied(at: heads).text, to: text),
-            stamp: stamp)
+        let parents = repair.map { Version([$0.id]) } ?? history.version(of: heads)
+        let save: Change
+        if rules == .format1 || heads.isEmpty {
+            let patch = heads.isEmpty ? Patch(inserting: text) : Patch(from: tidied(at: heads).text, to: text)
+            save = Change(parents: parents, copyOf: copyOf, format: format, patch: patch, stamp: stamp)
+        } else {
+            let open = openDisputes(at: heads)
+            let left = Set(Standing.all(open, in: text).map(\.dispute.id)).subtracting(settling)
+            save = Change(
+                parents: parents, rules: .format2, format: format,
+                patch: Patch(rewriting: tidied(at: heads).text, to: text),
+                verdicts: Verdicts(settled: Set(open.map(\.id)).subtracting(left).sorted()), stamp: stamp)
+        }
         let changes = repair.map { [$0, save] } ?? [save]
         var isNew = false
         for change in changes { isNew = try apply(change) }
@@ -71,14 +82,39 @@ struct Replica {
     mutating func repair(at heads: [Node]) -> Change? {
         guard heads.count > 1, let format = history.clock(at: heads)?.format else { return nil }
         let (tidy, raw) = (tidied(at: heads), rawText(at: heads))
-        guard !tidy.marks.isEmpty || !tidy.text.matches(raw) else { return nil }
-        // A root's time may differ between machines, and a repair's bytes must not.
-        let time = heads.map { history.entries[$0] }.filter { $0.kind != .root }.map(\.timeMillis)
-            .max()
+        guard !tidy.marks.isEmpty || !tidy.verdicts.isEmpty || !tidy.text.matches(raw) else { return nil }
+        guard history.rules(at: heads) == .format1 else { return format2Repair(at: heads, to: tidy) }
         return Change(
             parents: history.version(of: heads), isRepair: true, format: format,
             patch: Patch(repairing: raw, to: tidy.text),
-            marks: tidy.marks, stamp: Stamp(timeMillis: time ?? 0))
+            marks: tidy.marks, stamp: repairStamp(at: heads))
+    }
+
+    /// The change that makes the format 2 merge of `heads` a version of its own, even if it has no edits.
+    mutating func format2Repair(at heads: [Node]) -> Change? {
+        let isTidied = heads.count == 1 || history.rules(at: heads) == .format2
+        return format2Repair(at: heads, to: isTidied ? tidied(at: heads) : merge(heads, under: .format2))
+    }
+
+    private mutating func format2Repair(at heads: [Node], to tidy: Tidied) -> Change? {
+        guard let format = history.clock(at: heads)?.format else { return nil }
+        return Change(
+            parents: history.version(of: heads), isRepair: true, rules: .format2, format: format,
+            patch: Patch(rewriting: rawText(at: heads), to: tidy.text), verdicts: tidy.verdicts,
+            stamp: repairStamp(at: heads))
+    }
+
+    /// A root's time may differ between machines, and a repair's bytes must not.
+    private func repairStamp(at heads: [Node]) -> Stamp {
+        Stamp(
+            timeMillis: heads.map { history.entries[$0] }.filter { $0.kind != .root }.map(\.timeMillis).max()
+                ?? 0)
+    }
+
+    /// Those that repairs have recorded and no save has settled, and those of the merge of `heads` itself.
+    mutating func openDisputes(at heads: [Node]) -> [Dispute] {
+        history.openDisputes(at: heads, asOf: heads)
+            + (heads.count > 1 ? tidied(at: heads).verdicts.disputes : [])
     }
 
     mutating func rawText(at heads: [Node]) -> Bytes {
@@ -89,16 +125,23 @@ struct Replica {
     mutating func tidied(at heads: [Node]) -> Tidied {
         guard heads.count > 1 else { return Tidied(text: rawText(at: heads)) }
         if let known = merges.value(at: heads) { return known }
+        let result = merge(heads, under: history.rules(at: heads))
+        merges.remember(result, at: heads, bytes: result.text.count)
+        return result
+    }
+
+    private mutating func merge(_ heads: [Node], under rules: MergeRules) -> Tidied {
         if heads == history.graph.heads { walker.trim(for: heads, in: history.graph) }
         if history.roots.count > 1, history.graph.criticalNode(of: heads) == EventGraph.origin {
             kinship.update(in: history, walker: &walker)
         }
-        let result =
-            Tidying.tidy(
+        if rules == .format2 {
+            return Folding.tidy(
                 heads, in: history, weave: walker.readableWeave(for: heads, in: history), kinship: kinship)
+        }
+        return Tidying.tidy(
+            heads, in: history, weave: walker.readableWeave(for: heads, in: history), kinship: kinship)
             ?? Tidied(text: rawText(at: heads))
-        merges.remember(result, at: heads, bytes: result.text.count)
-        return result
     }
 
     mutating func content(at heads: [Node]) -> Bytes {

@@ -5,6 +5,9 @@ struct History {
     struct Entry {
         let id: ChangeID
         let kind: Change.Kind
+        /// The format of the change itself, and the highest among it and its ancestors.
+        let rules: MergeRules
+        let highestRules: MergeRules
         let clock: FormatClock
         /// Ranges in `History.edits` and `History.inserted`.
         let edits: Range<Int>
@@ -23,6 +26,7 @@ struct History {
     private(set) var roots: [Node] = []
     private(set) var copies: [Node: Version] = [:]
     private(set) var marks: [Node: [ConflictMark]] = [:]
+    private(set) var verdicts: [Node: Verdicts] = [:]
     private var messages: [Node: Bytes] = [:]
     private var nodes: [ChangeID: Node] = [:]
 
@@ -50,6 +54,11 @@ struct History {
         return clock
     }
 
+    /// The rules that merge a version.
+    func rules(at version: [Node]) -> MergeRules {
+        version.contains { entries[$0].highestRules == .format2 } ? .format2 : .format1
+    }
+
     func stamp(of node: Node) -> Stamp {
         Stamp(
             author: entries[node].author, timeMillis: entries[node].timeMillis, message: messages[node] ?? [])
@@ -59,14 +68,22 @@ struct History {
         let entry = entries[node]
         return Change(
             id: entry.id, parents: version(of: graph.parents(of: node)), isRepair: entry.kind == .repair,
+            rules: entry.rules,
             copyOf: copies[node] ?? .empty, format: entry.clock.format,
             patch: Patch(edits: Array(edits[entry.edits]), inserted: Bytes(inserted[entry.inserted])),
-            marks: marks[node] ?? [], stamp: stamp(of: node))
+            marks: marks[node] ?? [], verdicts: verdicts[node] ?? Verdicts(), stamp: stamp(of: node))
     }
 
     /// Orders changes alike on every machine, ancestors first.
     func precedes(_ left: Node, _ right: Node) -> Bool {
         (graph.depth(of: left), entries[left].id) < (graph.depth(of: right), entries[right].id)
+    }
+
+    /// The change itself, or for a repair the latest save or root before it.
+    func nearestSave(upTo start: Node) -> Node {
+        var node = start
+        while entries[node].kind == .repair { node = graph.parents(of: node).max(by: precedes)! }
+        return node
     }
 
     mutating func reserve(_ changeCount: Int) {
@@ -82,7 +99,8 @@ struct History {
         let author = entries.last?.author == change.author ? entries[node - 1].author : change.author
         entries.append(
             Entry(
-                id: change.id, kind: change.kind, clock: clock,
+                id: change.id, kind: change.kind, rules: change.rules,
+                highestRules: max(change.rules, rules(at: parents)), clock: clock,
                 edits: edits.count..<edits.count + change.patch.edits.count,
                 inserted: inserted.count..<inserted.count + change.patch.inserted.count, length: length,
                 author: author, timeMillis: change.timeMillis))
@@ -97,6 +115,7 @@ struct History {
         if change.isRoot { roots.append(node) }
         if !change.copyOf.heads.isEmpty { copies[node] = change.copyOf }
         if !change.marks.isEmpty { marks[node] = change.marks }
+        if !change.verdicts.isEmpty { verdicts[node] = change.verdicts }
         if !change.message.isEmpty { messages[node] = change.message }
     }
 

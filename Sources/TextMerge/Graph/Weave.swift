@@ -104,6 +104,22 @@ struct Weave {
         prepared += version
     }
 
+    /// Visits the bytes that each edit of a change deleted. The change must be woven in, and the weave readable.
+    func forEachDeletion(by node: Node, in history: History, visit: (Bytes) -> Void) {
+        var (next, deleted) = (woven[node - base - 1]!.lowerBound, Bytes())
+        for edit in history.edits[history.entries[node].edits] {
+            deleted.removeAll(keepingCapacity: true)
+            while deleted.count < edit.deleted {
+                let start = tree.records[effects[next].record].start
+                let (text, range) = locate(start..<start + effects[next].length, in: history)
+                deleted.append(range, of: text)
+                next += 1
+            }
+            if edit.inserted > 0 { next += 1 }
+            if edit.deleted > 0 { visit(deleted) }
+        }
+    }
+
     private mutating func step(_ effect: Effect, by step: Int32) {
         var (record, rest) = (effect.record, effect.length)
         while rest > 0 {

@@ -5,9 +5,11 @@ struct Tidied {
     let text: Bytes
     /// The places where this very merge kept several versions.
     var marks: [ConflictMark] = []
+    /// What a format 2 merge has in the place of marks.
+    var verdicts: Verdicts = Verdicts()
 }
 
-/// One computation of a tidied merge: a pure function of the heads and their ancestors.
+/// One computation of a format 1 merge, which is frozen: a pure function of the heads and their ancestors.
 ///
 /// If the weave shows no collision, the raw merge stands. Otherwise the heads' texts are folded together in id order
 /// by three-way merges, each on the tidied merge of the common ancestors. A budget, divided at each level of that
@@ -47,7 +49,7 @@ struct Tidying {
         }
     }
 
-    private static func collide(_ heads: [Node], in weave: Weave, history: History) -> Bool {
+    static func collide(_ heads: [Node], in weave: Weave, history: History) -> Bool {
         guard heads.count <= 64 else { return true }
         let holders = history.graph.holders(heads.map { [$0] }, after: weave.base)
         return history.hasUnsharedCopying(holders)

@@ -1,0 +1,179 @@
+import Basics
+
+/// One computation of a format 2 merge: a pure function of the heads and their ancestors.
+///
+/// The heads' texts are folded together by three-way merges, each on the merge of the common ancestors. A budget,
+/// divided at each level of that recursion, bounds it, and beyond the budget the base is only a likeness. A poor base
+/// could make a word look deleted or a line look moved, so `Audit` then checks the result against what the saves
+/// really did. The promise that nothing is lost rests on that check alone.
+struct Folding {
+    private static let budget: Int = 64
+    /// Longer texts are read again rather than kept.
+    private static let longestKept: Int = 1 << 18
+
+    private struct Request: Hashable {
+        let heads: [Node]
+        let budget: Int
+    }
+
+    let history: History
+    let weave: Weave
+    /// The change that is critical for the heads.
+    let floor: Node
+    private let kinship: Kinship
+    private var results: [Request: ThreeWayMerge] = [:]
+
+    /// The weave must hold the heads and be readable.
+    static func tidy(_ heads: [Node], in history: History, weave: Weave, kinship: Kinship) -> Tidied {
+        var folding = Folding(
+            history: history, weave: weave, floor: history.graph.criticalNode(of: heads), kinship: kinship)
+        var merge = folding.fold(heads, budget: budget)
+        let known = history.openDisputes(at: heads, asOf: heads) + history.markedDisputes(at: heads)
+        var audit = Audit(heads, after: folding.floor, in: history, weave: weave, open: known)
+        let ordered = heads.sorted { history.entries[$0].id < history.entries[$1].id }
+        for head in ordered {
+            audit.check(&merge, against: head, text: folding.merged([head], budget: 0).draft.bytes)
+        }
+        let standing =
+            merge.disputes.isEmpty ? [] : Standing.all(known + merge.disputes, in: merge.draft.bytes)
+        let recorded = Set(known.map(\.id))
+        let fresh = folding.withOneChangePerAuthor(
+            standing.map(\.dispute).filter { !recorded.contains($0.id) }, heads: heads)
+        return Tidied(
+            text: merge.draft.bytes, verdicts: Verdicts(disputes: fresh, retired: merge.retired.sorted()))
+    }
+
+    /// The raw merge of a version.
+    func draft(at version: [Node]) -> Draft {
+        var draft = Draft()
+        draft.reserve(version.first.map { history.entries[$0].length } ?? 0)
+        weave.forEachStrand(seenBy: history.graph.holders([version], after: weave.base)) { strand in
+            guard strand.survives else { return true }
+            let ((text, range), node) = (weave.locate(strand.bytes, in: history), weave.inserter(of: strand))
+            // The changes up to the floor may or may not be in a weave, so they must not be told apart.
+            draft.append(range, of: text, place: strand.place, node: node > floor ? node : EventGraph.origin)
+            return true
+        }
+        if !draft.bytes.isEmpty, draft.bytes.last != newline { draft.append([newline]) }
+        return draft
+    }
+
+    /// A head, or the base that some ancestors make.
+    private mutating func merged(_ heads: [Node], budget: Int) -> ThreeWayMerge {
+        let canFold = heads.count > 1 && budget >= heads.count - 1
+        let request = Request(heads: heads, budget: canFold ? budget : 0)
+        if let known = results[request] { return known }
+        let result: ThreeWayMerge
+        if heads.count < 2 || !Tidying.collide(heads, in: weave, history: history) {
+            result = ThreeWayMerge(draft: draft(at: heads))
+        } else {
+            result = canFold ? fold(heads, budget: budget) : ThreeWayMerge(draft: likeness(of: heads))
+        }
+        if result.draft.count <= Self.longestKept { results[request] = result }
+        return result
+    }
+
+    /// Stands for a merge that there is no budget for: the raw merge, unless repairs have crossed in it and doubled
+    /// lines. Then the latest head is nearer the truth.
+    private func likeness(of heads: [Node]) -> Draft {
+        let latest = heads.max(by: history.precedes)!
+        var hasOtherRepair = false
+        history.graph.difference(heads, [latest]) { node, _ in
+            hasOtherRepair = hasOtherRepair || history.entries[node].kind != .save
+        }
+        return draft(at: hasOtherRepair ? [latest] : heads)
+    }
+
+    private mutating func fold(_ heads: [Node], budget: Int) -> ThreeWayMerge {
+        let order = kinship.foldingOrder(of: heads, in: history)
+        let share = budget / max(2, heads.count - 1)
+        var result = merged([order[0]], budget: 0)
+        for count in 1..<order.count {
+            let versions = Sides(Array(order[..<count]), [order[count]])
+            let holders = history.graph.holders([versions.left, versions.right], after: floor)
+            let common = history.graph.commonAncestors(versions.left, versions.right)
+            let copied =
+                common.isEmpty ? kinship.start(of: order[count], among: versions.left, in: history) : nil
+            let ancestors = twin(among: holders, after: common) ?? copied ?? common
+            let base = ancestors.isEmpty ? nil : merged(ancestors, budget: share)
+            func open(at version: [Node], asOf wider: [Node]) -> [Dispute] {
+                history.openDisputes(at: version, asOf: wider) + history.markedDisputes(at: version)
+            }
+            let step = ThreeWayMerge.merge(
+                base: base?.draft, Sides(result.draft, merged(versions.right, budget: 0).draft),
+                open: ThreeWayMerge.Disputes(
+                    base: open(at: ancestors, asOf: ancestors) + (base?.disputes ?? []),
+                    sides: Sides(
+                        result.disputes + open(at: versions.left, asOf: heads),
+                        open(at: versions.right, asOf: heads))),
+                witness: witness(versions, holders: holders))
+            result = ThreeWayMerge(
+                draft: step.draft, disputes: step.disputes + result.disputes,
+                retired: result.retired + step.retired)
+            // A root that began as a known version left words out of it, though no edit of its own deletes them.
+            if ancestors == copied, let text = base?.draft.bytes, ancestors.allSatisfy({ holders[$0] == 1 }) {
+                result.retired += text.words(in: text.indices).removing(
+                    step.draft.bytes.words(in: step.draft.bytes.indices))
+            }
+        }
+        return result
+    }
+
+    private func witness(_ versions: Sides<[Node]>, holders: Holders) -> Witness {
+        let (history, weave) = (history, weave)
+        func isOwnSave(_ node: Node, of sides: ClosedRange<UInt64>) -> Bool {
+            sides.contains(holders[node]) && history.entries[node].kind != .repair
+        }
+        var deletions: [(places: Range<Int>, record: Int32)]?
+        return Witness(
+            writer: { node in
+                guard isOwnSave(node, of: 1...2) else { return nil }
+                // A root's author may yet change, so each root counts as an author of its own.
+                return history.entries[node].kind == .root
+                    ? node : history.entries[node].author.key(history.entries[node].author.indices)
+            },
+            deleters: { side, places in
+                if deletions == nil { deletions = weave.deletions(seenBy: holders) }
+                return deletions![deletions!.boundary(past: { $0.places.upperBound > places.lowerBound })...]
+                    .prefix { $0.places.lowerBound < places.upperBound }.flatMap {
+                        weave.deleters(ofRecord: Int($0.record))
+                    }
+                    .filter { isOwnSave($0, of: UInt64(side + 1)...UInt64(side + 1)) }
+            },
+            latestSaves: Sides { side in
+                holders.nodes.filter { isOwnSave($0, of: UInt64(side + 1)...UInt64(side + 1)) }.max(
+                    by: history.precedes
+                ).map { [$0] } ?? []
+            }, id: { history.entries[$0].id })
+    }
+
+    /// Of the ids in older disputes only ancestors count, as any others are known on some machines and not on all.
+    private func withOneChangePerAuthor(_ disputes: [Dispute], heads: [Node]) -> [Dispute] {
+        guard !disputes.isEmpty else { return [] }
+        let holders = history.graph.holders([heads], after: EventGraph.origin)
+        return disputes.map { dispute in
+            var dispute = dispute
+            for (index, choice) in dispute.choices.enumerated() {
+                var authors: Set<Bytes> = []
+                dispute.choices[index].editors = Version(choice.editors).heads.filter { id in
+                    guard let node = history.node(id), holders[node] != 0 else { return false }
+                    return history.entries[node].kind == .root
+                        || authors.insert(history.entries[node].author).inserted
+                }
+            }
+            return dispute
+        }
+    }
+}
+
+extension [Int] {
+    /// Leaves out one copy of a key for each in `others`.
+    fileprivate func removing(_ others: [Int]) -> [Int] {
+        var counts: [Int: Int] = [:]
+        for key in others { counts[key, default: 0] += 1 }
+        return filter { key in
+            counts[key, default: 0] -= 1
+            return counts[key]! < 0
+        }
+    }
+}

@@ -1,0 +1,63 @@
+import Basics
+
+/// What some changes did to words, read from their own edits. No merge and no diff has a say in it.
+struct WordLedger {
+    /// How often each word was deleted, by its key. A move counts.
+    private(set) var deleted: [Int: Int] = [:]
+    /// The words of which some change left fewer than it found.
+    private(set) var removed: Set<Int> = []
+    /// The words that one save both deleted and inserted.
+    private(set) var retyped: Set<Int> = []
+    /// Whether one save both deleted and inserted a line.
+    private(set) var hasMovedLine: Bool = false
+
+    /// Counts only the words for which `matters` holds. A repair only copies text about, so it counts only for the
+    /// words that it retired.
+    init(of nodes: [Node], in history: History, weave: Weave, matters: (Int) -> Bool) {
+        for node in nodes {
+            retire((history.verdicts[node]?.retired ?? []).filter(matters))
+            guard history.entries[node].kind == .save else { continue }
+            var (gone, lines) = ([Int: (deleted: Int, inserted: Int)](), Set<Int>())
+            weave.forEachDeletion(by: node, in: history) { text in
+                text.forEachWord(in: text.indices) { range in
+                    if case let word = text.key(range), matters(word) {
+                        gone[word, default: (0, 0)].deleted += 1
+                    }
+                }
+                guard text.last == newline else { return }
+                lines.formUnion(text.lineRanges(in: text.indices).filter(text.hasWords).map { text.key($0) })
+            }
+            guard !gone.isEmpty || !lines.isEmpty else { continue }
+            let text = history.inserted
+            history.forEachInsertion(by: node) { range in
+                text.forEachWord(in: range) { gone[text.key($0)]?.inserted += 1 }
+                if !lines.isEmpty,
+                    text.lineRanges(in: range).contains(where: { lines.contains(text.key($0)) })
+                {
+                    hasMovedLine = true
+                }
+            }
+            for (word, counts) in gone {
+                deleted[word, default: 0] += counts.deleted
+                if counts.inserted < counts.deleted { removed.insert(word) }
+                if counts.inserted > 0 { retyped.insert(word) }
+            }
+        }
+    }
+
+    mutating func retire(_ words: [Int]) {
+        for word in words { deleted[word, default: 0] += 1 }
+        removed.formUnion(words)
+    }
+}
+
+extension History {
+    /// Visits what each edit of a change inserted, as a range of `inserted`.
+    func forEachInsertion(by node: Node, visit: (Range<Int>) -> Void) {
+        var start = entries[node].inserted.lowerBound
+        for edit in edits[entries[node].edits] where edit.inserted > 0 {
+            visit(start..<start + edit.inserted)
+            start += edit.inserted
+        }
+    }
+}
