@@ -92,7 +92,7 @@ struct Replica {
 
     /// The change that makes the format 2 merge of `heads` a version of its own, even if it has no edits.
     mutating func format2Repair(at heads: [Node]) -> Change? {
-        let isTidied = heads.count == 1 || history.rules(at: heads) == .format2
+        let isTidied = heads.count < 2 || history.rules(at: heads) == .format2
         return format2Repair(at: heads, to: isTidied ? tidied(at: heads) : merge(heads, under: .format2))
     }
 
@@ -100,7 +100,7 @@ struct Replica {
         guard let format = history.clock(at: heads)?.format else { return nil }
         return Change(
             parents: history.version(of: heads), isRepair: true, rules: .format2, format: format,
-            patch: Patch(rewriting: rawText(at: heads), to: tidy.text), verdicts: tidy.verdicts,
+            patch: Patch(tidying: rawText(at: heads), to: tidy.text), verdicts: tidy.verdicts,
             stamp: repairStamp(at: heads))
     }
 
@@ -136,8 +136,10 @@ struct Replica {
             kinship.update(in: history, walker: &walker)
         }
         if rules == .format2 {
-            return Folding.tidy(
+            var folding = Folding(
                 heads, in: history, weave: walker.readableWeave(for: heads, in: history), kinship: kinship)
+            walker.shedIfLarge()
+            return folding.tidy()
         }
         return Tidying.tidy(
             heads, in: history, weave: walker.readableWeave(for: heads, in: history), kinship: kinship)

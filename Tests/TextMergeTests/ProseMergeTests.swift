@@ -24,13 +24,19 @@ private struct EditedPair {
         }
         (sides, hasMoved) = (edited.map(\.text), edited.contains(where: \.hasMoved))
     }
+
+    func merge(under rules: MergeRules) throws -> Document {
+        try rules == .format1 ? merged(base, sides[0], sides[1]) : merged2(base, sides)
+    }
 }
 
 struct ProseMergeTests {
-    @Test(arguments: 0..<10) func noWordIsInventedOrLost(batch: Int) throws {
+    @Test(arguments: 0..<10, MergeRules.allCases) func noWordIsInventedOrLost(batch: Int, rules: MergeRules)
+        throws
+    {
         for seed in batch * 200..<(batch + 1) * 200 {
             let pair = EditedPair(seed: seed)
-            let result = try merged(pair.base, pair.sides[0], pair.sides[1]).text.words
+            let result = try pair.merge(under: rules).text.words
             let (base, left, right) = (
                 Set(pair.base.words), Set(pair.sides[0].words), Set(pair.sides[1].words)
             )
@@ -46,8 +52,10 @@ struct ProseMergeTests {
         }
     }
 
-    @Test(.enabled(if: FileManager.default.isExecutableFile(atPath: "/usr/bin/git"), "Install git."))
-    func agreesWithGitWhereGitMergesCleanly() throws {
+    @Test(
+        .enabled(if: FileManager.default.isExecutableFile(atPath: "/usr/bin/git"), "Install git."),
+        arguments: MergeRules.allCases)
+    func agreesWithGitWhereGitMergesCleanly(rules: MergeRules) throws {
         let directory = FileManager.default.temporaryDirectory.appendingPathComponent("prose-\(UUID())")
         try FileManager.default.createDirectory(at: directory, withIntermediateDirectories: true)
         defer { try? FileManager.default.removeItem(at: directory) }
@@ -71,11 +79,11 @@ struct ProseMergeTests {
             guard let expected = try? Data(contentsOf: directory.appendingPathComponent("\(index).left"))
             else { continue }
             clean += 1
-            let got = try merged(pair.base, pair.sides[0], pair.sides[1]).content
+            let got = try pair.merge(under: rules).content
             if got != Bytes(expected) { differing.append(index) }
         }
 
         #expect(clean > 800)
-        #expect(differing.count * 100 <= clean, "\(differing) of \(clean)")
+        #expect(differing.count * (rules == .format1 ? 100 : 200) <= clean, "\(differing) of \(clean)")
     }
 }

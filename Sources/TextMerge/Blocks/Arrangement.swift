@@ -20,8 +20,8 @@ struct Sides<Value> {
 /// The merged order of keyed blocks: lines, a table's columns, front matter's keys, or the members of a JSON value.
 ///
 /// It knows nothing of their content. A block stands where a side moved it, or else where the base had it, and new
-/// blocks go in the gap where their side put them. Every block that either side has appears exactly once, even if
-/// the other deleted it: whether it stays is for the caller to say.
+/// blocks go in the gap where their side put them. No block appears twice. Whether one stays that a side deleted is
+/// for the caller to say.
 struct Arrangement {
     /// A block of one side.
     struct Item {
@@ -44,7 +44,12 @@ struct Arrangement {
     /// For each of the base's blocks that was moved to two places, the index of the slot after the later place.
     private(set) var otherPlaces: [Int: Int] = [:]
 
-    init(baseCount: Int, _ items: Sides<[Item]>, describe: (_ side: Int, _ item: Int) -> Addition) {
+    /// - Parameter survivor: For a block of the base that one side has deleted, its place in the weave if it stays
+    ///   all the same, and nil if it goes. Then it gets no slot, and the gaps around it are one.
+    init(
+        baseCount: Int, _ items: Sides<[Item]>, survivor: (_ base: Int) -> Int?,
+        describe: (_ side: Int, _ item: Int) -> Addition
+    ) {
         var indices = Sides { _ in [Int?](repeating: nil, count: baseCount) }
         for side in 0..<2 {
             for (index, item) in items[side].enumerated() { item.base.map { indices[side][$0] = index } }
@@ -84,13 +89,14 @@ struct Arrangement {
             slots.append(slot)
         }
         slots.reserveCapacity(max(items.left.count, items.right.count))
-        for gap in 0...baseCount {
+        func place(_ runs: Sides<[Int]>) {
             var waiting: (side: Int, items: [Int]) = (0, [])
             func release() {
                 for index in waiting.items { place(slot(waiting.side, index)) }
                 waiting.items = []
             }
-            for next in Self.unite(Sides { runs[$0][gap] ?? [] }, slot: slot, describe: describe) {
+            for next in Self.unite(runs, slot: slot, describe: describe) {
+                // The mover's own new children come before the followers.
                 if let first = waiting.items.first,
                     next.base != nil
                         || describe(next.placedBy, next.sides[next.placedBy]!).rank
@@ -102,14 +108,34 @@ struct Arrangement {
                 if let found = next.base.flatMap({ followers[$0] }) { waiting = (1 - next.placedBy, found) }
             }
             release()
+        }
+        var pending = Sides([Int](), [Int]())
+        for gap in 0...baseCount {
+            for side in 0..<2 { pending[side] += runs[side][gap] ?? [] }
             guard gap < baseCount else { break }
             let kept = Sides { indices[$0][gap] }
-            if kept.left != nil || kept.right != nil,
+            guard kept.left != nil || kept.right != nil,
                 !(0..<2).contains(where: { side in kept[side].map { items[side][$0].isMoved } == true })
-            {
-                place(Slot(base: gap, sides: kept, placedBy: kept.left == nil ? 1 : 0))
+            else { continue }
+            var later = Sides([Int](), [Int]())
+            if kept.left == nil || kept.right == nil {
+                guard let position = survivor(gap) else { continue }
+                // The side that deleted it has additions on either side of it, and the weave knows which are which.
+                let deleter = kept.left == nil ? 0 : 1
+                let cut = pending[deleter].firstIndex { describe(deleter, $0).place > position }
+                if cut == 0 {
+                    swap(&later[deleter], &pending[deleter])
+                } else if let cut, !pending[deleter][cut...].allSatisfy({ describe(deleter, $0).isFamiliar })
+                {
+                    later[deleter] = Array(pending[deleter][cut...])
+                    pending[deleter].removeSubrange(cut...)
+                }
             }
+            if !pending.left.isEmpty || !pending.right.isEmpty { place(pending) }
+            place(Slot(base: gap, sides: kept, placedBy: kept.left == nil ? 1 : 0))
+            pending = later
         }
+        place(pending)
     }
 
     /// Arranges blocks that have names, distinct within each version. A name that both sides add is one block.
@@ -122,7 +148,7 @@ struct Arrangement {
             for pair in Anchors.inOrder(pairs) { items[pair.new].isMoved = false }
             return items
         }
-        self.init(baseCount: base.count, items) { side, index in
+        self.init(baseCount: base.count, items, survivor: { _ in .max }) { side, index in
             var addition = describe(side, index)
             (addition.key, addition.isMoved) = (keys[side][index], true)
             return addition

@@ -32,7 +32,7 @@ extension BlockMerge {
     }
 
     /// Makes one guess of all the contests that share rows. In it each version stands once and in one piece, and
-    /// rows that came between them are put after it.
+    /// rows that came between them are put outside it.
     mutating func joinContests() {
         guard !contests.isEmpty else { return }
         var groups: [(span: Range<Int>, contests: [Contest])] = []
@@ -55,6 +55,12 @@ extension BlockMerge {
         for (span, contests) in groups {
             order += next..<span.lowerBound
             let (versions, strangers) = versions(in: span, of: contests)
+            // A row goes before the versions if its side has none of them above it.
+            let firsts = Sides { side in
+                versions.flatMap(\.rows).compactMap { rows[$0].lines[side] }.min() ?? 0
+            }
+            func leads(_ row: Int) -> Bool { (0..<2).allSatisfy { rows[row].lines[$0] ?? -1 < firsts[$0] } }
+            order += strangers.filter(leads)
             let start = order.count
             var choices: [Dispute.Choice] = []
             for version in versions {
@@ -68,7 +74,7 @@ extension BlockMerge {
             if choices.count > 1 {
                 joined.append(Guess(reason: contests[0].reason, rows: start..<order.count, choices: choices))
             }
-            order += strangers
+            order += strangers.filter { !leads($0) }
             next = span.upperBound
         }
         order += next..<rows.count
@@ -95,6 +101,11 @@ extension BlockMerge {
                 for row in version.rows { labels[row, default: []].append([number, index]) }
             }
         }
+        // A row that was put in the middle of a version is part of it.
+        let labelled = labels.keys.sorted()
+        for (above, below) in zip(labelled, labelled.dropFirst()) where labels[above] == labels[below] {
+            for row in above + 1..<below { labels[row] = labels[above] }
+        }
         var versions: [(rows: [Int], text: Bytes, editors: [ChangeID])] = []
         var indices: [[[Int]]: Int] = [:]
         for row in span {
@@ -107,7 +118,9 @@ extension BlockMerge {
             versions[indices[label]!].rows.append(row)
             versions[indices[label]!].text.append(rows[row].bytes, of: draft(of: rows[row]).bytes)
         }
-        if contests.allSatisfy({ $0.versions.count < versions.count }) {
+        if contests.allSatisfy({ $0.versions.count < versions.count }),
+            versions.allSatisfy({ $0.rows.count == versions[0].rows.count })
+        {
             versions.sort { $0.text.lexicographicallyPrecedes($1.text) }
         }
         var distinct: [(rows: [Int], editors: [ChangeID])] = []

@@ -74,28 +74,35 @@ struct BlockMerge {
     }
 
     private mutating func makeRows(settling disputes: [Dispute]) {
+        let chosen = chosenRivals(of: disputes)
+        let rescues = Sides { side in
+            var added: Set<Int>?
+            return Rescue(sides[side], from: sides[1 - side]) { block in
+                if let key = sides[side].items[block].base {
+                    return chosen[key] == nil && isEdited(key, side: side, block: block)
+                }
+                if added == nil { added = sides[1 - side].addedKeys }
+                return !added!.contains(sides[side].text[sides[side].lines(block).lowerBound].key)
+            }
+        }
+        func survivor(_ key: Int) -> Int? {
+            let side = sides.left.block(keyed: key) == nil ? 1 : 0
+            let (block, text) = (sides[side].block(keyed: key)!, sides[side].text)
+            guard
+                chosen[key] != nil || rescues[side].blocks.contains(block)
+                    || rescues[side].margins.contains(block)
+            else { return nil }
+            return text.draft.place(at: text.range(sides[side].lines(block)).lowerBound)
+        }
         var known: Set<Int>?
-        let arrangement = Arrangement(baseCount: base.count, Sides { sides[$0].items }) { side, block in
+        let arrangement = Arrangement(baseCount: base.count, Sides { sides[$0].items }, survivor: survivor) {
+            side, block in
             var addition = addition(side: side, block: block)
             if known == nil { known = Set(base.lines.lazy.map(\.key)) }
             addition.isFamiliar = known!.contains(addition.key)
             return addition
         }
         let slots = arrangement.slots
-        let addedTwice = Sides { side in
-            Set(
-                slots.lazy.filter { $0.base == nil && $0.sides[1 - side] != nil }.compactMap {
-                    $0.sides[side]
-                })
-        }
-        let chosen = chosenRivals(of: disputes)
-        let rescues = Sides { side in
-            Rescue(sides[side], from: sides[1 - side]) { block in
-                sides[side].items[block].base.map {
-                    chosen[$0] == nil && isEdited($0, side: side, block: block)
-                } ?? !addedTwice[side].contains(block)
-            }
-        }
         let secondPlaces = Set(arrangement.otherPlaces.values)
         var rowAtSlot: [Int: Int] = [:]
         var choices: [Int: Contest] = [:]
@@ -279,7 +286,11 @@ struct BlockMerge {
             last.rows.upperBound == added.lowerBound
         {
             guesses[guesses.count - 1].rows = last.rows.lowerBound..<added.upperBound
-        } else if line(of: rows[added.lowerBound]).kind != .blank {
+        } else if line(of: rows[added.lowerBound]).kind != .blank,
+            (0..<2).allSatisfy({
+                !witness.isRepaired[$0] || addition(side: $0, block: slot.sides[$0]!).writer != nil
+            })
+        {
             let choices = [slot.placedBy, 1 - slot.placedBy].map {
                 Dispute.Choice(editors: editors(of: slot, side: $0), content: .lines(0..<0))
             }

@@ -22,9 +22,12 @@ struct BlockSide {
                 let (old, new) = (replacement.lines.old, replacement.lines.new)
                 // Unalike lines are a deletion and an addition, unless the other side has a rival for them.
                 let other = others[old.lowerBound]
+                let isComparable =
+                    new.count <= 2 * old.count + 1
+                    && (old.count > 1 || !new.contains { texts[side][$0].kind == .blank })
                 guard
-                    replacement.isAlike || others[old].contains(Pairing.replaced)
-                        || old.count == 1 && other >= 0
+                    replacement.isAlike || isComparable && others[old].contains(Pairing.replaced)
+                        || isComparable && old.count == 1 && other >= 0
                             && (new.count == 1 || texts[1 - side][other].key != base[old.lowerBound].key)
                 else { continue }
                 for line in new { sources[side][line] = old.lowerBound }
@@ -67,6 +70,11 @@ struct BlockSide {
             line = end
         }
         starts.append(text.count)
+    }
+
+    /// The keys of the lines that are new.
+    var addedKeys: Set<Int> {
+        Set(items.indices.lazy.filter { items[$0].base == nil }.map { text[starts[$0]].key })
     }
 
     func lines(_ block: Int) -> Range<Int> { starts[block]..<starts[block + 1] }

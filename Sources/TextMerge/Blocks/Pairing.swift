@@ -18,11 +18,11 @@ struct Pairing {
 
     /// A larger stretch of changed lines is first divided at lines that begin or end alike.
     private static let smallStretch: Int = 24
+    /// So few repeated lines between changed ones may be equal by chance.
+    private static let chanceLines: Int = 3
     private static let largestStretch: Int = 2000
     private static let edgeBytes: Int = 20
     private static let longestSlide: Int = 64
-    /// Bounds the search for lines that were moved and reworded at once.
-    private static let maximumComparisons: Int = 20_000
 
     private let old: Outline
     private let new: Outline
@@ -81,7 +81,7 @@ struct Pairing {
             )
             .map { $0.shifted(old: gap.old.lowerBound, new: gap.new.lowerBound) }
             for match in gap.matches(around: hunks) { pair(match) }
-            changed += hunks
+            changed += hunks.joined { $0.count <= Self.chanceLines }
         }
         return (changed, anchors.count == unique.count ? [] : unique.filter(isFree))
     }
@@ -100,7 +100,7 @@ struct Pairing {
 
     private mutating func pairAlikeLines(in stretch: Hunk) {
         guard !stretch.old.isEmpty, !stretch.new.isEmpty else { return }
-        // Blank lines between changed ones may have been paired by chance.
+        // Blank and repeated lines between changed ones may have been paired by chance.
         for line in stretch.old where targets[line] >= 0 && !isMoved[targets[line]] {
             sources[targets[line]] = Self.none
             targets[line] = Self.none
@@ -157,7 +157,33 @@ struct Pairing {
             table: table
         ).blocks
         for match in whole.matches(around: blocks) { pair((before[match.old], after[match.new])) }
-        for block in blocks { replace(before[block.old], by: after[block.new]) }
+        for block in blocks {
+            let pairs = grownLines(before[block.old], after[block.new])
+            for match in pairs { pair((before[match.old], after[match.new])) }
+            for rest in block.gaps(between: pairs) { replace(before[rest.old], by: after[rest.new]) }
+        }
+    }
+
+    /// A short line that grew or shrank much is too unlike itself to have been paired. It is known by sharing its
+    /// words with one line and no other. Gives indices into the slices.
+    private func grownLines(_ before: ArraySlice<Int>, _ after: ArraySlice<Int>) -> [Match] {
+        guard before.count + after.count > 2, max(before.count, after.count) <= Self.smallStretch else {
+            return []
+        }
+        let (oldWords, newWords) = (
+            before.map { Set(old.words($0..<$0 + 1)) }, after.map { Set(new.words($0..<$0 + 1)) }
+        )
+        let links = oldWords.map { words in newWords.indices.filter { !words.isDisjoint(with: newWords[$0]) }
+        }
+        let found = links.indices.compactMap { first -> Match? in
+            guard links[first].count == 1, case let second = links[first][0],
+                links.count(where: { $0.contains(second) }) == 1,
+                2 * oldWords[first].intersection(newWords[second]).count
+                    > min(oldWords[first].count, newWords[second].count)
+            else { return nil }
+            return (before.startIndex + first, after.startIndex + second)
+        }
+        return Anchors.inOrder(found)
     }
 
     private mutating func replace(_ before: ArraySlice<Int>, by after: ArraySlice<Int>) {
@@ -167,7 +193,7 @@ struct Pairing {
         let isSingle = before.count == 1 && after.count == 1
         if isSingle, areClose((oldStart, newStart)) { return pair((oldStart, newStart)) }
         let (oldWords, newWords) = (old.words(lines.old).sorted(), new.words(lines.new).sorted())
-        let shared = Self.shared(oldWords, newWords)
+        let shared = oldWords.sharedCount(with: newWords)
         let measure = isSingle ? min(oldWords.count, newWords.count) : max(oldWords.count, newWords.count)
         let isAlike = 5 * shared >= 2 * measure || shared == oldWords.count
         if isSingle, isAlike { return pair((oldStart, newStart)) }
@@ -185,48 +211,24 @@ struct Pairing {
         return before.count > Self.edgeBytes && 3 * (prefix + suffix) >= 2 * max(before.count, after.count)
     }
 
-    /// A line that left one place is the line that appeared in another, if each is much like the other alone.
+    /// Lines that were paired as moved and reworded are no longer part of a replacement.
     private mutating func pairRewordedMoves() {
-        let gone = targets.indices.filter { targets[$0] == Self.none && old.hasWords($0) }
-        let come = sources.indices.filter { sources[$0] == Self.none && new.hasWords($0) }
-        guard !gone.isEmpty, !come.isEmpty, gone.count * come.count <= Self.maximumComparisons else { return }
-        let oldWords = gone.map { old.words($0..<$0 + 1).prefix(Self.longestSlide).sorted() }
-        let newWords = come.map { new.words($0..<$0 + 1).prefix(Self.longestSlide).sorted() }
-        var found: [Match] = []
-        var counts = (old: gone.map { _ in 0 }, new: come.map { _ in 0 })
-        for (first, before) in oldWords.enumerated() {
-            for (second, after) in newWords.enumerated() {
-                let (shared, match) = (Self.shared(before, after), (old: gone[first], new: come[second]))
-                let isTicked =
-                    before == after && old[match.old].kind == .item
-                    && old[match.old].key != new[match.new].key
-                let followsMove =
-                    match.new > 0 && isMoved[match.new - 1] && sources[match.new - 1] == match.old - 1
-                let most = max(before.count, after.count)
-                guard
-                    isTicked || followsMove && 2 * shared >= most
-                        || shared >= 3 && 3 * shared >= 2 * most && before != after
-                else { continue }
-                found.append((first, second))
-                counts.old[first] += 1
-                counts.new[second] += 1
-            }
+        let unalike = replacements.filter { !$0.isAlike }.map(\.lines)
+        let gone = targets.indices.filter { targets[$0] == Self.none } + unalike.flatMap(\.old)
+        let come = sources.indices.filter { sources[$0] == Self.none } + unalike.flatMap(\.new)
+        let found = RewordedMoves.find(gone, in: old, come, in: new) { match in
+            match.new > 0 && isMoved[match.new - 1] && sources[match.new - 1] == match.old - 1
         }
-        for match in found where counts.old[match.old] == 1 && counts.new[match.new] == 1 {
-            pair((gone[match.old], come[match.new]), moved: true)
+        guard !found.isEmpty else { return }
+        for match in found { pair(match, moved: true) }
+        let isBroken = replacements.map {
+            targets[$0.lines.old].contains { $0 >= 0 } || sources[$0.lines.new].contains { $0 >= 0 }
         }
-    }
-
-    /// How many elements two sorted lists have in common.
-    private static func shared(_ left: [Int], _ right: [Int]) -> Int {
-        var (leftIndex, rightIndex, count) = (0, 0, 0)
-        while leftIndex < left.count, rightIndex < right.count {
-            let (first, second) = (left[leftIndex], right[rightIndex])
-            if first == second { count += 1 }
-            if first <= second { leftIndex += 1 }
-            if second <= first { rightIndex += 1 }
+        for (replacement, isBroken) in zip(replacements, isBroken) where isBroken {
+            for line in replacement.lines.old { targets[line] = max(targets[line], Self.none) }
+            for line in replacement.lines.new { sources[line] = max(sources[line], Self.none) }
         }
-        return count
+        replacements = zip(replacements, isBroken).filter { !$1 }.map(\.0)
     }
 
     /// A run of unpaired lines that repeats its neighbours could be cut in several ways. This cuts it so that it

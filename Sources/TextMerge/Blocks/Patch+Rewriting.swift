@@ -35,4 +35,29 @@ extension Patch {
         }
         take(Hunk(old: before.count..<before.count, new: after.count..<after.count))
     }
+
+    /// The edits of a format 2 repair, from a raw merge to its tidied text.
+    ///
+    /// What two concurrent repairs both insert is doubled, and needs yet another repair. So where a repair can only
+    /// delete, it does, and of several copies it keeps the first. That lets repairs die out while saves keep crossing.
+    init(tidying raw: Bytes, to tidy: Bytes) {
+        self.init()
+        var growth = 0
+        for edit in Patch(rewriting: raw, to: tidy).edits {
+            let (start, new) = (edit.position - growth, edit.position..<edit.position + edit.inserted)
+            let old = start..<start + edit.deleted
+            growth += edit.inserted - edit.deleted
+            guard old.count <= Self.smallChangeBytes, new.count <= old.count,
+                let offset = raw[old].map(Int.init).occurrences(of: tidy[new].map(Int.init)).first
+            else {
+                append(Hunk(old: old, new: new), of: tidy)
+                continue
+            }
+            let around = [
+                Hunk(old: old.prefix(offset), new: new.prefix(0)),
+                Hunk(old: old.dropFirst(offset + new.count), new: new.suffix(0)),
+            ]
+            for hunk in around where !hunk.old.isEmpty { append(hunk, of: tidy) }
+        }
+    }
 }

@@ -116,11 +116,15 @@ struct PhraseMerge {
             }
             return zip([whole.lowerBound] + cuts, cuts + [whole.upperBound]).map { $0..<$1 }
         }
+        let place = edits.left.old.lowerBound
+        let nearby = base.bytes[range.clamped(to: place - Self.reach..<place + Self.reach)]
+        let known = Set(nearby.split { $0 <= 0x20 }.map { base.bytes.key($0.indices) })
         let additions = Sides { side in
             // Words for this line stay next to it, and whole new lines go outside them.
             let breaksLine = (leads ? text(edits[side]).first : text(edits[side]).last) == newline
             return words[side].map { word in
-                var addition = witness.addition(word, of: sides[side])
+                var addition = witness.addition(sides[side].bytes.trimmed(word), of: sides[side])
+                addition.isFamiliar = known.contains(addition.key)
                 addition.rank = breaksLine == leads ? 0 : 1
                 return addition
             }

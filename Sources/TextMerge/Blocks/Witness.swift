@@ -8,13 +8,16 @@ struct Witness {
     var deleters: (_ side: Int, _ places: Range<Int>) -> [Node]
     /// Stands in where no save of a side can be named.
     var latestSaves: Sides<[Node]>
+    /// Whether a side has a repair that the other lacks, so that a merge may have moved its lines.
+    var isRepaired: Sides<Bool>
     var id: (Node) -> ChangeID
 
     /// The same, with the sides exchanged.
     var swapped: Witness {
         Witness(
             writer: writer, deleters: { deleters(1 - $0, $1) },
-            latestSaves: Sides(latestSaves.right, latestSaves.left), id: id)
+            latestSaves: Sides(latestSaves.right, latestSaves.left),
+            isRepaired: Sides(isRepaired.right, isRepaired.left), id: id)
     }
 
     func addition(_ range: Range<Int>, of draft: Draft) -> Addition {

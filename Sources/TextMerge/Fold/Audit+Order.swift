@@ -1,34 +1,70 @@
 import Basics
 
 extension Audit {
-    /// The lines of the merge in an order in which each author's stand as the head has them. Nil if they do already.
-    func restoredOrder(_ comparison: Comparison, unknown: [Node], disputes: [Dispute]) -> [Int]? {
-        let all = comparison.sameLines
-        guard Anchors.inOrder(all).count < all.count else { return nil }
-        let ledger = WordLedger(of: unknown, in: history, weave: weave) { _ in true }
-        guard !ledger.hasMovedLine else { return nil }
-        let disputed = Set(LineIndex(comparison.merged.bytes).place(disputes).flatMap(\.lines))
-        let typists = typists
+    /// Bounds the passes over the text.
+    private static let mostAuthors: Int = 256
+
+    /// Puts each author's lines in the order that the heads have them in.
+    ///
+    /// Merges of different heads may differ on the order of two authors' lines, and repairs would go on moving them
+    /// to and fro. So where the heads disagree and no save is the cause, the order of the raw merge comes first: on
+    /// that, all agree.
+    func restoreOrder(in merge: inout ThreeWayMerge, heads: [(node: Node, text: Bytes)], raw: () -> Bytes) {
+        let merged = Outline(merge.draft)
+        let comparisons = heads.map { Comparison(own: Outline(Draft($0.text)), merged: merged) }
+        let matches = comparisons.map(\.sameLines)
+        guard matches.contains(where: { Anchors.inOrder($0).count < $0.count }), JSONTree(merged.bytes) == nil
+        else { return }
+        let ledgers = heads.map {
+            WordLedger(of: changes(unknownTo: $0.node), in: history, deletions: deletions) { _ in true }
+        }
+        let disputes = LineIndex(merged.bytes).place(merge.disputes + open).map(\.lines)
+        let (disputed, typists) = (Set(disputes.joined()), typists)
+        var order = LineOrder(
+            merged,
+            leaders: Set(matches.joined().map(\.new)).subtracting(disputed).union(disputes.map(\.lowerBound)))
+        if !ledgers.contains(where: \.hasMovedLine) {
+            let text = Outline(Draft(raw()))
+            var places = Dictionary(
+                matches.joined().filter { !disputed.contains($0.new) }.map { (merged[$0.new].key, $0.new) }
+            ) { first, _ in first }
+            order.sort(text.lines.compactMap { places.removeValue(forKey: $0.key) }) { _ in 1 }
+        }
+        var copies: [Int: Int] = [:]
+        for word in disputed.flatMap({ merged.words($0..<$0 + 1) }) { copies[word, default: 0] += 1 }
         // A line is by whoever typed its oldest word, and by nobody in particular if that is older than the floor.
         var authors: [Int: Bytes] = [:]
-        let lines = all.filter { match in
-            let words = comparison.own.words(match.old..<match.old + 1)
-            let saves = words.compactMap { typists[$0] }
-            if saves.count == words.count {
-                authors[match.new] = saves.min(by: history.precedes).map { history.entries[$0].author }
-            }
-            return !disputed.contains(match.new) && !words.contains(where: ledger.retyped.contains)
-        }.map(\.new)
-        var order = Array(0..<comparison.merged.count)
-        for author in [nil] + Set(authors.values).ascending.prefix(Self.mostAuthors).map(Optional.some) {
-            let chain = lines.filter { authors[$0] == nil || authors[$0] == author }
-            order = Self.sorting(chain, in: order) { authors[$0] == nil ? chain.count : 1 }
+        let chains = heads.indices.filter { !ledgers[$0].hasMovedLine }.map { head in
+            matches[head].filter { match in
+                let words = comparisons[head].own.words(match.old..<match.old + 1)
+                let saves = words.compactMap { typists[$0] }
+                if saves.count == words.count {
+                    authors[match.new] = saves.min(by: history.precedes).map { history.entries[$0].author }
+                }
+                // Of the versions of one line, none is the line.
+                let isVersion =
+                    disputed.contains(match.new)
+                    && (authors[match.new] == nil || words.contains { copies[$0] ?? 0 > 1 })
+                return !isVersion && !words.contains(where: ledgers[head].retyped.contains)
+            }.map(\.new)
         }
-        return order.elementsEqual(order.indices) ? nil : order
+        order.leaders.formUnion(chains.joined())
+        let names = Set(authors.values).ascending.prefix(Self.mostAuthors)
+        // Heads may disagree on where a line stands among the old ones, so an author's own lines have the last word.
+        for includesOld in [true, false, false] {
+            for lines in chains {
+                for author in (includesOld ? [nil] : []) + names.map(Optional.some) {
+                    let chain = lines.filter { authors[$0] == author || includesOld && authors[$0] == nil }
+                    order.sort(chain) {
+                        authors[$0] == nil
+                            ? chain.count * chain.count : disputed.contains($0) ? chain.count : 1
+                    }
+                }
+            }
+        }
+        merge.draft = Draft()
+        for line in order.lines { merge.draft.append(merged.range(line), of: merged.draft) }
     }
-
-    /// Bounds the passes over the text.
-    private static var mostAuthors: Int { 256 }
 
     /// For each word, the first save since the floor that inserted it.
     private var typists: [Int: Node] {
@@ -42,22 +78,43 @@ extension Audit {
         }
         return typists
     }
+}
+
+/// The lines of a text, as they are being put in another order.
+private struct LineOrder {
+    private let text: Outline
+    /// The lines that can move. Each takes along the blank lines before it and the lines that go on from it.
+    var leaders: Set<Int>
+    private(set) var lines: [Int]
+
+    init(_ text: Outline, leaders: Set<Int>) {
+        (self.text, self.leaders, lines) = (text, leaders, Array(0..<text.count))
+    }
 
     /// Moves the lightest lines of `chain` that are out of its order, each next to its neighbour in the chain.
-    private static func sorting(_ chain: [Int], in order: [Int], weight: (_ line: Int) -> Int) -> [Int] {
-        var positions = order
-        for (position, line) in order.enumerated() { positions[line] = position }
+    mutating func sort(_ chain: [Int], weight: (_ line: Int) -> Int) {
+        var positions = lines
+        for (position, line) in lines.enumerated() { positions[line] = position }
         let fixed = Anchors.inOrder(chain.indices.map { ($0, positions[chain[$0]]) }) {
             weight(chain[$0.old])
         }.map(\.old)
-        guard fixed.count < chain.count else { return order }
-        var groups: [Int: ArraySlice<Int>] = [:]
-        for (number, index) in fixed.enumerated() {
-            groups[chain[index]] =
-                chain[
-                    (number == 0 ? 0 : index)..<(number + 1 < fixed.count ? fixed[number + 1] : chain.count)]
+        guard fixed.count < chain.count else { return }
+        var (units, unitOf) = ([[Int]](), [Int: Int]())
+        for line in lines {
+            let (isBlank, followsBlank) = (
+                text[line].kind == .blank, units.last?.last.map { text[$0].kind == .blank } ?? false
+            )
+            if units.isEmpty || !followsBlank && (isBlank || leaders.contains(line)) { units.append([]) }
+            units[units.count - 1].append(line)
+            unitOf[line] = units.count - 1
         }
-        let members = Set(chain)
-        return order.flatMap { groups[$0] ?? (members.contains($0) ? [] : [$0]) }
+        var groups = units
+        for line in chain { groups[unitOf[line]!] = [] }
+        for (number, index) in fixed.enumerated() {
+            let members = chain[
+                (number == 0 ? 0 : index)..<(number + 1 < fixed.count ? fixed[number + 1] : chain.count)]
+            groups[unitOf[chain[index]]!] = members.flatMap { units[unitOf[$0]!] }
+        }
+        lines = Array(groups.joined())
     }
 }

@@ -12,47 +12,40 @@ struct Audit {
     private static let nearbyLines: Int = 64
 
     let history: History
-    let weave: Weave
+    let deletions: Deletions
+    let heads: [Node]
     /// The changes of the merge since its floor.
     let nodes: [Node]
-    private let heads: [Node]
-    private let open: [Dispute]
-    /// The merge as it was last read.
-    private var outline: Outline?
+    /// The disputes that the history has open.
+    let open: [Dispute]
 
-    init(_ heads: [Node], after floor: Node, in history: History, weave: Weave, open: [Dispute]) {
-        (self.history, self.weave, self.heads, self.open) = (history, weave, heads, open)
-        let holders = history.graph.holders([heads], after: floor)
-        nodes = holders.nodes.filter { holders[$0] != 0 }
-    }
+    /// Whether the merge was more than one three-way merge on a base that both sides really had. If it was not, it
+    /// has kept each side's order and copied no line.
+    var isCrossed: Bool { heads.count > 2 || nodes.contains { history.graph.soleParent(of: $0) == nil } }
 
-    mutating func check(_ merge: inout ThreeWayMerge, against head: Node, text: Bytes) {
-        guard !text.matches(merge.draft.bytes) else { return }
+    func changes(unknownTo head: Node) -> [Node] {
         var unknown: [Node] = []
         history.graph.difference(heads, [head]) { node, _ in unknown.append(node) }
-        var comparison = Comparison(own: Outline(Draft(text)), merged: outline ?? Outline(merge.draft))
-        let lost = lostWords(in: comparison, unknown: unknown, retired: merge.retired)
-        if !lost.isEmpty {
+        return unknown
+    }
+
+    func restoreWords(in merge: inout ThreeWayMerge, heads texts: [(node: Node, text: Bytes)]) {
+        var merged = Outline(merge.draft)
+        for (head, text) in texts where !text.matches(merged.bytes) {
+            let comparison = Comparison(own: Outline(Draft(text)), merged: merged)
+            let lost = lostWords(in: comparison, unknown: changes(unknownTo: head), retired: merge.retired)
+            guard !lost.isEmpty else { continue }
             restore(
                 lost, in: &merge, comparison: comparison, editors: Sides([head], heads.filter { $0 != head }))
-            comparison = Comparison(own: comparison.own, merged: Outline(merge.draft))
+            merged = Outline(merge.draft)
         }
-        outline = comparison.merged
-        // Without a repair, every difference in order between the sides is some save's doing.
-        guard nodes.contains(where: { history.entries[$0].kind == .repair }),
-            let order = restoredOrder(comparison, unknown: unknown, disputes: merge.disputes + open),
-            JSONTree(merge.draft.bytes) == nil
-        else { return }
-        var draft = Draft()
-        for line in order { draft.append(comparison.merged.range(line), of: merge.draft) }
-        (merge.draft, outline) = (draft, nil)
     }
 
     /// How many copies of each word must come back.
     private func lostWords(in comparison: Comparison, unknown: [Node], retired: [Int]) -> [Int: Int] {
         var missing = comparison.missingWords
         guard !missing.isEmpty else { return [:] }
-        var ledger = WordLedger(of: unknown, in: history, weave: weave) { missing[$0] != nil }
+        var ledger = WordLedger(of: unknown, in: history, deletions: deletions) { missing[$0] != nil }
         ledger.retire(retired)
         // A word that was only moved must be somewhere. Of the others, each deletion excuses one copy.
         var absent = Set(missing.keys).subtracting(ledger.removed)

@@ -17,34 +17,49 @@ struct Folding {
     }
 
     let history: History
-    let weave: Weave
     /// The change that is critical for the heads.
     let floor: Node
+    private let heads: [Node]
     private let kinship: Kinship
+    private let audit: Audit
+    /// Nil once the last text has been read from it.
+    private var weave: Weave?
     private var results: [Request: ThreeWayMerge] = [:]
+    /// The texts of the heads, as the fold reads them.
+    private var texts: [(node: Node, text: Bytes)] = []
 
     /// The weave must hold the heads and be readable.
-    static func tidy(_ heads: [Node], in history: History, weave: Weave, kinship: Kinship) -> Tidied {
-        var folding = Folding(
-            history: history, weave: weave, floor: history.graph.criticalNode(of: heads), kinship: kinship)
-        var merge = folding.fold(heads, budget: budget)
-        let known = history.openDisputes(at: heads, asOf: heads) + history.markedDisputes(at: heads)
-        var audit = Audit(heads, after: folding.floor, in: history, weave: weave, open: known)
-        let ordered = heads.sorted { history.entries[$0].id < history.entries[$1].id }
-        for head in ordered {
-            audit.check(&merge, against: head, text: folding.merged([head], budget: 0).draft.bytes)
+    init(_ heads: [Node], in history: History, weave: Weave, kinship: Kinship) {
+        (self.heads, self.history, self.weave, self.kinship) = (heads, history, weave, kinship)
+        floor = history.graph.criticalNode(of: heads)
+        let holders = history.graph.holders([heads], after: floor)
+        audit = Audit(
+            history: history, deletions: Deletions(by: holders, in: history, weave: weave), heads: heads,
+            nodes: holders.nodes.filter { holders[$0] != 0 },
+            open: history.openDisputes(at: heads, asOf: heads) + history.markedDisputes(at: heads))
+    }
+
+    /// Can be called once.
+    mutating func tidy() -> Tidied {
+        var merge = fold(heads, budget: Self.budget)
+        if audit.isCrossed {
+            audit.dropCopies(in: &merge, heads: texts.map(\.text)) {
+                floor == EventGraph.origin ? [] : draft(at: [floor]).bytes
+            }
         }
+        audit.restoreWords(in: &merge, heads: texts)
+        if audit.isCrossed { audit.restoreOrder(in: &merge, heads: texts) { draft(at: heads).bytes } }
         let standing =
-            merge.disputes.isEmpty ? [] : Standing.all(known + merge.disputes, in: merge.draft.bytes)
-        let recorded = Set(known.map(\.id))
-        let fresh = folding.withOneChangePerAuthor(
-            standing.map(\.dispute).filter { !recorded.contains($0.id) }, heads: heads)
+            merge.disputes.isEmpty ? [] : Standing.all(audit.open + merge.disputes, in: merge.draft.bytes)
+        let recorded = Set(audit.open.map(\.id))
+        let fresh = withOneChangePerAuthor(standing.map(\.dispute).filter { !recorded.contains($0.id) })
         return Tidied(
             text: merge.draft.bytes, verdicts: Verdicts(disputes: fresh, retired: merge.retired.sorted()))
     }
 
     /// The raw merge of a version.
     func draft(at version: [Node]) -> Draft {
+        let weave = weave!
         var draft = Draft()
         draft.reserve(version.first.map { history.entries[$0].length } ?? 0)
         weave.forEachStrand(seenBy: history.graph.holders([version], after: weave.base)) { strand in
@@ -64,7 +79,7 @@ struct Folding {
         let request = Request(heads: heads, budget: canFold ? budget : 0)
         if let known = results[request] { return known }
         let result: ThreeWayMerge
-        if heads.count < 2 || !Tidying.collide(heads, in: weave, history: history) {
+        if heads.count < 2 || !Tidying.collide(heads, in: weave!, history: history) {
             result = ThreeWayMerge(draft: draft(at: heads))
         } else {
             result = canFold ? fold(heads, budget: budget) : ThreeWayMerge(draft: likeness(of: heads))
@@ -87,7 +102,9 @@ struct Folding {
     private mutating func fold(_ heads: [Node], budget: Int) -> ThreeWayMerge {
         let order = kinship.foldingOrder(of: heads, in: history)
         let share = budget / max(2, heads.count - 1)
+        let isWhole = budget == Self.budget
         var result = merged([order[0]], budget: 0)
+        if isWhole { texts.append((order[0], result.draft.bytes)) }
         for count in 1..<order.count {
             let versions = Sides(Array(order[..<count]), [order[count]])
             let holders = history.graph.holders([versions.left, versions.right], after: floor)
@@ -96,11 +113,15 @@ struct Folding {
                 common.isEmpty ? kinship.start(of: order[count], among: versions.left, in: history) : nil
             let ancestors = twin(among: holders, after: common) ?? copied ?? common
             let base = ancestors.isEmpty ? nil : merged(ancestors, budget: share)
+            let next = merged(versions.right, budget: 0).draft
+            if isWhole { texts.append((order[count], next.bytes)) }
+            // A weave of very many edits takes as much memory as merging them does.
+            if !audit.isCrossed, isWhole { weave = nil }
             func open(at version: [Node], asOf wider: [Node]) -> [Dispute] {
                 history.openDisputes(at: version, asOf: wider) + history.markedDisputes(at: version)
             }
             let step = ThreeWayMerge.merge(
-                base: base?.draft, Sides(result.draft, merged(versions.right, budget: 0).draft),
+                base: base?.draft, Sides(result.draft, next),
                 open: ThreeWayMerge.Disputes(
                     base: open(at: ancestors, asOf: ancestors) + (base?.disputes ?? []),
                     sides: Sides(
@@ -120,11 +141,10 @@ struct Folding {
     }
 
     private func witness(_ versions: Sides<[Node]>, holders: Holders) -> Witness {
-        let (history, weave) = (history, weave)
+        let (history, deletions) = (history, audit.deletions)
         func isOwnSave(_ node: Node, of sides: ClosedRange<UInt64>) -> Bool {
             sides.contains(holders[node]) && history.entries[node].kind != .repair
         }
-        var deletions: [(places: Range<Int>, record: Int32)]?
         return Witness(
             writer: { node in
                 guard isOwnSave(node, of: 1...2) else { return nil }
@@ -132,23 +152,19 @@ struct Folding {
                 return history.entries[node].kind == .root
                     ? node : history.entries[node].author.key(history.entries[node].author.indices)
             },
-            deleters: { side, places in
-                if deletions == nil { deletions = weave.deletions(seenBy: holders) }
-                return deletions![deletions!.boundary(past: { $0.places.upperBound > places.lowerBound })...]
-                    .prefix { $0.places.lowerBound < places.upperBound }.flatMap {
-                        weave.deleters(ofRecord: Int($0.record))
-                    }
-                    .filter { isOwnSave($0, of: UInt64(side + 1)...UInt64(side + 1)) }
-            },
+            deleters: { side, places in deletions.deleters(at: places).filter { holders[$0] == side + 1 } },
             latestSaves: Sides { side in
                 holders.nodes.filter { isOwnSave($0, of: UInt64(side + 1)...UInt64(side + 1)) }.max(
                     by: history.precedes
                 ).map { [$0] } ?? []
+            },
+            isRepaired: Sides { side in
+                holders.nodes.contains { holders[$0] == side + 1 && history.entries[$0].kind == .repair }
             }, id: { history.entries[$0].id })
     }
 
     /// Of the ids in older disputes only ancestors count, as any others are known on some machines and not on all.
-    private func withOneChangePerAuthor(_ disputes: [Dispute], heads: [Node]) -> [Dispute] {
+    private func withOneChangePerAuthor(_ disputes: [Dispute]) -> [Dispute] {
         guard !disputes.isEmpty else { return [] }
         let holders = history.graph.holders([heads], after: EventGraph.origin)
         return disputes.map { dispute in

@@ -13,19 +13,20 @@ struct WordLedger {
 
     /// Counts only the words for which `matters` holds. A repair only copies text about, so it counts only for the
     /// words that it retired.
-    init(of nodes: [Node], in history: History, weave: Weave, matters: (Int) -> Bool) {
+    init(of nodes: [Node], in history: History, deletions: Deletions, matters: (Int) -> Bool) {
         for node in nodes {
             retire((history.verdicts[node]?.retired ?? []).filter(matters))
             guard history.entries[node].kind == .save else { continue }
             var (gone, lines) = ([Int: (deleted: Int, inserted: Int)](), Set<Int>())
-            weave.forEachDeletion(by: node, in: history) { text in
-                text.forEachWord(in: text.indices) { range in
-                    if case let word = text.key(range), matters(word) {
+            let old = deletions.text
+            deletions.forEach(by: node) { range in
+                old.forEachWord(in: range) {
+                    if case let word = old.key($0), matters(word) {
                         gone[word, default: (0, 0)].deleted += 1
                     }
                 }
-                guard text.last == newline else { return }
-                lines.formUnion(text.lineRanges(in: text.indices).filter(text.hasWords).map { text.key($0) })
+                guard old[range.upperBound - 1] == newline else { return }
+                lines.formUnion(old.lineRanges(in: range).filter(old.hasWords).map { old.key($0) })
             }
             guard !gone.isEmpty || !lines.isEmpty else { continue }
             let text = history.inserted

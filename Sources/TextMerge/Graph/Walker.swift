@@ -7,6 +7,8 @@ struct Walker {
     /// Up to this many changes are woven in needlessly rather than start a new weave.
     private static let slack: Int = 256
 
+    private static let largeBytes: Int = 48 << 20
+
     private(set) var weave: Weave?
     private var texts: RecentValues<Bytes> = RecentValues(atMost: 6)
 
@@ -43,6 +45,11 @@ struct Walker {
     mutating func trim(for heads: [Node], in graph: EventGraph) {
         guard let base = weave?.base, graph.count - base > 4 * Self.slack else { return }
         if graph.count - graph.criticalNode(of: heads) < Self.slack { weave = nil }
+    }
+
+    /// Gives up caches that would add much to the memory that a large merge takes.
+    mutating func shedIfLarge() {
+        if footprintBytes > Self.largeBytes { self = Walker() }
     }
 
     /// Follows single parents back to a root or a known text, and applies the changes from there.

@@ -63,23 +63,9 @@ extension Weave {
     func inserter(of strand: Strand) -> Node { tree.records[strand.record].node }
 
     /// All the changes in the weave that deleted the strand.
-    func deleters(of strand: Strand) -> [Node] { deleters(ofRecord: strand.record) }
-
-    /// In order, the records that one of the versions has deleted.
-    func deletions(seenBy holders: Holders) -> [(places: Range<Int>, record: Int32)] {
-        var found: [(places: Range<Int>, record: Int32)] = []
-        forEachStrand(seenBy: holders) { strand in
-            if !strand.survives {
-                found.append((strand.place..<strand.place + strand.bytes.count, Int32(strand.record)))
-            }
-            return true
-        }
-        return found
-    }
-
-    func deleters(ofRecord record: Int) -> [Node] {
+    func deleters(of strand: Strand) -> [Node] {
         var nodes: [Node] = []
-        var link = tree.records[record].deleters
+        var link = tree.records[strand.record].deleters
         while link != RecordTree.none {
             nodes.append(deleters[Int(link)].node)
             link = deleters[Int(link)].next

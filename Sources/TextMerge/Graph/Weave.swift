@@ -6,6 +6,7 @@ import Basics
 /// positions it can then look up. It serves any version in which `base` is critical, and grows on demand.
 struct Weave {
     private static let noByte: Int = .min
+    private static let manyEdits: Int = 100_000
 
     /// What an edit did to `length` bytes, from the start of `record` on through its continuations.
     private struct Effect {
@@ -67,6 +68,14 @@ struct Weave {
 
     /// Weaves in changes whose parents are woven in already or come earlier in the list.
     mutating func add(_ nodes: [Node], from history: History) {
+        if woven.isEmpty {
+            // An edit cuts a record at each end and adds one. Growing to that in steps would take twice the memory.
+            let editCount = nodes.reduce(0) { $0 + history.entries[$1].edits.count }
+            if editCount > Self.manyEdits {
+                tree.records.reserveCapacity(3 * editCount + 1)
+                effects.reserveCapacity(2 * editCount)
+            }
+        }
         for node in nodes {
             if prepared.count != 1 || prepared[0] != history.graph.soleParent(of: node) {
                 prepare(Array(history.graph.parents(of: node)), in: history.graph)

@@ -59,6 +59,18 @@ func combined(_ first: Int, _ second: Int) -> Int {
 }
 
 extension [Int] {
+    /// How many elements two sorted lists have in common.
+    func sharedCount(with other: [Int]) -> Int {
+        var (mine, theirs, shared) = (0, 0, 0)
+        while mine < count, theirs < other.count {
+            let (first, second) = (self[mine], other[theirs])
+            if first == second { shared += 1 }
+            if first <= second { mine += 1 }
+            if second <= first { theirs += 1 }
+        }
+        return shared
+    }
+
     /// Makes repeated keys distinct, by counting their occurrences.
     var numberingRepeats: [Int] {
         var seen: [Int: Int] = [:]

@@ -10,8 +10,14 @@ enum Numerals {
         0x20, 0x27, 0x2C, 0x2E, 0xA0, 0x66B, 0x66C, 0x2009, 0x2019, 0x202F, 0x70B9, 0xFF0E,
     ]
 
+    /// Whether the range holds a numeral that is not part of a name, as the 4 of `A4` is.
     static func occur(in text: Bytes, _ range: Range<Int>) -> Bool {
-        !allScalars(in: text, range) { !isNumeral($0) }
+        var isInName = false
+        return !allScalars(in: text, range) { value in
+            guard !isNumeral(value) else { return isInName }
+            isInName = value < 0x80 && UInt8(value).isLetter
+            return true
+        }
     }
 
     /// Whether the range holds a number and nothing else.
