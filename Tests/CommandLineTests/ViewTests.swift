@@ -126,7 +126,7 @@ struct ViewTests {
         #expect(lines[3...5] == ["Needs attention", "  2 items to review: `notefolder review`.", ""])
         #expect(
             lines.last
-                == "b and c\\x1b still run an older notefolder, so the group keeps to format 1. Syncing goes on."
+                == "b and c\\x1b still run an older notefolder, so format 1 is kept where it is needed. Syncing goes on."
         )
         (status["review"], status["awaited"]) = (0, [])
         #expect(

@@ -25,6 +25,7 @@ final class Context {
     let desktop: (any Desktop)?
     let store: Store
     let machine: Machine
+    let format: Format
     let compressor: Compressor = Compressor()
     let reporter: Reporter = Reporter()
     var settings: Settings
@@ -43,10 +44,10 @@ final class Context {
 
     init(
         disk: any Disk, desktop: (any Desktop)?, store: Store, machine: Machine, settings: Settings,
-        seed: UInt64, now: Now
+        format: Format, seed: UInt64, now: Now
     ) {
         (self.disk, self.desktop, self.store, self.machine) = (disk, desktop, store, machine)
-        (self.settings, self.now, random) = (settings, now, SeededRandom(seed: seed))
+        (self.settings, self.format, self.now, random) = (settings, format, now, SeededRandom(seed: seed))
     }
 
     var uptime: Int64 { now.uptimeMillis }

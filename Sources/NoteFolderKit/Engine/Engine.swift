@@ -19,12 +19,15 @@ package final class Engine {
     private var settingsChanged: Bool = false
     package private(set) var peers: [Peer] = []
 
+    /// - Parameter format: The newest that this machine admits to. Only a simulated older machine gives another.
     package init(
         disk: any Disk, desktop: (any Desktop)? = nil, store: Store, machine: Machine, settings: Settings,
+        format: Format = .current,
         seed: UInt64, at now: Now
     ) throws {
         context = Context(
-            disk: disk, desktop: desktop, store: store, machine: machine, settings: settings, seed: seed,
+            disk: disk, desktop: desktop, store: store, machine: machine, settings: settings, format: format,
+            seed: seed,
             now: now)
         try guarded { try start() }
     }
@@ -141,7 +144,9 @@ package final class Engine {
 
     /// What to tell a joining machine: that it gets the whole folder, or the one note at the path `note`.
     package func terms(sharing note: JSON?, readOnly: Bool) throws -> Bytes {
-        guard let note, note != .null else { return Terms.folder.encoded() }
+        guard let note, note != .null else {
+            return try Terms.folder(historyFormat: Ledger.historyFormat(in: context.store)).encoded()
+        }
         return try acting { run in
             let entry = try Commands(run: run).liveNote(note)
             guard !entry.isBorrowed else {

@@ -18,8 +18,9 @@ package struct Outcomes {
         guard case .base(_, let before, let saved, let base) = guess.subject else { return nil }
         version = Version(before.heads + saved.heads)
         var trial = document
+        let rules = version.heads.compactMap { document.change($0)?.rules }.max() ?? .format1
         guard let taken = try? document.content(at: version), let bytes = try? document.content(at: saved),
-            let changes = try? trial.change(to: bytes, on: base, author: [], timeMillis: 0),
+            let changes = try? trial.change(to: bytes, on: base, author: [], timeMillis: 0, rules: rules),
             let other = try? trial.content(at: Version(before.heads + changes.map(\.id)))
         else { return nil }
         self.other = other

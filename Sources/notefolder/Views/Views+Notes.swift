@@ -65,9 +65,16 @@ extension Views {
                 : "the other \(conflict["kind"].shown) was \"\(conflict["other"].shown)\""
             return [Line(conflict["path"]), Line(place), Line(names(conflict["authors"]), .cyan)]
         }
-        let advice: [Line] =
-            rows.isEmpty ? [] : ["", "Edit each place as you want it, and it leaves this list."]
-        return listing(["PATH", "WHERE", "BY"], rows, orElse: "No conflicts.") + advice
+        let table = listing(["PATH", "WHERE", "BY"], rows, orElse: "No conflicts.")
+        guard !rows.isEmpty else { return table }
+        let texts = reply["conflicts"].items.map { conflict in
+            (conflict["text"].bytes ?? []).split(separator: 0x0A).prefix(12).map { line in
+                Line("    \(line.prefix(400).printable)", .faint)
+            }
+        }
+        let advice =
+            "Edit each place as you want it, and it leaves this list. `notefolder review` can choose for you."
+        return table.prefix(1) + zip(table.dropFirst(), texts).flatMap { [$0] + $1 } + ["", Line(advice)]
     }
 
     func trash(_ reply: JSON) -> [Line] {

@@ -56,7 +56,7 @@ extension Views {
         let verb = machines.items.count == 1 ? "runs" : "run"
         return [
             "",
-            "\(names(machines)) still \(verb) an older notefolder, so the group keeps to format 1. Syncing goes on.",
+            "\(names(machines)) still \(verb) an older notefolder, so format 1 is kept where it is needed. Syncing goes on.",
         ]
     }
 

@@ -1,6 +1,7 @@
 import Basics
 import NoteFolderKit
 import SyncCore
+import TextMerge
 
 /// Computers, the links between them and the one true clock. Nothing happens unless it is asked for, and
 /// every choice comes from the seed.
@@ -134,6 +135,7 @@ final class Cluster {
                 guard let other = computers.firstIndex(where: { $0.machine.id == peer }),
                     links.contains([own, other].sorted())
                 else { continue }
+                if computers[other].format == .first { try Cluster.checkThatFormat1Reads(bytes) }
                 packets.append(Packet(from: own, to: other, lane: lane, bytes: bytes))
                 bytesSent += bytes.count
             case .disconnect(let peer):
@@ -179,6 +181,21 @@ final class Cluster {
         }
         let busy = computers.filter { $0.engine?.nextDeadline != nil }.map(\.name)
         throw Violation("work or traffic never stops on \(busy)")
+    }
+
+    /// A simulated older machine understands everything, so what the real one would refuse is looked for here.
+    private static func checkThatFormat1Reads(_ bytes: Bytes) throws {
+        var (records, changes) = ([Record](), [Change]())
+        switch try Message(decoding: bytes, with: Compressor()) {
+        case .batch(let batch): records = try batch.records.map(Record.init(decoding:))
+        case .push(let record): records = [try Record(decoding: record)]
+        case .shareChanges(_, let sent): changes = sent
+        default: break
+        }
+        for case .node(_, let event) in records { changes += event.changes }
+        guard changes.allSatisfy({ $0.rules == .format1 }),
+            !records.contains(where: { if case .review = $0 { true } else { false } })
+        else { throw Violation("a machine of format 1 was sent something newer") }
     }
 
     private func trusts(_ one: Int, _ other: Int) -> Bool {

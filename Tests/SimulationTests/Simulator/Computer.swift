@@ -16,6 +16,8 @@ final class Computer {
     private(set) var engine: Engine?
     var clockErrorMillis: Int64 = 0
     var settings = Settings()
+    /// The first for a machine that runs the older version. It counts from the next start.
+    var format = Format.current
     /// Strikes after this many more I/O steps.
     var mishap: (kind: Mishap, steps: Int)?
     /// Runs before each I/O step of the engine.
@@ -61,7 +63,8 @@ final class Computer {
         self.store = store
         engine = try surviving {
             try Engine(
-                disk: disk, desktop: desktop, store: store, machine: machine, settings: settings, seed: seed,
+                disk: disk, desktop: desktop, store: store, machine: machine, settings: settings,
+                format: format, seed: seed,
                 at: now(uptime))
         }
         // A start that met a fault is not reported before the first turn.

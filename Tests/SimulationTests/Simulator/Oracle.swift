@@ -78,19 +78,23 @@ final class Oracle {
         return found
     }
 
+    func checkAgreement(of group: [Computer]) throws {
+        let tree = group[0].files.tree
+        for other in group.dropFirst() where other.files.tree != tree {
+            throw Violation(
+                "\(group[0].name) has \(describe(tree)) but \(other.name) has \(describe(other.files.tree))")
+        }
+    }
+
     /// Checks a group that has come to rest. Returns the words that are missing, though nobody removed them.
     func check(_ group: [Computer], at uptime: Int64) throws -> [Bytes] {
+        try checkAgreement(of: group)
         let tree = group[0].files.tree
         func items(on computer: Computer) throws -> [String] {
             try Oracle.review(on: computer, at: uptime).compactMap(\.["id"].text).sorted()
         }
         let review = try items(on: group[0])
         for other in group.dropFirst() {
-            guard other.files.tree == tree else {
-                throw Violation(
-                    "\(group[0].name) has \(describe(tree)) but \(other.name) has \(describe(other.files.tree))"
-                )
-            }
             guard case let theirs = try items(on: other), theirs == review else {
                 throw Violation("`review` on \(other.name) differs from \(review) on \(group[0].name)")
             }

@@ -7,7 +7,7 @@ final class Simulation {
     enum Feature: CaseIterable {
         case arranging, partitions, crashes, powerCuts, ioErrors, fullDisks, lostEvents, wrongClocks, races
         case backups, lostHistory, clones, guests, unpairing
-        case sweeps, hooks, bursts, restarts, obscurity, hints, templates, noAccessTimes
+        case sweeps, hooks, bursts, restarts, obscurity, hints, templates, noAccessTimes, upgrades
     }
 
     let cluster: Cluster
@@ -35,6 +35,10 @@ final class Simulation {
             if isOrdinary { try cluster.run(millis: 5) }
         }
         try heal()
+        // Guesses are held back from older machines, so only the files can be compared before the last upgrade.
+        try oracle.checkAgreement(of: members)
+        cluster.computers.forEach(upgrade)
+        try heal()
         let missing = try oracle.check(members, at: cluster.uptime)
         if isOrdinary { try checkThatNothingWasGuessed() }
         try checkIdlerAndGuest()
@@ -54,7 +58,7 @@ final class Simulation {
             people.first { $0.computer === computer }?.losePower()
         }
         for number in 0..<[2, 2, 3, 3, 4, 5][roll(6)] {
-            let computer = try cluster.add(Computer(name: "m\(number)"))
+            let computer = try cluster.add(newComputer("m\(number)"))
             computer.disk.canExchange = features.contains(.races) || roll(4) > 0
             if number == 2, roll(2) == 0 {
                 idler = computer
@@ -100,6 +104,7 @@ final class Simulation {
         case .arranging, .races, .hooks, .obscurity, .hints, .templates, .noAccessTimes: person.editText()
         case .sweeps: sweep(computer)
         case .bursts: try burst(by: person)
+        case .upgrades: upgrade(computer)
         case .restarts: cluster.stop(computer)
         case .partitions:
             cluster.breakSomeLink()
@@ -122,6 +127,19 @@ final class Simulation {
         case .guests: if person.computer !== guest?.computer { person.replaceSharedNote() }
         case .unpairing: try unpairAndReturn()
         }
+    }
+
+    private func newComputer(_ name: String) -> Computer {
+        let computer = Computer(name: name)
+        if features.contains(.upgrades) { computer.format = .first }
+        return computer
+    }
+
+    private func upgrade(_ computer: Computer) {
+        guard computer.format == .first else { return }
+        cluster.stop(computer)
+        cluster.log("\(computer.name) is upgraded")
+        computer.format = .current
     }
 
     private func sweep(_ computer: Computer) {
@@ -242,7 +260,7 @@ final class Simulation {
             let note = try host.perform(["command": "list"], at: cluster.uptime)["notes"].array?
                 .randomElement(using: &cluster.dice)
         else { return }
-        let computer = try cluster.add(Computer(name: "guest"))
+        let computer = try cluster.add(newComputer("guest"))
         try cluster.pair(host, computer, sharing: Path(note["path"].bytes ?? []))
         guest = (computer, host, note["id"])
         oracle.shared = Set(Oracle.words(in: host.files.tree[Path(note["path"].bytes ?? [])] ?? []))
@@ -254,6 +272,8 @@ final class Simulation {
         guard let outcast = people.map(\.computer).last(where: { $0 !== guest?.computer }),
             outcast !== members[0]
         else { return }
+        // Without it the group may move on to a format that it must then know.
+        upgrade(outcast)
         try heal()
         _ = try members[0].perform(
             ["command": "unpair", "name": .string(outcast.machine.name)], at: cluster.uptime)

@@ -145,6 +145,18 @@ enum Status {
         let partners =
             roster.standingLoans.filter { $0.host == own }.map(\.share.partner)
             + roster.borrowed.values.filter { !roster.hasEnded($0.id) }.map(\.partner)
+        let awaited =
+            roster.awaited(by: own)
+            + Set(partners.map(\.id)).filter { roster.format(of: $0) < .current }.sorted()
+        if try Ledger.historyFormat(in: store) > .first {
+            problems += roster.awaited(by: own).map {
+                let name = roster.name(of: $0).printable
+                return (
+                    .root,
+                    "\(name) has not shown that it can read this folder's newer changes. Upgrade notefolder there."
+                )
+            }
+        }
         let peers = roster.peers(of: own, partners: partners).filter { $0.role != .removed }.map {
             peer -> JSON in
             [
@@ -165,7 +177,7 @@ enum Status {
             "problems": .array(problems.map { ["path": JSON($0.path), "message": JSON($0.message)] }),
             "conflicts": JSON(conflicts.count), "heldDeletions": JSON(held),
             "review": JSON(review), "format": JSON(roster.groupFormat(of: own).number),
-            "awaited": .array(roster.awaited(by: own).map { .string(roster.name(of: $0)) }),
+            "awaited": .array(awaited.map { .string(roster.name(of: $0)) }),
             "unsynced": ["count": JSON(unsynced + elsewhere)],
             "transfers": [],
             "recent": .array(

@@ -1,6 +1,7 @@
 import Basics
 import FolderIO
 import NoteStore
+import Posix  // DEBUG
 import SyncCore
 import TextMerge
 
@@ -62,8 +63,7 @@ final class SaveRecorder {
         var base = try chooseBase(of: save)
         let rollback = try weighRollback(save, base: &base)
 
-        // swift-format-ignore
-        context.reporter.report(.notice, "DBG \(file.path) base=\(base.index ?? -1) \(base.doubt.map { d in "\(d.kind):\(file.lineage.all.firstIndex { $0.version == d.other } ?? -1)" } ?? "") \(evidence.manner) hint=\(evidence.hint != nil) fr=\(evidence.followsRead) own=\(file.lineage.earlier.count) sole=\(file.lineage.lastSave?.isBySoleEditor ?? false) " + witness.dbg(file.path) + (try file.lineage.all.enumerated().suffix(12).map { i, c in "\n        \(i) t\(c.sinceMillis) h\(c.holders)\(c.wasSwept ? "S" : "")\(c.wasUnwatched ? "U" : "")\(c.isPinned ? "P" : "")\(c.isSave ? "V" : "")\(c.followsGap ? "G" : "") " + String(decoding: try text(of: note, at: c.version), as: UTF8.self).split(separator: "\n").map { $0.prefix(4) }.joined(separator: " ") }.joined())) // DEBUG
+        if SaveRecorder.isDebug { try dbg(save, base) }  // DEBUG
         let before = note.node.version
         var saved = Lineage.Candidate(
             version: base.version, fingerprint: evidence.fingerprint, size: save.bytes.count)
@@ -102,6 +102,32 @@ final class SaveRecorder {
         return saved.version
     }
 
+    // DEBUG{
+    static let isDebug = ThisProcess.variable("NFDBG") != nil
+    private func dbg(_ save: Save, _ base: Base) throws {
+        let (all, e) = (save.file.lineage.all, save.evidence)
+        var m: String = "DBG \(save.file.path) base=\(base.index ?? -1) "
+        if let d = base.doubt {
+            let i: Int = all.firstIndex { $0.version == d.other } ?? -1
+            m += "\(d.kind):\(i)"
+        }
+        m +=
+            " \(e.manner) hint=\(e.hint != nil) fr=\(e.followsRead) sev=\(e.mayBeSeveral) own=\(save.file.lineage.earlier.count) "
+        m += witness.dbg(save.file.path)
+        for (i, c) in all.enumerated() {
+            m += "\n        \(i) t\(c.sinceMillis) h\(c.holders)"
+            let flags: [(Bool, String)] = [
+                (c.wasSwept, "S"), (c.wasUnwatched, "U"), (c.isPinned, "P"), (c.isSave, "V"),
+                (c.followsGap, "G"), (c.isBySoleEditor, "O"),
+            ]
+            for (on, f) in flags where on { m += f }
+            for l in try text(of: save.note, at: c.version).split(separator: 0x0A) {
+                m += " " + String(decoding: l.prefix(4), as: UTF8.self)
+            }
+        }
+        context.reporter.report(.notice, m)
+    }
+    // }DEBUG
     private func chooseBase(of save: Save) throws -> Base {
         let (lineage, evidence) = (save.file.lineage, save.evidence)
         if let hint = evidence.hint, !evidence.mayBeSeveral, lineage.index(namedBy: hint) == nil,

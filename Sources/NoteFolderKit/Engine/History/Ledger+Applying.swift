@@ -114,6 +114,7 @@ extension Ledger {
         if heads.heads.count > 1 || event.changes.contains(where: { $0.parents.heads.count > 1 }) {
             entry.marks.insert(.conflicted)
         }
+        if entry.tie == nil, let change = event.changes.last { try noteRules(of: change) }
         let wasLive = entry.isLive
         entry.node.apply(event, record: record, heads: heads)
         if known != nil { touched.insert(entry.number) }
@@ -134,7 +135,9 @@ extension Ledger {
         case .createAttachment(_, let blob, _):
             guard !exists || entry?.node.blob == blob else { throw MalformedData("its id is in use") }
         case .edit(let changes):
-            guard exists, entry?.node.blob == nil, entry?.tie != nil || changes.last?.isRepair == false else {
+            guard exists, entry?.node.blob == nil,
+                entry?.tie != nil || changes.last.map({ !$0.isRepair || $0.rules > .format1 }) == true
+            else {
                 throw MalformedData("it is no save of a known note")
             }
         default:

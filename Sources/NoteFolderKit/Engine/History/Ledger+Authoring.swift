@@ -49,13 +49,13 @@ extension Ledger {
     @discardableResult
     func edit(
         _ entry: Entry, to content: Bytes, on base: Version? = nil, by signature: Signature? = nil,
-        message: String = ""
+        message: String = "", settling conflicts: [Conflict] = []
     ) throws -> Change {
         let (slot, signature) = (try slot(of: entry), signature ?? context.signature)
         let changes = try Ledger.trusting {
             try slot.document.change(
                 to: content, on: base, author: signature.author.bytes, timeMillis: signature.timeMillis,
-                message: Bytes(message))
+                message: Bytes(message), rules: rules(for: entry), settling: conflicts)
         }
         try record(.edit(changes), about: entry)
         return changes[changes.count - 1]

@@ -75,6 +75,7 @@ extension Ledger {
             return false
         }
         try unite(one, other)
+        try raiseRules(of: principal(of: one))
         return true
     }
 

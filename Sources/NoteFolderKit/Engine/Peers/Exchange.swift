@@ -182,7 +182,7 @@ final class Exchange {
         }
         let link = Link(peer: peer, isMember: role == .member)
         links.append(link)
-        context.send(.format(.current), to: peer)
+        if context.format > .first { context.send(.format(context.format), to: peer) }
         if link.isMember {
             link.progress = (0, 0)
             try subscribe(link)
@@ -241,7 +241,9 @@ final class Exchange {
             waitForRoom()
             hangUp(link.peer)
         case .shareState, .shareChanges, .shareEnded: try shares.receive(message, from: link.peer)
-        case .format(let format): link.format = format
+        case .format(let format):
+            link.format = format
+            if !link.isMember { try ledger.noteFormat(min(format, .current), ofPartner: link.peer) }
         case .probe(let number): link.theirProbe = number
         case .level(let number): link.probeAnswered = min(number, link.probeSent)
         }

@@ -5,23 +5,32 @@ import SyncCore
 
 /// What an offer grants, as the offering machine tells the joining one.
 enum Terms: BinaryValue {
-    case folder
+    /// A machine that cannot read the folder's history cannot read these terms either, and says so.
+    case folder(historyFormat: Format)
     case note(share: ID, name: Bytes, isReadOnly: Bool)
 
     func write(to writer: inout ByteWriter) {
-        guard case .note(let share, let name, let isReadOnly) = self else { return writer.flag(false) }
-        writer.flag(true)
-        writer.id(share)
-        writer.blob(name)
-        writer.flag(isReadOnly)
+        switch self {
+        case .folder(let format): writer.byte(format == .first ? 0 : 2)
+        case .note(let share, let name, let isReadOnly):
+            writer.byte(1)
+            writer.id(share)
+            writer.blob(name)
+            writer.flag(isReadOnly)
+        }
     }
 
     init(from reader: inout ByteReader) throws {
         self =
-            try reader.flag()
-            ? .note(
-                share: reader.id(), name: reader.blob(atMost: Limits.nameBytes), isReadOnly: reader.flag())
-            : .folder
+            switch try reader.byte() {
+            case 0: .folder(historyFormat: .first)
+            case 1:
+                try .note(
+                    share: reader.id(), name: reader.blob(atMost: Limits.nameBytes), isReadOnly: reader.flag()
+                )
+            case 2: .folder(historyFormat: .current)
+            default: throw MalformedData("the terms are unknown")
+            }
     }
 }
 
@@ -43,14 +52,6 @@ extension Ledger {
     func announceName() throws {
         let name = Names.machineName(from: context.machine.name)
         if roster.ownName(of: context.machine.id) != name { try add(.roster(.name(name, nextStamp))) }
-    }
-
-    /// Shows the group what this version can do. Until now, peers have held back the records that format 1 lacks,
-    /// so their logs are gone through again.
-    func announceFormat() throws {
-        guard roster.format(of: context.machine.id) < .current else { return }
-        try add(.roster(.format(.current, of: context.machine.id)))
-        for number in try store.peerNumbers() { try store.setCursor(.start, ofPeer: number) }
     }
 
     /// - Parameter note: The note that is lent, on the machine that offered it.

@@ -86,7 +86,9 @@ struct Review {
         case .lines(let id, let conflict):
             let merged = try entry(id)
             let content = try ledger.document(of: merged).content(settling: conflict, keeping: chosen())
-            try ledger.edit(run.shares.note(lentThrough: merged) ?? merged, to: content, message: message)
+            try ledger.edit(
+                run.shares.note(lentThrough: merged) ?? merged, to: content, message: message,
+                settling: [conflict])
         case .crossed(_, let id, let save, let lines):
             try ledger.edit(
                 entry(id), to: lines.content(keeping: chosen()), on: Version([save]), message: message)
