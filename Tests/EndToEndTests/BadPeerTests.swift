@@ -28,6 +28,28 @@ struct BadPeerTests {
         }
     }
 
+    @Test func aChangeThatWasRefusedIsAskedForAgainOnceMoreIsKnown() async throws {
+        try await World.run { world in
+            let a = try world.machine("a", ["n.txt": "one\n"])
+            let (peer, note) = (try TestPeer(joining: a), try a.entry("n.txt").id)
+            var document = try peer.document(of: note)
+            let changes = try ["one\ntwo\n", "one\ntwo\nthree\n"].map {
+                try document.change(to: Bytes($0), author: peer.id.bytes, timeMillis: 1)
+            }
+            func requests() -> [Cursor] { peer.messages.compactMap { if case .subscribe(let from) = $0 { from } else { nil } } }
+            let early = Record.node(note, .edit(changes[1])).encoded()
+            let past = Cursor.start.advanced(by: .zero)
+            try peer.send(.batch(Batch(records: [early], cursor: past, remaining: 0, wantsReceipt: false)))
+            try peer.catchUp()
+            try peer.send(.push(Record.node(note, .edit(changes[0])).encoded()))
+            try peer.run(until: "a second request") { requests().count > 1 }
+            #expect(requests().last == .start)
+            try peer.catchUp()
+            try peer.send(.node(note, .edit(changes[1])))
+            try peer.run(until: "the change to be taken") { a.size("n.txt") == 14 }
+        }
+    }
+
     @Test func namesThatLeaveTheFolderOrSteerATerminalAreRefused() async throws {
         try await expectNoHarm { a, peer, note in
             let root = try peer.save("planted\n", on: BadPeerTests.fresh)[0]

@@ -134,7 +134,6 @@ final class TestPeer {
         case .connected:
             (isLinked, linkCount) = (true, linkCount + 1)
             guard role == .member else { return }
-            reply(.opening(cursorWasFound: true))
             reply(.subscribe(cursor))
         case .disconnected: isLinked = false
         case .pairingFailed(_, let failure): throw failure
@@ -148,6 +147,7 @@ final class TestPeer {
     private func take(_ message: Message) throws {
         messages.append(message)
         switch message {
+        case .subscribe: reply(.opening(cursorWasFound: true))
         case .offer(let ids): reply(.want(ids.map { _ in true }))
         case .batch(let batch):
             records += try batch.records.map(Record.init(decoding:))

@@ -290,3 +290,20 @@ private let byBus = "Trip\nBook the bus.\nPack two jumpers.\nWater the plants.\n
             !stored.contains(Bytes("secret")) && scene.a.files.names[".notefolder/notes/n.txt.json"] == nil)
     }
 }
+
+@Suite struct AppendStoryTests {
+    /// The order of two concurrent additions depends on their ids, so there are several seeds.
+    @Test(arguments: 0..<8) func linesAppendedDuringAWriteBackKeepTheirOrder(seed: Int) throws {
+        let scene = try Scene(["log.txt": "head \(seed)\n"])
+        var count = 0
+        func append() {
+            guard let file = scene.a.files.names["log.txt"], count < 30 else { return }
+            count += 1
+            _ = try? scene.a.files.put(file.bytes + Bytes("\(count)\n"), at: "log.txt")
+        }
+        scene.a.disk.step = { if ["create", "exchange", "sync"].contains($0) { append() } }
+        try scene.write("Peer\nhead \(seed)\n", to: "log.txt", on: scene.b)
+        let numbers = scene.agreed?["log.txt"]?.split(separator: "\n").compactMap { Int($0) }
+        #expect(count > 3 && numbers == Array(1...count))
+    }
+}

@@ -17,6 +17,8 @@ final class Computer {
     var folder: Path
     let port: UInt16 = Computer.freePort()
     var environment: [String: String]
+    /// The build that `watch` and commands run.
+    var binary: Path = Computer.binary
     /// Words before every command, to enter a network namespace or become another user.
     var prefix: [String] = []
     /// The options that keep `watch` on loopback. Empty them only inside a network namespace of the test's own.
@@ -59,7 +61,7 @@ final class Computer {
     @discardableResult
     func launch(_ options: [String] = []) throws -> Job {
         earlierLogs = log
-        let watch = try spawn([Computer.binary, "watch", folder, "--name", name] + networkOptions + options)
+        let watch = try spawn([binary, "watch", folder, "--name", name] + networkOptions + options)
         self.watch = watch
         return watch
     }
@@ -86,7 +88,7 @@ final class Computer {
 
     /// Starts a notefolder command on this folder.
     func begin(_ words: [any ByteSource]) throws -> Job {
-        try spawn([Computer.binary] + words + ["--folder", folder])
+        try spawn([binary] + words + ["--folder", folder])
     }
 
     /// Runs a notefolder command on this folder, whatever its status.

@@ -75,6 +75,9 @@ final class SaveRecorder {
             let change = try ledger.edit(
                 note, to: save.bytes, on: base.version, by: signature, message: message)
             saved.version = Version([change.id])
+            if extendsDisk, base.version == file.version, before != file.version {
+                try keepOrder(ofAppend: change, save, before: before, by: signature)
+            }
             context.reporter.report(.saved, "Saved \(file.path).", path: file.path)
         }
         // An editor that is still on the same buffer lacks all that it lacked before.
@@ -199,6 +202,20 @@ final class SaveRecorder {
             try seen.insert($0).inserted
                 && SideFiles.fingerprint(of: sha256(ledger.content(of: note, at: $0)[...])) == fingerprint
         }
+    }
+
+    /// Lines that were appended to a file just as it was swapped out are missing from its successor, so the next
+    /// append is concurrent with them and could be merged in ahead. If it is, this puts it after them.
+    private func keepOrder(ofAppend change: Change, _ save: Save, before: Version, by signature: Signature) throws {
+        let (slot, size) = (try ledger.slot(of: save.note), save.file.lineage.onDisk.size)
+        let missed = slot.document.changes(in: before, notIn: save.file.version).filter {
+            $0.author == signature.author.bytes
+        }.map(\.id)
+        guard !missed.isEmpty, size == 0 || save.bytes[size - 1] == 0x0A else { return }
+        let earlier = try ledger.content(of: save.note, at: Version(save.file.version.heads + missed))
+        let (both, ordered) = (Version(missed + [change.id]), earlier + save.bytes[size...])
+        guard earlier.last == 0x0A, try ledger.content(of: save.note, at: both) != ordered else { return }
+        try ledger.edit(save.note, to: ordered, on: both, by: signature, message: "keep appended lines in order")
     }
 
     /// The earlier guess, if all the text that it kept is in `version` too.
