@@ -27,6 +27,13 @@ func medianMillis(_ action: () throws -> Void) throws -> Double {
     try (0..<15).map { _ in try millis(action) }.median
 }
 
+/// The most memory that this process has had resident.
+func peakMebibytes() -> Int {
+    var usage = rusage()
+    getrusage(RUSAGE_SELF.rawValue, &usage)
+    return usage.ru_maxrss / 1024
+}
+
 func check(_ condition: Bool, _ what: String) throws {
     guard condition else { throw Failure("Wrong result: \(what).") }
 }

@@ -4,6 +4,7 @@ import TextMerge
 /// Someone who saves a note of 200 lines again and again, changing one word each time.
 private struct Writer {
     var document: Document = Document()
+    var rules: MergeRules = .format1
     var lines: [String] = (0..<200).map {
         "Line \($0) of the note says word\(10_000 + $0) and then a little more.\n"
     }
@@ -24,7 +25,8 @@ private struct Writer {
         let (content, time) = (content, 1_800_000_000_000 + Int64(wordCount))
         var changes: [Change] = []
         let spent = try millis {
-            changes = try document.change(to: content, author: Bytes("laptop"), timeMillis: time)
+            changes = try document.change(
+                to: content, author: Bytes("laptop"), timeMillis: time, rules: rules)
         }
         return (changes, spent)
     }
@@ -113,8 +115,9 @@ enum Workloads {
     }
 
     /// The branches edit all of 200 lines between them, and 20 of those both.
-    static func twoBranches() throws {
+    static func twoBranches(under rules: MergeRules) throws {
         var (left, right) = (try Writer(), try Writer())
+        (left.rules, right.rules) = (rules, rules)
         for _ in 0..<5000 {
             try left.save(within: 0..<110)
             try right.save(within: 90..<200)
@@ -129,18 +132,19 @@ enum Workloads {
         }
         let lines = content.split(separator: 0x0A).map { Bytes($0) }
         try check(lines.count == expected.count && Set(lines) == Set(expected), "two branches")
-        print("two branches of 5000 saves merge in \(time.twoPlaces) ms")
+        print("format \(rules.rawValue): two branches of 5000 saves merge in \(time.twoPlaces) ms")
     }
 
     /// Every machine adds a line before it hears of the others' last, so no version is ever common to all.
-    static func crissCross(machines count: Int, rounds: Int) throws {
+    static func crissCross(machines count: Int, rounds: Int, under rules: MergeRules) throws {
         var machines = [Document](repeating: try Writer().document, count: count)
         var last = 0.0
         for round in 0..<rounds {
             last = try millis {
                 let changes = try machines.indices.flatMap { index in
                     let content = machines[index].content + Bytes("round \(round) on \(index)\n")
-                    return try machines[index].change(to: content, author: Bytes("\(index)"), timeMillis: 0)
+                    return try machines[index].change(
+                        to: content, author: Bytes("\(index)"), timeMillis: 0, rules: rules)
                 }
                 for index in machines.indices {
                     for change in changes { try machines[index].apply(change) }
@@ -150,7 +154,7 @@ enum Workloads {
         let lines = machines[0].content.split(separator: 0x0A)
         try check(lines.count == 200 + count * rounds && Set(lines).count == lines.count, "\(count) machines")
         print(
-            "\(count) machines appending at once, round \(rounds) in \((last / Double(count)).twoPlaces) ms each"
+            "format \(rules.rawValue): \(count) machines appending at once, round \(rounds) in \((last / Double(count)).twoPlaces) ms each"
         )
     }
 }

@@ -4,7 +4,9 @@ import Basics
 ///
 /// `Config/fuzz` drives these with libFuzzer, and `FuzzTests` with seeded damage.
 package struct FuzzTarget: Sendable, CustomStringConvertible {
-    package static let all: [FuzzTarget] = [.frames, .changes, .history, .peer, .dns, .ignore, .codes]
+    package static let all: [FuzzTarget] = [
+        .frames, .changes, .merges, .verdicts, .history, .peer, .dns, .ignore, .codes,
+    ]
 
     package let description: String
     /// Valid inputs, from which others are made.

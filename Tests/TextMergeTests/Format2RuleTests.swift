@@ -131,6 +131,10 @@ struct Format2RuleTests {
             "We met. We sang. We left.\n",
             gives: "We met. We ate. We sang. We left.\n", "We met. We sang. We ate. We left.\n"),
         Meeting(
+            "a sentence that runs on into a new line", "We met.\n", "We met. Bring\ncake.\n",
+            "We met. Come early.\n",
+            gives: "We met. Bring\ncake. Come early.\n", "We met. Come early. Bring\ncake.\n"),
+        Meeting(
             "two words", "a cat\n", "a big cat\n", "a grey cat\n", gives: "a big grey cat\n",
             "a grey big cat\n"),
         Meeting(
@@ -240,6 +244,12 @@ struct Format2RuleTests {
         Meeting(
             "an edit in a deleted sentence", "Go now. We take the train. Bye.\n", "Go now. Bye.\n",
             "Go now. We take a train. Bye.\n", gives: "Go now. Bye.\nGo now. We take a train. Bye.\n",
+            listed: .overlap),
+        Meeting(
+            "an edit in a deleted sentence that wraps",
+            "We take the\ntrain and walk to\nthe sea. Then we eat lunch.\n", "Then we eat lunch.\n",
+            "We take the\ntrain and ride to\nthe sea. Then we eat lunch.\n",
+            gives: "Then we eat lunch.\nWe take the\ntrain and ride to\nthe sea. Then we eat lunch.\n",
             listed: .overlap),
         Meeting(
             "a line among deleted ones", "a\nb\nc\nz\n", "a\nz\n", "a\nb\nnew\nc\nz\n", gives: "a\nnew\nz\n"),

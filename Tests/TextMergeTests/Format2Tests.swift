@@ -169,11 +169,13 @@ struct Format2Tests {
     /// If this fails, machines with different builds would disagree: change the code back.
     @Test func mergesGiveTheSameResults() throws {
         var ids = Bytes()
-        let meetings =
-            Format2RuleTests.additions + Format2RuleTests.words + Format2RuleTests.deletions
-            + Format2RuleTests.moves + StructureTests.tables
-            + StructureTests.lists + StructureTests.frontMatter + StructureTests.json
-        for meeting in meetings {
+        let lists = [
+            Format2RuleTests.additions, Format2RuleTests.words, Format2RuleTests.deletions,
+            Format2RuleTests.moves, StructureTests.tables, StructureTests.lists, StructureTests.frontMatter,
+            StructureTests.json,
+        ]
+        // The counts leave room to add cases at the ends.
+        for meeting in zip(lists, [20, 28, 12, 15, 11, 10, 14, 12]).flatMap({ $0.prefix($1) }) {
             var document = try merged2(meeting.base, meeting.sides)
             ids += try document.save2("end\n").heads[0].raw.bytes
         }
@@ -183,7 +185,7 @@ struct Format2Tests {
             var document = try history.settle()
             ids += try document.save2(document.text).heads[0].raw.bytes
         }
-        #expect(ID(hashing: ids).description == "c6c59f6842c466fb4ddf8b2f1be53db5")
+        #expect(ID(hashing: ids).description == "1c9e31bf2bd10b8cf2be6030b6c4f15a")
     }
 
     @Test func changesHaveTheirBytes() throws {

@@ -67,6 +67,14 @@ struct SettlingTests {
         #expect(try outcomes(document) == ["b", "a"].map { #"[{"id":2,"x":"b"},{"id":1,"x":"\#($0)"}]"# })
     }
 
+    @Test func aJSONClashOutlivesAnEditMadeWithoutKnowingOfIt() throws {
+        var document = try merged2(#"{"x":0}"#, [#"{"x":"a"}"#, #"{"x":"b"}"#])
+        let winner = try #require(document.changes(since: .empty).first { $0.author == Bytes("b") })
+        try document.recordMerge()
+        try document.save2(#"{"x":"c"}"#, on: Version([winner.id]), by: "b")
+        #expect(try outcomes(document) == [#"{"x":"c"}"#, #"{"x":"a"}"#])
+    }
+
     @Test func aDeletedJSONMemberSettlesToValidJSON() throws {
         let document = try merged2(#"{"a": 1, "b": 2}"#, [#"{"b": 2}"#, #"{"a": 5, "b": 2}"#])
         #expect(try outcomes(document) == [#"{"a": 5, "b": 2}"#, #"{"b": 2}"#])

@@ -200,6 +200,10 @@ struct StructureTests {
         try meeting.check()
     }
 
+    @Test(arguments: 0..<100) func crossingEditsLoseNothingAndKeepJSONValid(seed: Int) throws {
+        #expect(try StructuredHistory.faults(seed: seed) == [])
+    }
+
     @Test func jsonNestedTooDeeplyMergesAsLines() throws {
         func nested(_ first: Int, _ last: Int) -> String {
             String(repeating: "[", count: 5000) + "\n\(first),\n0,\n\(last)\n"

@@ -34,7 +34,7 @@ struct BlockMerge {
     private let ends: [Int]
     var rows: [Row] = []
     /// The bytes of the rows that neither side has as they are.
-    var written: Draft = Draft()
+    var written: Draft
     var contests: [Contest] = []
     var guesses: [Guess] = []
     /// Clashes in a row, which wait so that each side's version stays in one piece.
@@ -58,6 +58,7 @@ struct BlockMerge {
     private init(base: Outline, _ texts: Sides<Outline>, witness: Witness) {
         (self.base, self.witness) = (base, witness)
         (sides, ends) = BlockSide.both(base: base, texts)
+        written = Draft(keepsOrigins: !witness.isFinal)
     }
 
     func draft(of row: Row) -> Draft { row.side.map { sides[$0].text.draft } ?? written }
@@ -233,7 +234,8 @@ struct BlockMerge {
             return start..<rows.count
         case .clash(let reason):
             if !sides.left.continues(slot.sides.left!) { flushClashes() }
-            clashes = (clashes.slots.isEmpty ? reason : clashes.reason, clashes.slots + [slot])
+            if clashes.slots.isEmpty { clashes.reason = reason }
+            clashes.slots.append(slot)
             return 0..<0
         }
     }
@@ -299,7 +301,7 @@ struct BlockMerge {
     }
 
     private var passage: Passage {
-        var (passage, offsets) = (Passage(), [0])
+        var (passage, offsets) = (Passage(draft: Draft(keepsOrigins: !witness.isFinal)), [0])
         passage.draft.reserve(rows.reduce(0) { $0 + $1.bytes.count })
         for row in rows {
             passage.draft.append(row.bytes, of: draft(of: row))

@@ -17,6 +17,10 @@ struct BlockSide {
         var (sources, keys) = (Sides { pairings[$0].sources }, Array(0..<base.count))
         var isTied = [Bool](repeating: false, count: base.count)
         for side in 0..<2 {
+            func tie(_ lines: Hunk) {
+                for line in lines.new { sources[side][line] = lines.old.lowerBound }
+                for line in lines.old.dropFirst() { isTied[line] = true }
+            }
             let others = pairings[1 - side].targets
             for replacement in pairings[side].replacements {
                 let (old, new) = (replacement.lines.old, replacement.lines.new)
@@ -30,9 +34,13 @@ struct BlockSide {
                         || isComparable && old.count == 1 && other >= 0
                             && (new.count == 1 || texts[1 - side][other].key != base[old.lowerBound].key)
                 else { continue }
-                for line in new { sources[side][line] = old.lowerBound }
-                for line in old.dropFirst() { isTied[line] = true }
+                tie(replacement.lines)
             }
+            let sentences = WrappedSentences(base: base, text: texts[side], pairing: pairings[side]) { line in
+                others[line] >= 0
+                    ? texts[1 - side][others[line]].key != base[line].key : others[line] == Pairing.replaced
+            }
+            (sentences.deleted + sentences.added).forEach(tie)
         }
         var ends = keys.map { $0 + 1 }
         for line in keys.indices where isTied[line] {

@@ -30,7 +30,7 @@ struct Dispute: Sendable {
     let site: [Int]
     /// Which of the places that fit is meant, counting from 0.
     let occurrence: Int
-    /// At least two. Where only one version stands, it is the first.
+    /// At least two, with no more lines between them than the site has. Where only one version stands, it is the first.
     var choices: [Choice]
 
     /// What a save names to say that the dispute is settled.
@@ -44,6 +44,13 @@ struct Dispute: Sendable {
     }
 
     var isInJSON: Bool { choices.contains { if case .value = $0.content { true } else { false } } }
+
+    /// The keys of the words in the JSON values that do not stand.
+    var carriedWords: [Int] {
+        choices.dropFirst().flatMap {
+            if case .value(let text) = $0.content { text.words(in: text.indices) } else { [Int]() }
+        }
+    }
 
     /// The lines of each version, if they all stand one after the other.
     var rivals: [Range<Int>]? {
@@ -77,8 +84,11 @@ extension Dispute {
                 editors: try Version(from: &reader).heads,
                 content: try Content(from: &reader, lineCount: site.count))
         }
-        guard !site.isEmpty, choices.count > 1 else {
-            throw MalformedData("a conflict has no lines or no versions")
+        let claimed = choices.reduce(0) {
+            if case .lines(let lines) = $1.content { $0 + lines.count } else { $0 }
+        }
+        guard !site.isEmpty, choices.count > 1, claimed <= site.count else {
+            throw MalformedData("a conflict's versions do not fit its lines")
         }
         self.init(reason: reason, site: site, occurrence: occurrence, choices: choices)
     }

@@ -15,7 +15,12 @@ struct Draft {
     private(set) var bytes: Bytes = []
     private var spans: [Span] = []
 
-    init() {}
+    private var keepsOrigins: Bool = true
+
+    /// A draft that will not be merged again can do without origins, which may take as much memory as its bytes.
+    init(keepsOrigins: Bool = true) {
+        self.keepsOrigins = keepsOrigins
+    }
 
     init(_ bytes: Bytes) {
         append(bytes)
@@ -85,6 +90,7 @@ struct Draft {
     }
 
     private mutating func open(at offset: Int, place: Int, node: Node) {
+        let (place, node) = keepsOrigins ? (place, node) : (Self.nowhere, EventGraph.origin)
         if let last = spans.last, last.node == node, self.place(at: offset, in: last) == place { return }
         spans.append(Span(offset: UInt32(clamping: offset), node: Int32(node), place: place))
     }

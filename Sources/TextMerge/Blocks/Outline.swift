@@ -3,8 +3,8 @@ import Basics
 /// A text read as lines that nest: under headings, and under lines that are indented less.
 ///
 /// Any bytes have an outline, and reading one takes one pass. It only guides a merge: a wrong reading can misplace
-/// a line, but never lose one.
-struct Outline {
+/// a line, but never lose one. It does not change once read, and is a class so that passing it about is cheap.
+final class Outline {
     enum Kind: UInt8 {
         case blank, text, heading, item, row
         /// After a fence that opens a block of code, up to and including the one that closes it.
@@ -79,7 +79,7 @@ struct Outline {
         return kind == .code || kind == .text && before != .blank && before != .row
     }
 
-    private mutating func readLines() {
+    private func readLines() {
         // The lines that could hold the next one, outermost first.
         var open: [Int] = []
         var fence: (mark: UInt8, length: Int, rank: Int)?
@@ -132,7 +132,7 @@ struct Outline {
     }
 
     /// Records an item's number, if it starts a list or goes on with one. Other numbers, such as days, are words.
-    private mutating func number(_ line: Int, digits: Range<Int>, after sibling: Int?) -> Bool {
+    private func number(_ line: Int, digits: Range<Int>, after sibling: Int?) -> Bool {
         let value = bytes[digits].reduce(0) { 10 * $0 + Int($1 - 0x30) }
         var previous = sibling.flatMap { ordinals[$0] }
         if let before = previous, value <= 1, before.value > 1, lines[line - 1].kind == .blank {
@@ -145,7 +145,7 @@ struct Outline {
     }
 
     /// A table is a row, a rule with as many cells, and the rows that follow.
-    private mutating func readTables() {
+    private func readTables() {
         func mayBeRow(_ line: Int) -> Bool {
             lines[line].kind == .text && bytes.first(TableRow.bar, in: range(line)) != nil
         }

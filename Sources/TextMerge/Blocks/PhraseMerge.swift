@@ -15,6 +15,8 @@ struct PhraseMerge {
         /// In the base, and in the side's text.
         let old: Range<Int>
         let new: Range<Int>
+        /// Whether it only puts other white space in the place of some.
+        let isRespacing: Bool
     }
 
     /// Edits that are further apart than this many bytes never clash.
@@ -33,7 +35,14 @@ struct PhraseMerge {
         return merge.merge(
             Sides { side in
                 TextDiff.phrases(base.bytes, sides[side].bytes, in: Hunk(old: range, new: ranges[side]))
-                    .map { Edit(side: side, old: $0.old, new: $0.new) }
+                    .map { hunk in
+                        let isSpace =
+                            base.bytes.trimmed(hunk.old).isEmpty
+                            && sides[side].bytes.trimmed(hunk.new).isEmpty
+                        return Edit(
+                            side: side, old: hunk.old, new: hunk.new,
+                            isRespacing: isSpace && !hunk.old.isEmpty && !hunk.new.isEmpty)
+                    }
             })
     }
 
@@ -51,17 +60,17 @@ struct PhraseMerge {
         }
         var reason: Conflict.Reason?
         forEachNearPair(of: edits) { left, right in
-            guard !isShared.left[left], !isShared.right[right] else { return }
+            guard reason == nil, !isShared.left[left], !isShared.right[right] else { return }
             let (mine, theirs) = (edits.left[left], edits.right[right])
-            if isRespacing(mine) || isRespacing(theirs) {
+            if mine.isRespacing || theirs.isRespacing {
                 guard Self.overlap(mine, theirs) else { return }
-                if isRespacing(theirs) { isDropped.right[right] = true } else { isDropped.left[left] = true }
+                if theirs.isRespacing { isDropped.right[right] = true } else { isDropped.left[left] = true }
             } else if Self.deletesAll(mine, of: theirs) {
                 isDropped.right[right] = true
             } else if Self.deletesAll(theirs, of: mine) {
                 isDropped.left[left] = true
-            } else if let found = clash(mine, theirs), reason != .number {
-                reason = found
+            } else {
+                reason = clash(mine, theirs)
             }
         }
         if let reason { return .clash(reason) }
@@ -189,13 +198,8 @@ struct PhraseMerge {
 
     private func isOneSided(_ edit: Edit) -> Bool { edit.old.isEmpty || edit.new.isEmpty }
 
-    private func isRespacing(_ edit: Edit) -> Bool {
-        !isOneSided(edit) && text(edit).allSatisfy { $0 <= 0x20 }
-            && base.bytes[edit.old].allSatisfy { $0 <= 0x20 }
-    }
-
     private func movesLineEnd(_ edit: Edit) -> Bool {
-        isRespacing(edit) && text(edit).contains(newline) != base.bytes[edit.old].contains(newline)
+        edit.isRespacing && text(edit).contains(newline) != base.bytes[edit.old].contains(newline)
     }
 
     private func endsSentence(_ edit: Edit) -> Bool {

@@ -21,10 +21,13 @@ struct ThreeWayMerge {
     /// `base` is nil for texts that have no past in common.
     static func merge(base: Draft?, _ sides: Sides<Draft>, open: Disputes, witness: Witness) -> ThreeWayMerge
     {
-        if sides.left.bytes.matches(sides.right.bytes) || base?.bytes.matches(sides.right.bytes) == true {
-            return ThreeWayMerge(draft: sides.left)
+        if sides.left.bytes.matches(sides.right.bytes) { return ThreeWayMerge(draft: sides.left) }
+        for side in 0..<2 where base?.bytes.matches(sides[side].bytes) == true {
+            // A side that altered nothing may still have a dispute to carry.
+            if Standing.all(open.sides[side], in: sides[side].bytes).isEmpty {
+                return ThreeWayMerge(draft: sides[1 - side])
+            }
         }
-        if base?.bytes.matches(sides.left.bytes) == true { return ThreeWayMerge(draft: sides.right) }
         // The texts decide which side is which, so that no tie is broken by a change's id.
         guard sides.right.bytes.lexicographicallyPrecedes(sides.left.bytes) else {
             return mergeOrdered(base: base, sides, open: open, witness: witness)
@@ -38,7 +41,9 @@ struct ThreeWayMerge {
     private static func mergeOrdered(base: Draft?, _ sides: Sides<Draft>, open: Disputes, witness: Witness)
         -> ThreeWayMerge
     {
-        if let merged = JSONMerge.merge(base: base, sides, witness: witness) { return merged }
+        if let merged = JSONMerge.merge(base: base, sides, open: open.sides, witness: witness) {
+            return merged
+        }
         let passage =
             FrontMatterMerge.merge(base: base, sides, open: open, witness: witness)
             ?? BlockMerge.merge(base: base, sides, open: open, witness: witness)
@@ -79,11 +84,11 @@ struct Passage {
         return findings.compactMap { finding in
             let lines = index.line(at: finding.bytes.lowerBound)..<index.line(at: finding.bytes.upperBound)
             guard !lines.isEmpty else { return nil }
-            var choices = finding.choices
+            var (choices, spare) = (finding.choices, lines.count)
             for number in choices.indices {
-                if case .lines(let own) = choices[number].content {
-                    choices[number].content = .lines(own.clamped(to: 0..<lines.count))
-                }
+                guard case .lines(let own) = choices[number].content else { continue }
+                let fitting = own.clamped(to: 0..<lines.count).prefix(spare)
+                (choices[number].content, spare) = (.lines(fitting), spare - fitting.count)
             }
             if finding.reason == .movedTwice {
                 choices[0].content = .moved(index.anchor(before: lines.lowerBound))

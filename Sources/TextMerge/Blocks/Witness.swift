@@ -10,6 +10,8 @@ struct Witness {
     var latestSaves: Sides<[Node]>
     /// Whether a side has a repair that the other lacks, so that a merge may have moved its lines.
     var isRepaired: Sides<Bool>
+    /// Whether the result will not be merged again.
+    var isFinal: Bool
     var id: (Node) -> ChangeID
 
     /// The same, with the sides exchanged.
@@ -17,7 +19,7 @@ struct Witness {
         Witness(
             writer: writer, deleters: { deleters(1 - $0, $1) },
             latestSaves: Sides(latestSaves.right, latestSaves.left),
-            isRepaired: Sides(isRepaired.right, isRepaired.left), id: id)
+            isRepaired: Sides(isRepaired.right, isRepaired.left), isFinal: isFinal, id: id)
     }
 
     func addition(_ range: Range<Int>, of draft: Draft) -> Addition {

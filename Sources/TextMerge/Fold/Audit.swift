@@ -29,11 +29,22 @@ struct Audit {
         return unknown
     }
 
+    /// The merge's disputes that stand in its text, and that the history does not have yet.
+    func newDisputes(in merge: ThreeWayMerge) -> [Dispute] {
+        guard !merge.disputes.isEmpty else { return [] }
+        let recorded = Set(open.map(\.id))
+        return Standing.all(open + merge.disputes, in: merge.draft.bytes).map(\.dispute).filter {
+            !recorded.contains($0.id)
+        }
+    }
+
     func restoreWords(in merge: inout ThreeWayMerge, heads texts: [(node: Node, text: Bytes)]) {
         var merged = Outline(merge.draft)
+        let carried = newDisputes(in: merge).flatMap(\.carriedWords)
         for (head, text) in texts where !text.matches(merged.bytes) {
             let comparison = Comparison(own: Outline(Draft(text)), merged: merged)
-            let lost = lostWords(in: comparison, unknown: changes(unknownTo: head), retired: merge.retired)
+            let lost = lostWords(
+                in: comparison, unknown: changes(unknownTo: head), retired: merge.retired + carried)
             guard !lost.isEmpty else { continue }
             restore(
                 lost, in: &merge, comparison: comparison, editors: Sides([head], heads.filter { $0 != head }))
@@ -76,7 +87,7 @@ struct Audit {
             let contents = choices(
                 .value(Bytes(merged.bytes[tree[0].range])), .value(Bytes(own.bytes[whole])))
             merge.disputes.append(JSONIndex(tree).dispute(.jsonValue, at: 0, choices: contents))
-            merge.retired += words.flatMap { repeatElement($0, count: $1) }
+
             return
         }
         var (wanted, disputedEnds) = (words, [Int: Int]())

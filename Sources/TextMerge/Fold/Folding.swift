@@ -49,12 +49,10 @@ struct Folding {
         }
         audit.restoreWords(in: &merge, heads: texts)
         if audit.isCrossed { audit.restoreOrder(in: &merge, heads: texts) { draft(at: heads).bytes } }
-        let standing =
-            merge.disputes.isEmpty ? [] : Standing.all(audit.open + merge.disputes, in: merge.draft.bytes)
-        let recorded = Set(audit.open.map(\.id))
-        let fresh = withOneChangePerAuthor(standing.map(\.dispute).filter { !recorded.contains($0.id) })
+        let disputes = withOneChangePerAuthor(audit.newDisputes(in: merge))
+        let retired = merge.retired + disputes.flatMap(\.carriedWords)
         return Tidied(
-            text: merge.draft.bytes, verdicts: Verdicts(disputes: fresh, retired: merge.retired.sorted()))
+            text: merge.draft.bytes, verdicts: Verdicts(disputes: disputes, retired: retired.sorted()))
     }
 
     /// The raw merge of a version.
@@ -127,7 +125,7 @@ struct Folding {
                     sides: Sides(
                         result.disputes + open(at: versions.left, asOf: heads),
                         open(at: versions.right, asOf: heads))),
-                witness: witness(versions, holders: holders))
+                witness: witness(holders, isFinal: isWhole && count == order.count - 1))
             result = ThreeWayMerge(
                 draft: step.draft, disputes: step.disputes + result.disputes,
                 retired: result.retired + step.retired)
@@ -140,7 +138,7 @@ struct Folding {
         return result
     }
 
-    private func witness(_ versions: Sides<[Node]>, holders: Holders) -> Witness {
+    private func witness(_ holders: Holders, isFinal: Bool) -> Witness {
         let (history, deletions) = (history, audit.deletions)
         func isOwnSave(_ node: Node, of sides: ClosedRange<UInt64>) -> Bool {
             sides.contains(holders[node]) && history.entries[node].kind != .repair
@@ -160,7 +158,7 @@ struct Folding {
             },
             isRepaired: Sides { side in
                 holders.nodes.contains { holders[$0] == side + 1 && history.entries[$0].kind == .repair }
-            }, id: { history.entries[$0].id })
+            }, isFinal: isFinal, id: { history.entries[$0].id })
     }
 
     /// Of the ids in older disputes only ancestors count, as any others are known on some machines and not on all.

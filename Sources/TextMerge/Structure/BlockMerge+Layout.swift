@@ -38,7 +38,10 @@ extension BlockMerge {
 
     private mutating func renumber(_ list: [Int]) {
         let all = list.flatMap { ordinals(of: rows[$0]) }
-        guard !all.contains(where: { sides[$0.side].text.irregularLists.contains($0.ordinal.first) }) else {
+        let lineCount = list.reduce(0) { count, row in count + (0..<2).count { rows[row].lines[$0] != nil } }
+        guard all.count == lineCount,
+            !all.contains(where: { sides[$0.side].text.irregularLists.contains($0.ordinal.first) })
+        else {
             return
         }
         var number = sides[all[0].side].text.ordinals[all[0].ordinal.first]!.value
@@ -76,6 +79,8 @@ extension BlockMerge {
                 })
             else { continue }
             let widest = widths.reduce(widths[0]) { zip($0, $1).map(max) }
+            // One very wide cell must not multiply the size of a long table.
+            guard widest.reduce(0, +) * table.count <= 8 * widths.joined().reduce(8192, +) else { continue }
             let rule = rows[table.dropFirst().first!]
             let isFlushRight = TableRow(rule.bytes, in: draft(of: rule).bytes).cells.map { cell in
                 let marks = draft(of: rule).bytes[draft(of: rule).bytes.trimmed(cell)]

@@ -11,10 +11,14 @@ struct JSONIndex {
 
     /// A dispute about the value that begins at `offset`.
     func dispute(_ reason: Conflict.Reason, at offset: Int, choices: [Dispute.Choice]) -> Dispute {
-        let value = tree.values.boundary(past: { $0.range.lowerBound >= offset })
+        let value = value(at: offset)
         return Dispute(
             reason: reason, site: [sites[value]],
             occurrence: values[sites[value]]!.boundary(past: { $0 >= value }), choices: choices)
+    }
+
+    func value(at offset: Int) -> Int {
+        tree.values.boundary(past: { $0.range.lowerBound >= offset })
     }
 
     func value(of dispute: Dispute) -> Int? {

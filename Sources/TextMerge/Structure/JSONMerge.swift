@@ -22,9 +22,13 @@ struct JSONMerge {
     private var clashes: [Clash] = []
     /// The side whose values stand. It is one side throughout, so that values which belong together stay together.
     private var winner: Int?
+    /// For each of a side's values that was merged with the other's, where the outcome begins in the result.
+    private var landings: Sides<[Int: Int]> = Sides([:], [:])
 
     /// Nil unless both sides are JSON, and the base is JSON or empty.
-    static func merge(base: Draft?, _ drafts: Sides<Draft>, witness: Witness) -> ThreeWayMerge? {
+    static func merge(base: Draft?, _ drafts: Sides<Draft>, open: Sides<[Dispute]>, witness: Witness)
+        -> ThreeWayMerge?
+    {
         guard let left = JSONTree(drafts.left.bytes), let right = JSONTree(drafts.right.bytes) else {
             return nil
         }
@@ -33,21 +37,54 @@ struct JSONMerge {
             return nil
         }
         var merge = JSONMerge(base: original, drafts: drafts, trees: Sides(left, right), witness: witness)
-        merge.result.draft.append(0..<left[0].range.lowerBound, of: drafts.left)
+        let model = base?.bytes == drafts.left.bytes ? 1 : 0
+        let whole = merge.trees[model][0].range
+        merge.result.draft.append(0..<whole.lowerBound, of: drafts[model])
         merge.append(base: original.map { _ in 0 }, Sides(0, 0))
-        merge.result.draft.append(left[0].range.upperBound..<drafts.left.count, of: drafts.left)
-        if !merge.clashes.isEmpty, let tree = JSONTree(merge.result.draft.bytes) {
+        merge.result.draft.append(whole.upperBound..<drafts[model].count, of: drafts[model])
+        if !merge.clashes.isEmpty || (open.left + open.right).contains(where: \.isInJSON),
+            let tree = JSONTree(merge.result.draft.bytes)
+        {
             let index = JSONIndex(tree)
             merge.result.disputes = merge.clashes.map {
                 index.dispute($0.reason, at: $0.offset, choices: $0.choices)
+            }
+            for side in 0..<2 {
+                merge.result.disputes += merge.carried(open[side].filter(\.isInJSON), from: side, to: index)
             }
         }
         return merge.result
     }
 
+    /// Where the other side changed a disputed value without knowing of the dispute, that goes on about the nearest
+    /// value around it which both sides still have.
+    private func carried(_ disputes: [Dispute], from side: Int, to result: JSONIndex) -> [Dispute] {
+        guard !disputes.isEmpty else { return [] }
+        let (tree, index) = (trees[side], JSONIndex(trees[side]))
+        return disputes.compactMap { dispute in
+            guard result.value(of: dispute) == nil, let value = index.value(of: dispute) else { return nil }
+            var holder = 0
+            while holder != value, let child = tree.children(of: holder).last(where: { $0 <= value }),
+                landings[side][child] != nil
+            { holder = child }
+            let (outer, offset) = (tree[holder].range, landings[side][holder]!)
+            var choices = dispute.choices
+            choices[0].content = .value(Bytes(result.tree.text[result.tree[result.value(at: offset)].range]))
+            for number in choices.indices.dropFirst() where holder != value {
+                guard case .value(let text) = choices[number].content else { continue }
+                let inner = text.isEmpty ? tree.extent(of: value) : tree[value].range
+                choices[number].content = .value(
+                    tree.text[outer.lowerBound..<inner.lowerBound] + text
+                        + tree.text[inner.upperBound..<outer.upperBound])
+            }
+            return result.dispute(dispute.reason, at: offset, choices: choices)
+        }
+    }
+
     private mutating func append(base original: Int?, _ values: Sides<Int>) {
         let own = Sides { trees[$0][values[$0]] }
         let before = original.map { base!.tree[$0] }
+        for side in 0..<2 { landings[side][values[side]] = result.draft.count }
         for side in 0..<2
         where before.map({ base!.draft.matches($0.range, drafts[side], own[side].range) }) == true {
             return result.draft.append(own[1 - side].range, of: drafts[1 - side])
@@ -68,7 +105,7 @@ struct JSONMerge {
         }
         clashes.append(Clash(reason: .jsonValue, offset: result.draft.count, choices: choices))
         result.draft.append(own[side].range, of: drafts[side])
-        result.retired += texts[1 - side].words(in: texts[1 - side].indices)
+
     }
 
     private mutating func appendMembers(base original: Int?, _ values: Sides<Int>) {

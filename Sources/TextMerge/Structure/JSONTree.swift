@@ -19,6 +19,8 @@ struct JSONTree {
 
     /// Deeper text counts as lines. It also bounds the recursion of parsing and of merging.
     private static let deepest: Int = 64
+    /// Text with more values counts as lines too, which take less memory.
+    private static let mostValues: Int = 2_000_000
 
     let text: Bytes
     /// Each value before its descendants. The first is the whole.
@@ -76,6 +78,7 @@ struct JSONTree {
 
     private mutating func readValue(start: Int, name: Range<Int>, depth: Int) -> Bool {
         skipSpace()
+        guard values.count < Self.mostValues else { return false }
         var value = Value(start: start, name: name)
         let (index, first) = (values.count, offset)
         values.append(value)

@@ -55,7 +55,10 @@ enum TableColumns {
                 return !tables[side].values(in: slot.sides[side]!).isSubset(
                     of: original.values(in: column).union([Bytes().key(0..<0)]))
             }
-            guard slots.count > 1 else { continue }
+            let rowCount = original.rows.count + left.rows.count + right.rows.count
+            let cellCount = [original, left, right].reduce(0) { $0 + $1.rows.count * $1.names.count }
+            // Very many new columns must not multiply the size of a long table.
+            guard slots.count > 1, slots.count * rowCount <= 8 * cellCount else { continue }
             let names = slots.map {
                 Bytes(texts[$0.placedBy].bytes[tables[$0.placedBy].rows[0].cells[$0.sides[$0.placedBy]!]])
             }
