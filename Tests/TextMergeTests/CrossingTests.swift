@@ -12,9 +12,11 @@ struct CrossingTests {
         return numbers?.count == 2 ? numbers![0]..<numbers![0] + numbers![1] : 0..<240
     }()
 
+    private static let onceFailed: [Int] = [19492, 21406, 23344, 37708]
+
     @Test func noWordIsLostAndEachAuthorsOrderStands() throws {
         var tallies = CrossingHistory.styles.map { _ in (histories: 0, listed: 0, faulty: 0) }
-        for seed in Self.seeds {
+        for seed in Self.onceFailed + Self.seeds {
             var history = try CrossingHistory(seed: seed)
             // Short histories are many times cheaper, and most faults show in them.
             try history.run(

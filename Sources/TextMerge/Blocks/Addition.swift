@@ -88,7 +88,8 @@ struct Addition {
                     break
                 }
                 if next.writer != nil || !next.isBlank && !next.isFamiliar {
-                    if next.rank == rank, let previous, next.writer == nil || previous.writer != next.writer { break }
+                    let isAnothers = previous.map { next.writer == nil || $0.writer != next.writer } ?? false
+                    if next.rank == rank, isAnothers { break }
                     previous = next
                 }
                 choices.append(side == 0 ? (runs[0].startIndex, nil) : (nil, runs[1].startIndex))

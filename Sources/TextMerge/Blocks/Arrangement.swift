@@ -148,11 +148,12 @@ struct Arrangement {
             for pair in Anchors.inOrder(pairs) { items[pair.new].isMoved = false }
             return items
         }
-        self.init(baseCount: base.count, items, survivor: { _ in .max }) { side, index in
+        func named(side: Int, index: Int) -> Addition {
             var addition = describe(side, index)
             (addition.key, addition.isMoved) = (keys[side][index], true)
             return addition
         }
+        self.init(baseCount: base.count, items, survivor: { _ in .max }, describe: named)
         var added: [Int: Int] = [:]
         var united: [Slot] = []
         for slot in slots {

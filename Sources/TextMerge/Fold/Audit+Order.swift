@@ -19,7 +19,7 @@ extension Audit {
             WordLedger(of: changes(unknownTo: $0.node), in: history, deletions: deletions) { _ in true }
         }
         let disputes = LineIndex(merged.bytes).place(merge.disputes + open).map(\.lines)
-        let (disputed, typists) = (Set(disputes.joined()), typists)
+        let disputed = Set(disputes.joined())
         var order = LineOrder(
             merged,
             leaders: Set(matches.joined().map(\.new)).subtracting(disputed).union(disputes.map(\.lowerBound)))
@@ -30,24 +30,7 @@ extension Audit {
             ) { first, _ in first }
             order.sort(text.lines.compactMap { places.removeValue(forKey: $0.key) }) { _ in 1 }
         }
-        var copies: [Int: Int] = [:]
-        for word in disputed.flatMap({ merged.words($0..<$0 + 1) }) { copies[word, default: 0] += 1 }
-        // A line is by whoever typed its oldest word, and by nobody in particular if that is older than the floor.
-        var authors: [Int: Bytes] = [:]
-        let chains = heads.indices.filter { !ledgers[$0].hasMovedLine }.map { head in
-            matches[head].filter { match in
-                let words = comparisons[head].own.words(match.old..<match.old + 1)
-                let saves = words.compactMap { typists[$0] }
-                if saves.count == words.count {
-                    authors[match.new] = saves.min(by: history.precedes).map { history.entries[$0].author }
-                }
-                // Of the versions of one line, none is the line.
-                let isVersion =
-                    disputed.contains(match.new)
-                    && (authors[match.new] == nil || words.contains { copies[$0] ?? 0 > 1 })
-                return !isVersion && !words.contains(where: ledgers[head].retyped.contains)
-            }.map(\.new)
-        }
+        let (chains, authors) = chains(comparisons, matches: matches, ledgers: ledgers, disputed: disputed)
         order.leaders.formUnion(chains.joined())
         let names = Set(authors.values).ascending.prefix(Self.mostAuthors)
         // Heads may disagree on where a line stands among the old ones, so an author's own lines have the last word.
@@ -64,6 +47,33 @@ extension Audit {
         }
         merge.draft = Draft()
         for line in order.lines { merge.draft.append(merged.range(line), of: merged.draft) }
+    }
+
+    /// For each head whose order binds, the lines of the merge in that order; and who wrote those lines.
+    private func chains(
+        _ comparisons: [Comparison], matches: [[Match]], ledgers: [WordLedger], disputed: Set<Int>
+    ) -> (chains: [[Int]], authors: [Int: Bytes]) {
+        let (merged, typists) = (comparisons[0].merged, typists)
+        var copies: [Int: Int] = [:]
+        for word in disputed.flatMap({ merged.words($0..<$0 + 1) }) { copies[word, default: 0] += 1 }
+        // A line is by whoever typed its oldest word, and by nobody in particular if that is older than the floor.
+        var authors: [Int: Bytes] = [:]
+        let chains = ledgers.indices.filter { !ledgers[$0].hasMovedLine }.map { head in
+            matches[head].filter { match in
+                let words = comparisons[head].own.words(match.old..<match.old + 1)
+                let saves = words.compactMap { typists[$0] }
+                if saves.count == words.count {
+                    authors[match.new] = saves.min(by: history.precedes).map { history.entries[$0].author }
+                }
+                // Of the versions of one line, none is the line.
+                let isVersion =
+                    disputed.contains(match.new)
+                    && (authors[match.new] == nil || words.contains { copies[$0] ?? 0 > 1 })
+                // A line that was deleted and typed again is another line, which may stand anywhere.
+                return !isVersion && !words.allSatisfy { ledgers[head].deleted[$0] != nil }
+            }.map(\.new)
+        }
+        return (chains, authors)
     }
 
     /// For each word, the first save since the floor that inserted it.
@@ -83,7 +93,8 @@ extension Audit {
 /// The lines of a text, as they are being put in another order.
 private struct LineOrder {
     private let text: Outline
-    /// The lines that can move. Each takes along the blank lines before it and the lines that go on from it.
+    /// The lines that can move. Each takes along the blank lines before it and the other lines with words after it.
+    /// Fences and rules stay where they are.
     var leaders: Set<Int>
     private(set) var lines: [Int]
 
@@ -101,10 +112,10 @@ private struct LineOrder {
         guard fixed.count < chain.count else { return }
         var (units, unitOf) = ([[Int]](), [Int: Int]())
         for line in lines {
-            let (isBlank, followsBlank) = (
-                text[line].kind == .blank, units.last?.last.map { text[$0].kind == .blank } ?? false
-            )
-            if units.isEmpty || !followsBlank && (isBlank || leaders.contains(line)) { units.append([]) }
+            let followsBlank = units.last?.last.map { text[$0].kind == .blank } ?? false
+            if units.isEmpty || !followsBlank && (!text.hasWords(line) || leaders.contains(line)) {
+                units.append([])
+            }
             units[units.count - 1].append(line)
             unitOf[line] = units.count - 1
         }

@@ -6,8 +6,7 @@ struct WordLedger {
     private(set) var deleted: [Int: Int] = [:]
     /// The words of which some change left fewer than it found.
     private(set) var removed: Set<Int> = []
-    /// The words that one save both deleted and inserted.
-    private(set) var retyped: Set<Int> = []
+
     /// Whether one save both deleted and inserted a line.
     private(set) var hasMovedLine: Bool = false
 
@@ -41,7 +40,7 @@ struct WordLedger {
             for (word, counts) in gone {
                 deleted[word, default: 0] += counts.deleted
                 if counts.inserted < counts.deleted { removed.insert(word) }
-                if counts.inserted > 0 { retyped.insert(word) }
+
             }
         }
     }
