@@ -6,7 +6,8 @@ import Testing
 private let trip = "Trip\nBook the train.\nPack two jumpers.\nWater the plants.\n"
 private let byBus = "Trip\nBook the bus.\nPack two jumpers.\nWater the plants.\n"
 private let door = "Lock the door.\n"
-private let form = "# Weekly meeting\n## What went well\n## What is in the way\n## Actions agreed, with owners\n"
+private let form =
+    "# Weekly meeting\n## What went well\n## What is in the way\n## Actions agreed, with owners\n"
 
 extension Scene {
     /// Each item's kind and texts, or nil if the members' lists differ.
@@ -14,7 +15,9 @@ extension Scene {
         get throws {
             let lists = try [a, b].map { try Oracle.review(on: $0, at: cluster.uptime) }
             guard lists[0].map(\.["id"]) == lists[1].map(\.["id"]) else { return nil }
-            return lists[1].map { [$0["kind"].text ?? ""] + ($0["texts"].array ?? []).compactMap(\.["text"].text) }
+            return lists[1].map {
+                [$0["kind"].text ?? ""] + ($0["texts"].array ?? []).compactMap(\.["text"].text)
+            }
         }
     }
 
@@ -56,7 +59,9 @@ extension Scene {
         }
     }
 
-    @Test(arguments: [("accept", door), ("reverse", "")]) func settlingKeepsLaterEdits(action: String, end: String) throws {
+    @Test(arguments: [("accept", door), ("reverse", "")]) func settlingKeepsLaterEdits(
+        action: String, end: String
+    ) throws {
         let scene = try doubtfulSave()
         try scene.read("n.txt", on: scene.b)
         try scene.write("Our " + byBus + door, to: "n.txt", on: scene.b)
@@ -104,13 +109,16 @@ extension Scene {
         let other = try withGuest ? scene.guest(of: "n.txt") : scene.b
         try scene.whileStopped(other) {
             try scene.write(byBus, to: "n.txt", on: scene.a)
-            try other.files.put(Bytes(trip.replacing("train", with: "ferry")), at: withGuest ? "Shared/a/n.txt" : "n.txt")
+            try other.files.put(
+                Bytes(trip.replacing("train", with: "ferry")), at: withGuest ? "Shared/a/n.txt" : "n.txt")
         }
         let item = try #require(try scene.review?.first)
         #expect(item.sorted() == ["Book the bus.\n", "Book the ferry.\n", "text"])
         #expect(throws: Failure.self) { try scene.settle("reverse", keeping: 3) }
         try scene.settle("reverse", keeping: 1)
-        #expect(try scene.agreed == ["n.txt": trip.replacing("Book the train.\n", with: item[1])] && scene.review == [])
+        #expect(
+            try scene.agreed == ["n.txt": trip.replacing("Book the train.\n", with: item[1])]
+                && scene.review == [])
     }
 
     @Test(arguments: ["accept", "reverse"]) func twoNamesAreSettled(action: String) throws {
@@ -121,7 +129,8 @@ extension Scene {
         }
         let item = try #require(try scene.review?.first)
         try scene.settle(JSON(action))
-        #expect(try scene.agreed == [Path(Bytes(item[action == "accept" ? 1 : 2])): trip] && scene.review == [])
+        #expect(
+            try scene.agreed == [Path(Bytes(item[action == "accept" ? 1 : 2])): trip] && scene.review == [])
     }
 
     @Test(arguments: [false, true]) func aRestoredBackupRollsNobodyBack(isStopped: Bool) throws {
@@ -143,10 +152,19 @@ extension Scene {
         #expect(scene.agreed == ["n.txt": old])
     }
 
+    @Test func anUndoIsNoGuess() throws {
+        let scene = try Scene(["n.txt": trip])
+        try scene.read("n.txt", on: scene.a)
+        for text in [trip + door, trip, byBus, trip] { try scene.write(text, to: "n.txt", on: scene.a) }
+        #expect(try scene.agreed == ["n.txt": trip] && scene.review == [])
+    }
+
     @Test func notesThatGoBackTogetherAreListed() throws {
         let scene = try Scene(["m.txt": byBus, "n.txt": trip])
         let old: [(Path, String)] = [("m.txt", byBus), ("n.txt", trip)]
-        for (path, text) in old { try scene.write(text.replacing("two", with: "three"), to: path, on: scene.a) }
+        for (path, text) in old {
+            try scene.write(text.replacing("two", with: "three"), to: path, on: scene.a)
+        }
         try scene.step { for (path, text) in old { try scene.a.files.put(Bytes(text), at: path) } }
         #expect(try scene.review?.map(\.first) == ["rollback", "rollback"])
     }
@@ -164,12 +182,15 @@ extension Scene {
         }
         editor.prepareSave()
         try scene.write("Mine\n" + trip + "Line1\nLine2\n", to: "n.txt", on: scene.a)
-        #expect(try scene.agreed == ["n.txt": "Mine\n" + text.replacing("Line0\n", with: "")] && scene.review == [])
+        #expect(
+            try scene.agreed == ["n.txt": "Mine\n" + text.replacing("Line0\n", with: "")]
+                && scene.review == [])
     }
 }
 
 @Suite struct IdentityStoryTests {
-    private let (shared, secret) = (form + "Ship the parser.\n", form + "Raise the salary.\n")
+    private let shared = form + "Ship the parser.\n"
+    private let secret = form + "Raise the salary.\n"
 
     private func sharedForm() throws -> (scene: Scene, guest: Computer) {
         let scene = try Scene(["spring.txt": shared])
@@ -186,8 +207,13 @@ extension Scene {
                 if when == "later" { try scene.cluster.run() }
                 try computer.files.put(Bytes(secret), at: path)
             }
-            if when == "while stopped" { try scene.whileStopped(computer, replace) } else { try scene.step(replace) }
-            #expect(try scene.agreed == [path: secret] && scene.review?.map(\.first) == ["identity"])
+            if when == "while stopped" {
+                try scene.whileStopped(computer, replace)
+            } else {
+                try scene.step(replace)
+            }
+            let isGuess = when != "later" || path == "spring.txt"
+            #expect(try scene.agreed == [path: secret] && scene.review?.map(\.first) == (isGuess ? ["identity"] : []))
             // Neither the guest's own edit nor the loss of the owner's history lets it through.
             try scene.write(shared + "Thanks.\n", to: "Shared/a/spring.txt", on: guest)
             try scene.whileStopped(scene.a, losingHistory: true) {}
@@ -212,7 +238,9 @@ extension Scene {
         try scene.write(secret, to: "private.txt", on: scene.a)
         scene.cluster.pass(millis: 5000)
         try scene.step { try scene.a.files.move("private.txt", to: "spring.txt", replacing: true) }
-        #expect(scene.agreed == ["spring.txt": secret] && scene.texts(on: guest) == ["Shared/a/spring.txt": shared])
+        #expect(
+            scene.agreed == ["spring.txt": secret]
+                && scene.texts(on: guest) == ["Shared/a/spring.txt": shared])
     }
 
     @Test func aNoteOfTheSameNameFromAMachineThatWasAwayStaysPrivate() throws {
@@ -223,7 +251,8 @@ extension Scene {
         let guest = try scene.guest(of: "spring.txt")
         try scene.step { scene.cluster.sides = [:] }
         #expect(scene.texts(on: guest) == ["Shared/a/spring.txt": shared])
-        #expect(try scene.agreed?.values.joined().contains("salary") == true && scene.review?.isEmpty == false)
+        #expect(
+            try scene.agreed?.values.joined().contains("salary") == true && scene.review?.isEmpty == false)
     }
 
     @Test func aGuestsOwnNoteFromTheSameFormReachesNoOwner() throws {
@@ -256,7 +285,8 @@ extension Scene {
             try scene.a.files.move("today.txt", to: "yesterday.txt", replacing: true)
             try scene.a.files.put(Bytes(form), at: "today.txt")
         }
-        #expect(try scene.agreed == ["today.txt": form, "yesterday.txt": shared + door] && scene.review == [])
+        #expect(
+            try scene.agreed == ["today.txt": form, "yesterday.txt": shared + door] && scene.review == [])
     }
 }
 
@@ -293,18 +323,22 @@ extension Scene {
         guest.format = .first
         try scene.cluster.pair(scene.a, scene.cluster.add(guest), sharing: "n.txt")
         try scene.write(byBus, to: "n.txt", on: scene.b)
-        #expect(try scene.texts(on: guest) == ["Shared/a/n.txt": byBus] && format(on: scene.a, in: scene) == [2, ["g"]])
+        #expect(
+            try scene.texts(on: guest) == ["Shared/a/n.txt": byBus]
+                && format(on: scene.a, in: scene) == [2, ["g"]])
         try scene.whileStopped(guest) { guest.format = .current }
         #expect(try format(on: scene.a, in: scene) == [2, []])
     }
 
     @Test func twoNotesBegunUnderOneNameKeepTheirEntriesWhole() throws {
         let scene = try Scene([:])
-        let entries = ["\n## Roof\nDecision:\nRepair now.\n", "\n## Boiler\nDecision:\nWait a year.\n"]
+        let entries = ["## Roof\nDecision:\nRepair now.\n", "## Boiler\nDecision:\nWait a year.\n"]
         try scene.whileStopped(scene.b) {
             try scene.write("# Monday\n" + entries[0], to: "day.md", on: scene.a)
             try scene.b.files.put(Bytes("# Monday\n" + entries[1]), at: "day.md")
         }
-        #expect([entries, entries.reversed()].map { ["day.md": "# Monday\n" + $0.joined()] }.contains(scene.agreed))
+        #expect(
+            [entries, entries.reversed()].map { ["day.md": "# Monday\n" + $0.joined()] }.contains(
+                scene.agreed))
     }
 }

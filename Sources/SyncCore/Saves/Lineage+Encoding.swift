@@ -8,7 +8,7 @@ extension Lineage.Candidate: BinaryValue {
         writer.count(size)
         writer.count(holders)
         writer.count(
-            [wasSwept, wasUnwatched, isPinned, followsGap, isSave, isBySoleEditor].reversed().reduce(0) {
+            [wasSwept, wasUnwatched, isPinned, followsGap, isSave, isBySoleEditor, wasFound].reversed().reduce(0) {
                 $0 << 1 | ($1 ? 1 : 0)
             })
         writer.signed(sinceMillis)
@@ -17,12 +17,12 @@ extension Lineage.Candidate: BinaryValue {
 
     package init(from reader: inout ByteReader) throws {
         try self.init(startingAt: &reader)
-        let bits = try reader.count(atMost: 63)
+        let bits = try reader.count(atMost: 127)
         func isSet(_ place: Int) -> Bool { bits >> place & 1 == 1 }
         (wasSwept, wasUnwatched, isPinned, followsGap, isSave) = (
             isSet(0), isSet(1), isSet(2), isSet(3), isSet(4)
         )
-        isBySoleEditor = isSet(5)
+        (isBySoleEditor, wasFound) = (isSet(5), isSet(6))
         sinceMillis = try reader.signed()
         token = try reader.unsigned()
     }

@@ -16,6 +16,8 @@ package struct Lineage: Equatable, Sendable {
         package var wasSwept: Bool = false
         /// Whether it was on disk at a time when reads went unseen.
         package var wasUnwatched: Bool = false
+        /// Whether it was found by a scan, unread. Only the program that wrote it may hold it.
+        package var wasFound: Bool = false
         /// Whether a known editor was opened on it. Such a version is kept, however many follow.
         package var isPinned: Bool = false
         /// Whether a buffer may hold a version just before it that was dropped, or was never seen.
@@ -33,7 +35,7 @@ package struct Lineage: Equatable, Sendable {
             self.fingerprint = fingerprint
         }
 
-        package var mayBeHeld: Bool { holders > 0 || wasSwept || wasUnwatched || isPinned }
+        package var mayBeHeld: Bool { holders > 0 || wasSwept || wasUnwatched || wasFound || isPinned }
     }
 
     /// The last local save.
@@ -205,7 +207,7 @@ extension Lineage.Candidate {
             guard !isPinned else { return }
             wasUnwatched = true
         }
-        holders = max(0, holders - 1)
+        (holders, wasFound) = (max(0, holders - 1), false)
         if holders == 0 { (isSave, isPinned) = (false, false) }
     }
 }

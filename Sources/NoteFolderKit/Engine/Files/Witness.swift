@@ -26,6 +26,8 @@ final class Witness {
     /// The hashes of the paths that we have written a version to, and that nobody has been seen to read since.
     private var awaited: Set<Int> = []
 
+    private lazy var keepsAccessTimes: Bool = desktop?.keepsAccessTimes(in: .root) == true
+
     private var disk: any Disk { context.disk }
     private var desktop: (any Desktop)? { context.desktop }
 
@@ -217,10 +219,14 @@ final class Witness {
     }
 
     /// A file has been recorded for the first time. Whoever made it may still have it open.
-    func noteFound(_ file: inout FileRecord) {
+    func noteFound(_ file: inout FileRecord, status: FileStatus) {
         let sightings = reads.take(file.path)
         file.lineage.noteReads(sightings.laterReads)
-        file.lineage.onDisk.wasUnwatched = true
+        if !sightings.sawSave, keepsAccessTimes, Witness.wasAccessed(status) == false {
+            file.lineage.onDisk.wasFound = true
+        } else {
+            file.lineage.onDisk.wasUnwatched = true
+        }
         if sightings.sawSave { desktop?.countWrites(to: file.path) }
     }
 

@@ -103,7 +103,7 @@ extension Workspace {
             version: version ?? entry.node.version,
             watch: witness.watch)
         restamp(&file, with: reading.status)
-        witness.noteFound(&file)
+        witness.noteFound(&file, status: reading.status)
         (entry.file, entry.formerLineage) = (file, nil)
         if backlog.isEmpty { _ = witness.takeHint(for: path, status: reading.status) }
         ledger.describeLater(entry)
