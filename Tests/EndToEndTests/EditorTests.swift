@@ -157,12 +157,12 @@ struct EditorTests {
 struct Vim {
     let window: Window
 
-    init(_ program: String, on machine: Computer, settings: String = "NONE", showing text: String = "plants")
+    init(_ program: String, on machine: Computer, note: String = "n.txt", settings: String = "NONE", showing text: String = "plants")
         throws
     {
         // Under /tmp vim would skip its backup, and so save differently than at home.
         window = try Window(
-            on: machine, "\(program) -N -i NONE -u \(settings) -c 'set backupskip=' n.txt", columns: 160)
+            on: machine, "\(program) -N -i NONE -u \(settings) -c 'set backupskip=' \(note)", columns: 160)
         try window.expect(text)
     }
 
@@ -174,9 +174,11 @@ struct Vim {
     /// Answers yes if vim asks about the changed file.
     func save() throws {
         try window.enter(":w")
-        if try window.expect("(y/n)", " written") == "(y/n)" { try window.type("y") }
-        try window.expect(" written")
+        if try window.expect("(y/n)", " written", "E949") == "(y/n)" { try window.type("y") }
+        // vim gives up, and says so, if a version arrives in the instant of its write.
+        let wasWritten = try window.expect(" written", "E949") == " written"
         try window.enter(":redraw! | echo 'at' 'rest'")
         try window.expect("at rest")
+        if !wasWritten { try save() }
     }
 }

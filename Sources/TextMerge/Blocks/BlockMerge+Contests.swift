@@ -36,6 +36,11 @@ extension BlockMerge {
     mutating func joinContests() {
         guard !contests.isEmpty else { return }
         var groups: [(span: Range<Int>, contests: [Contest])] = []
+        // For each row, how many before it both sides have.
+        var shared = [0]
+        for row in rows {
+            shared.append(shared.last! + (row.lines.left != nil && row.lines.right != nil ? 1 : 0))
+        }
         let spans = contests.map { contest in
             let own = contest.versions.flatMap(\.rows)
             return (own.min() ?? 0)..<(own.max().map { $0 + 1 } ?? 0)
@@ -43,7 +48,10 @@ extension BlockMerge {
         for index in spans.indices.sorted(by: { (spans[$0].lowerBound, $0) < (spans[$1].lowerBound, $1) }) {
             let (span, contest) = (spans[index], contests[index])
             // Versions that somebody has moved apart are no longer rivals.
-            guard span.count <= 2 * contest.versions.reduce(2, { $0 + $1.rows.count }) else { continue }
+            guard
+                shared[span.upperBound] - shared[span.lowerBound] <= 2
+                    * contest.versions.reduce(2, { $0 + $1.rows.count })
+            else { continue }
             if let last = groups.last?.span, last.overlaps(span) {
                 groups[groups.count - 1].span = last.lowerBound..<max(last.upperBound, span.upperBound)
                 groups[groups.count - 1].contests.append(contest)

@@ -24,7 +24,7 @@ struct Witness {
 
     func addition(_ range: Range<Int>, of draft: Draft) -> Addition {
         var addition = Addition(
-            key: draft.bytes.key(range), place: range.isEmpty ? 0 : draft.place(at: range.lowerBound))
+            key: draft.bytes.key(range), place: range.isEmpty ? -1 : draft.place(at: range.lowerBound))
         draft.forEachSpan(in: range) { _, _, node in addition.writer = addition.writer ?? writer(node) }
         return addition
     }

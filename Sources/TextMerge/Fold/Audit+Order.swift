@@ -54,6 +54,7 @@ extension Audit {
         _ comparisons: [Comparison], matches: [[Match]], ledgers: [WordLedger], disputed: Set<Int>
     ) -> (chains: [[Int]], authors: [Int: Bytes]) {
         let (merged, typists) = (comparisons[0].merged, typists)
+        let deleted = WordLedger(of: nodes, in: history, deletions: deletions) { _ in true }.deleted
         var copies: [Int: Int] = [:]
         for word in disputed.flatMap({ merged.words($0..<$0 + 1) }) { copies[word, default: 0] += 1 }
         // A line is by whoever typed its oldest word, and by nobody in particular if that is older than the floor.
@@ -69,8 +70,8 @@ extension Audit {
                 let isVersion =
                     disputed.contains(match.new)
                     && (authors[match.new] == nil || words.contains { copies[$0] ?? 0 > 1 })
-                // A line that was deleted and typed again is another line, which may stand anywhere.
-                return !isVersion && !words.allSatisfy { ledgers[head].deleted[$0] != nil }
+                // A line that was deleted, and then typed again or brought back, may stand anywhere.
+                return !isVersion && !words.allSatisfy { deleted[$0] != nil }
             }.map(\.new)
         }
         return (chains, authors)

@@ -153,6 +153,10 @@ final class SaveRecorder {
     /// Deals with a save that is an old version. Returns that version if the save is applied without being listed.
     private func weighRollback(_ save: Save, base: inout Base) throws -> Version? {
         let (lineage, evidence) = (save.file.lineage, save.evidence)
+        if base.isEqual, evidence.isBackdated, base.version != save.file.version {
+            // It passes for a stale buffer, which changes nothing. Whoever put it back should still hear of that.
+            base.doubt = (.rollbackRefused, save.file.version)
+        }
         guard !base.isEqual, !save.bytes.isEmpty, Rollback.isPossible(evidence),
             let old = try oldVersion(equalTo: save), old != base.version
         else { return nil }
