@@ -25,8 +25,10 @@ package struct BaseChoice: Equatable, Sendable {
         editors: () -> [OpenEditor], text: @escaping (Version) throws -> Bytes,
         hasPeerChange: (Version, Version) -> Bool
     ) throws -> BaseChoice {
-        // A hint may have been left for a save that this one overwrote.
-        if !evidence.mayBeSeveral, let hinted = evidence.hint.flatMap(lineage.index(namedBy:)) {
+        // A hint may have been left for a save that this one overwrote, and its buffer may have saved unseen since.
+        if !evidence.mayBeSeveral, let hinted = evidence.hint.flatMap(lineage.index(namedBy:)),
+            !lineage.hasUnseenSave(after: hinted)
+        {
             return BaseChoice(index: hinted)
         }
         if let index = try settled(lineage: lineage, evidence: evidence, text: text) {
@@ -94,6 +96,11 @@ package struct BaseChoice: Equatable, Sendable {
 }
 
 extension Lineage {
+    /// Whether a version after the one at `index` of `all` was saved by we know not whom.
+    package func hasUnseenSave(after index: Int) -> Bool {
+        all.dropFirst(index + 1).contains { $0.isSave && $0.followsGap && $0.token == 0 }
+    }
+
     /// Into `all`: the buffer's own last save, or else the version that it loaded.
     package func index(namedBy hint: SaveEvidence.Hint) -> Int? {
         all.lastIndex { $0.token == hint.token } ?? all.lastIndex { $0.fingerprint == hint.loadedFingerprint }

@@ -42,7 +42,7 @@ struct BaseRules {
         guard candidate.mayBeHeld else {
             return fit.isVerbatim && newer.distance < older.distance ? .newer : .older
         }
-        if fit.isLossless || !all[anchor].mayBeHeld { return .newer }
+        if fit.isLossless || !all[...anchor].contains(where: \.mayBeHeld) { return .newer }
         if isOwnBuffer(index) { return .newer }
         if fit.keptBytes > 0 { return weighPartlyHeld(index, against: anchor, fit: fit) }
         if candidate.isSave {

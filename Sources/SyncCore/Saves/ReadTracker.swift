@@ -44,6 +44,7 @@ package struct ReadTracker: Sendable {
         var isSaving: Bool = false
         var hasFinished: Bool = false
         var sawSeveral: Bool = false
+        var missedSave: Bool = false
         var wasRemoved: Bool = false
         var wasSwept: Bool = false
         var wasSweptLater: Bool = false
@@ -138,6 +139,11 @@ package struct ReadTracker: Sendable {
         seen.saveFollowsSweep = now - seen.lastSweptMillis <= Self.instantMillis
     }
 
+    /// The note changed at a time when events were lost, so any save that is seen may have followed others.
+    package mutating func noteMissedSave(of note: Path) {
+        activity[note.hashValue, default: Activity()].missedSave = true
+    }
+
     /// An event on a file that is not synced, which may be a note's side file.
     package mutating func sideFile(_ event: DiskEvent, now: Int64) {
         switch event.kind {
@@ -160,9 +166,9 @@ package struct ReadTracker: Sendable {
             seen.saveFollowsRead, seen.saveFollowsSweep
         )
         (sightings.manner, sightings.wasRemoved) = (seen.manner, seen.wasRemoved)
-        sightings.sawSave = seen.isSaving
+        sightings.sawSave = seen.isSaving && !seen.missedSave
         sightings.writes = seen.writes > 0 ? Int(seen.writes) : nil
-        if seen.sawSeveral {
+        if seen.sawSeveral || seen.missedSave {
             // What was seen of the manner may belong to any of them.
             (sightings.sawSeveral, sightings.manner, sightings.writes) = (true, nil, nil)
             sightings.saveFollowsRead = false
@@ -183,7 +189,7 @@ package struct ReadTracker: Sendable {
 
     /// What looked like the start of a save left the note as it was.
     package mutating func saveCameToNothing(_ note: Path) {
-        guard let seen = activity[note.hashValue], seen.isSaving else { return }
+        guard let seen = activity[note.hashValue], seen.isSaving || seen.missedSave else { return }
         let reads = UInt8(clamping: Int(seen.reads) + Int(seen.laterReads))
         var rest = Activity(lastReadMillis: seen.lastReadMillis, listing: seen.listing, reads: reads)
         rest.wasSwept = seen.wasSwept || seen.wasSweptLater

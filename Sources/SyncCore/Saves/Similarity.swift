@@ -49,3 +49,8 @@ package func replacesLines(of old: Bytes, with new: Bytes) -> Bool {
     let (forward, backward) = (Comparison(old, with: new), Comparison(new, with: old))
     return forward.losesMostOfALine && backward.losesMostOfALine
 }
+
+/// Whether nothing is left in `new` of some line of `old`.
+package func lacksLine(of old: Bytes, in new: Bytes) -> Bool {
+    Comparison(old, with: new).linesLacking(of: old.indices) > 0
+}

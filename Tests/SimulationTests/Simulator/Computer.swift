@@ -109,7 +109,7 @@ final class Computer {
     func read(_ path: Path, mapping: Bool = false) -> Bytes {
         guard let inode = files.names[path] else { return [] }
         if desktop.showsReads {
-            inode.status.accessedNanos = max(files.wallMillis() * 1_000_000, inode.status.bornNanos + 1)
+            inode.status.accessedNanos = max(files.wallMillis() * 1_000_000, inode.status.accessedNanos + 1)
         }
         if !mapping { files.emit(.read, path) }
         files.emit(.closedAfterReading, path)

@@ -312,7 +312,13 @@ final class Simulation {
         if let word = seen.first(where: { !oracle.shared.contains($0) && !Oracle.template.contains($0) }) {
             throw Violation("the guest has seen \(word.printable), which was not typed into the shared note")
         }
-        // Once the holds are lifted, the guest must have all of the note.
+        // Once the holds are lifted, the guest must have all of the note. Those of a deleted note wait with it.
+        if try host.perform(["command": "trash"], at: cluster.uptime)["notes"].array?.contains(where: {
+            $0["id"] == id
+        }) == true {
+            _ = try host.perform(["command": "restore", "note": id], at: cluster.uptime)
+            try cluster.run()
+        }
         for item in try Oracle.review(on: host, at: cluster.uptime)
         where item["texts"].array?.first?["label"] == "Held back" {
             _ = try host.perform(

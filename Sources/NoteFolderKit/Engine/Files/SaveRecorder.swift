@@ -94,7 +94,11 @@ final class SaveRecorder {
                 details.guess = id
             }
         }
-        if base.doubt == nil, !base.isEqual, !extendsDisk {
+        if try mayPredateHistory(save, base: base) {
+            // With no common version, the other outcome is the lines of both.
+            let subject = Guess.Subject.base(.removal, before: before, saved: saved.version, other: .empty)
+            try list(Guess(note: note.id, subject: subject, signature: context.signature), at: file.path)
+        } else if base.doubt == nil, !base.isEqual, !extendsDisk {
             try tellOfRemoval(by: save, on: base.version, as: saved.version)
         }
 
@@ -134,6 +138,7 @@ final class SaveRecorder {
     private func chooseBase(of save: Save) throws -> Base {
         let (lineage, evidence) = (save.file.lineage, save.evidence)
         if let hint = evidence.hint, !evidence.mayBeSeveral, lineage.index(namedBy: hint) == nil,
+            !lineage.hasUnseenSave(after: -1),
             let version = try version(of: save.note, withFingerprint: hint.loadedFingerprint)
         {
             return Base(version: version, isEqual: hint.loadedFingerprint == evidence.fingerprint)
@@ -148,6 +153,19 @@ final class SaveRecorder {
             version: all[choice.index].version, index: choice.index,
             isEqual: all[choice.index].fingerprint == evidence.fingerprint,
             doubt: choice.other.map { (choice.isOverruled ? .stale : .removal, all[$0].version) })
+    }
+
+    /// Whether the save lacks whole lines of the oldest version that we know, and its editor may hold a still older
+    /// one: the note was saved several times before we first saw it.
+    private func mayPredateHistory(_ save: Save, base: Base) throws -> Bool {
+        guard base.index == 0, !base.isEqual, !save.evidence.extendsDisk, save.evidence.manner.keepsBuffer,
+            case let oldest = save.file.lineage.all[0], !oldest.isSave, oldest.followsGap,
+            save.evidence.hint?.loadedFingerprint != oldest.fingerprint,
+            try lacksLine(of: text(of: save.note, at: oldest.version), in: NoteText.plain(save.bytes))
+        else { return false }
+        let editors = witness.editors(of: save.file.path, before: save.evidence.timeMillis)
+        return editors.contains { $0.sinceMillis < oldest.sinceMillis }
+            || !editors.account(for: save.evidence.manner)
     }
 
     /// Deals with a save that is an old version. Returns that version if the save is applied without being listed.
@@ -210,7 +228,9 @@ final class SaveRecorder {
 
     /// Lines that were appended to a file just as it was swapped out are missing from its successor, so the next
     /// append is concurrent with them and could be merged in ahead. If it is, this puts it after them.
-    private func keepOrder(ofAppend change: Change, _ save: Save, before: Version, by signature: Signature) throws {
+    private func keepOrder(ofAppend change: Change, _ save: Save, before: Version, by signature: Signature)
+        throws
+    {
         let (slot, size) = (try ledger.slot(of: save.note), save.file.lineage.onDisk.size)
         let missed = slot.document.changes(in: before, notIn: save.file.version).filter {
             $0.author == signature.author.bytes
@@ -219,7 +239,8 @@ final class SaveRecorder {
         let earlier = try ledger.content(of: save.note, at: Version(save.file.version.heads + missed))
         let (both, ordered) = (Version(missed + [change.id]), earlier + save.bytes[size...])
         guard earlier.last == 0x0A, try ledger.content(of: save.note, at: both) != ordered else { return }
-        try ledger.edit(save.note, to: ordered, on: both, by: signature, message: "keep appended lines in order")
+        try ledger.edit(
+            save.note, to: ordered, on: both, by: signature, message: "keep appended lines in order")
     }
 
     /// The earlier guess, if all the text that it kept is in `version` too.

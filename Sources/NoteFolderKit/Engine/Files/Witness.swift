@@ -23,8 +23,11 @@ final class Witness {
     private var lastLookMillis: Int64 = .min / 2
     /// Whether that look was in this turn.
     private var hasJustLooked: Bool = false
-    /// The hashes of the paths that we have written a version to, and that nobody has been seen to read since.
-    private var awaited: Set<Int> = []
+    /// Whether events have been lost since the last scan of the whole folder.
+    private var hasGap: Bool = true
+    /// The versions that no editor saved and that nobody has been seen to read, by the hash of the path. Each has
+    /// its file's time of access, which a read moves even if it raises no event.
+    private var awaited: [Int: Int64] = [:]
 
     private lazy var keepsAccessTimes: Bool = desktop?.keepsAccessTimes(in: .root) == true
 
@@ -40,7 +43,17 @@ final class Witness {
     /// Events may have been missed until now.
     func startWatch() {
         watch = UInt32.random(in: 1...UInt32.max, using: &context.random)
+        hasGap = true
         register.forgetLocks()
+    }
+
+    /// A scan has found that a recorded file has changed.
+    func noteScanned(changed path: Path) {
+        if hasGap { reads.noteMissedSave(of: path) }
+    }
+
+    func noteScannedAll() {
+        hasGap = false
     }
 
     // MARK: Events
@@ -53,8 +66,8 @@ final class Witness {
         case .read: noteRead(of: path)
         case .closedAfterReading:
             // Mapping a file raises no event, but moves its time of access.
-            guard !reads.noteClosing(of: path), awaited.contains(path.hashValue),
-                let status = try? disk.status(of: path), Witness.wasAccessed(status) == true
+            guard !reads.noteClosing(of: path), let unread = awaited[path.hashValue],
+                let status = try? disk.status(of: path), status.accessedNanos > unread
             else { return }
             noteRead(of: path)
             reads.noteClosing(of: path)
@@ -75,7 +88,7 @@ final class Witness {
 
     private func noteRead(of path: Path) {
         let read = reads.noteRead(of: path, now: context.uptime)
-        let wasAwaited = awaited.remove(path.hashValue) != nil
+        let wasAwaited = awaited.removeValue(forKey: path.hashValue) != nil
         guard read != .ignored, Names.isNote(path.name) else { return }
         register.noteRead(of: path, isLone: read == .lone, now: context.uptime)
         if read == .lone { desktop?.countWrites(to: path) }
@@ -99,12 +112,12 @@ final class Witness {
         file.lineage.enter(boot: desktop?.boot ?? 0)
         file.lineage.noteReads(sightings.reads)
         if sightings.wasSwept { file.lineage.onDisk.wasSwept = true }
-        let wasAwaited = awaited.remove(file.path.hashValue) != nil
+        let unreadNanos = awaited.removeValue(forKey: file.path.hashValue)
         if file.watch != watch {
             if wasAccessed(file, at: place) != false { file.lineage.onDisk.wasUnwatched = true }
-        } else if wasAwaited, !file.lineage.onDisk.mayBeHeld, sightings.manner == nil,
-            sightings.laterReads == 0,
-            !sightings.wasSweptLater, wasAccessed(file, at: place) == true
+        } else if let unreadNanos, !file.lineage.onDisk.mayBeHeld, sightings.manner == nil,
+            sightings.laterReads == 0, !sightings.wasSweptLater,
+            status(of: file, at: place)?.accessedNanos ?? 0 > unreadNanos
         {
             file.lineage.noteReads(1)
         }
@@ -115,10 +128,11 @@ final class Witness {
         return sightings
     }
 
-    /// We have just put `file` in the place of one with this lineage.
-    func noteWritten(_ file: inout FileRecord, after lineage: Lineage) {
-        if awaited.count >= Witness.mostAwaited { awaited = [] }
-        awaited.insert(file.path.hashValue)
+    /// We have just put `file` in place.
+    /// - Parameter lineage: That of the file which it replaces.
+    func noteWritten(_ file: inout FileRecord, after lineage: Lineage?) {
+        if file.stamp.bornNanos != 0 { awaitRead(of: file.path, accessedNanos: file.stamp.bornNanos) }
+        guard let lineage else { return }
         desktop?.countWrites(to: file.path)
         var candidate = file.lineage.onDisk
         // A turn takes time, so the file's own time is the nearer. It counts unless the clock has just been set.
@@ -131,10 +145,21 @@ final class Witness {
 
     /// Whether anything has read a file that we made. Nil if its times cannot tell.
     private func wasAccessed(_ file: FileRecord, at place: Path?) -> Bool? {
-        guard file.lineage.current.count > 1, let place, let status = try? disk.status(of: place),
-            FileStamp(status).isSameFile(as: file.stamp), let wasAccessed = Witness.wasAccessed(status)
+        guard file.lineage.current.count > 1,
+            let wasAccessed = status(of: file, at: place).flatMap(Witness.wasAccessed)
         else { return nil }
         return wasAccessed || desktop?.keepsAccessTimes(in: file.path.parent) == true ? wasAccessed : nil
+    }
+
+    /// Nil unless the recorded file itself stands at `place`.
+    private func status(of file: FileRecord, at place: Path?) -> FileStatus? {
+        guard let place, let status = try? disk.status(of: place) else { return nil }
+        return FileStamp(status).isSameFile(as: file.stamp) ? status : nil
+    }
+
+    private func awaitRead(of path: Path, accessedNanos: Int64) {
+        if awaited.count >= Witness.mostAwaited { awaited = [:] }
+        awaited[path.hashValue] = accessedNanos
     }
 
     private static func wasAccessed(_ status: FileStatus) -> Bool? {
@@ -203,6 +228,7 @@ final class Witness {
         if !reads.noteSaved(path, at: since, now: context.uptime) {
             file.lineage.noteReads(sightings.laterReads)
         }
+        if !file.lineage.onDisk.mayBeHeld { awaitRead(of: path, accessedNanos: status.accessedNanos) }
         if let manner = file.lineage.lastSave?.manner, sightings.sawSave, !sightings.sawSeveral {
             file.lineage.onDisk.isBySoleEditor = isBySoleEditor(
                 path, manner: manner, followsRead: sightings.saveFollowsRead)
@@ -211,16 +237,23 @@ final class Witness {
         register.noteSaved(path)
     }
 
-    /// The file was written again with the bytes that it had.
-    func noteUnchanged(_ path: Path, status: FileStatus) {
+    /// The file was written again with the bytes that it had, so some program holds them.
+    func noteUnchanged(_ file: inout FileRecord, status: FileStatus) {
+        let path = file.path
+        if file.lineage.onDisk.holders == 0 { file.lineage.noteReads(1) }
         _ = takeHint(for: path, status: status)
         desktop?.countWrites(to: path)
         register.noteSaved(path)
     }
 
     /// A file has been recorded for the first time. Whoever made it may still have it open.
-    func noteFound(_ file: inout FileRecord, status: FileStatus) {
+    /// - Parameter isFirstScan: Whether the folder has never been watched before.
+    func noteFound(_ file: inout FileRecord, status: FileStatus, isFirstScan: Bool) {
         let sightings = reads.take(file.path)
+        _ = takeHint(for: file.path, status: status)
+        file.lineage.enter(boot: desktop?.boot ?? 0)
+        file.lineage.onDisk.sinceMillis = min(max(uptime(of: status.changedNanos), 0), context.uptime)
+        file.lineage.onDisk.followsGap = sightings.sawSeveral || (!sightings.sawSave && !isFirstScan)
         file.lineage.noteReads(sightings.laterReads)
         if !sightings.sawSave, keepsAccessTimes, Witness.wasAccessed(status) == false {
             file.lineage.onDisk.wasFound = true
@@ -238,7 +271,7 @@ final class Witness {
     }
 
     /// Takes away the hint that an editor left for this save, if there is one.
-    func takeHint(for note: Path, status: FileStatus) -> SaveEvidence.Hint? {
+    private func takeHint(for note: Path, status: FileStatus) -> SaveEvidence.Hint? {
         let path = SideFiles.hint(of: note)
         guard let reading = try? disk.read(path, atMost: 256) else { return nil }
         try? disk.remove(path)

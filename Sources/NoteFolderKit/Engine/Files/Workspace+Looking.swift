@@ -135,12 +135,11 @@ extension Workspace {
                 lookAgain(at: path, cause: cause, shortestMillis: 1, longestMillis: 1000)
                 return 0
             }
-            if !file.stamp.isUnwritten(since: FileStamp(reading.status)) {
-                context.syncBeforeCommit(path, path.parent)
-            }
+            let isRewritten = !file.stamp.isUnwritten(since: FileStamp(reading.status))
+            if isRewritten { context.syncBeforeCommit(path, path.parent) }
+            if isRewritten || cause.wasWritten { witness.noteUnchanged(&file, status: status) }
             restamp(&file, with: reading.status)
             entry.file = file
-            if cause.wasWritten { witness.noteUnchanged(path, status: status) }
             try ledger.save(entry)
             try notePresence(of: entry)
         } else if isOpen, !hasOnlyGrown(reading.bytes, from: entry?.file, sinceMillis: cause.sinceMillis) {

@@ -53,15 +53,16 @@ extension Workspace {
             && !(lookalike.file?.stamp.inode == 0 && lookalike.file?.digest == digest)
     }
 
-    /// Whether a lent note may have been deleted and another made under its name, too fast or unseen to tell from a
-    /// save. An editor's save seldom both drops whole lines and brings others.
+    /// Whether a note may have been deleted and another made under its name, too fast or unseen to tell from a save.
+    /// An editor's save seldom both drops whole lines and brings others. It matters if the note is lent, which
+    /// another member may have done without our knowing yet.
     private func mayBeAnotherNote(
         _ reading: FileReading, inPlaceOf file: FileRecord, of entry: Entry, sightings: ReadTracker.Sightings
     ) throws -> Bool {
         guard sightings.manner == nil, sightings.wasRemoved || !sightings.sawSave, !entry.isBorrowed,
             !file.stamp.isSameFile(as: FileStamp(reading.status)),
             case let note = try ledger.principal(of: entry),
-            try ledger.isShared(note)
+            try ledger.roster.hasMembers || ledger.isShared(note)
         else { return false }
         return try replacesLines(
             of: NoteText.plain(ledger.content(of: note, at: file.version)),
@@ -103,9 +104,8 @@ extension Workspace {
             version: version ?? entry.node.version,
             watch: witness.watch)
         restamp(&file, with: reading.status)
-        witness.noteFound(&file, status: reading.status)
+        witness.noteFound(&file, status: reading.status, isFirstScan: isStarting && isNewFolder)
         (entry.file, entry.formerLineage) = (file, nil)
-        if backlog.isEmpty { _ = witness.takeHint(for: path, status: reading.status) }
         ledger.describeLater(entry)
         try ledger.unsettle(entry)
         context.reporter.report(.saved, "Added \(path).", path: path)

@@ -46,6 +46,7 @@ extension Workspace {
                 if let entry = try ledger.entry(file.entry) { try noteAbsence(of: entry, isEmptied: false) }
             }
         }
+        if due.contains(.root) { witness.noteScannedAll() }
         changed.sort { $0.path > $1.path }
         let known = try changed.filter { try !context.store.entries(withInode: $0.inode).isEmpty }
         try followMoves(to: known.reversed().map(\.path))
@@ -134,6 +135,7 @@ extension Workspace {
                     path = try followCaseOnlyRename(of: spelled, in: listing)
                 }
                 if known?.stampHash == FileStamp(item.status).hash { continue }
+                if known != nil { witness.noteScanned(changed: path) }
                 if isStarting, Staging.isTemporary(item.name) { try removeIfAbandoned(path) }
             }
             if let exclusion = exclusion(of: path, item.status) {
@@ -160,7 +162,7 @@ extension Workspace {
         context.reporter.raise(.skipping, at: path, "\(path) is not synced: \(exclusion.reason).")
     }
 
-    /// Without watches only scans see changes, and nothing sees witness.reads.
+    /// Without watches only scans see changes, and nothing sees reads.
     private func planPoll(after files: Int) {
         if let nextPollMillis, nextPollMillis <= context.uptime { self.nextPollMillis = nil }
         guard disk.lacksWatches else { return context.reporter.clear(.watching) }

@@ -37,6 +37,8 @@ final class Workspace {
     var backlog: [Path] = []
     var backlogTotal: Int = 0
     var isStarting: Bool = true
+    /// Whether no earlier run has scanned the folder.
+    let isNewFolder: Bool
     /// How many unsynced files each directory holds. Nil means that it must be counted again.
     var unsyncedCounts: [Path: Int?] = [:]
 
@@ -64,6 +66,7 @@ final class Workspace {
         mounts = try Mounts(context: context)
         (spellings, staging) = try (Spellings(context: context), Staging(context: context))
         scope = Scope(settings: context.settings)
+        isNewFolder = try context.store.value(for: "scope") == nil
         for entry in try ledger.entries(context.store.entries(marked: .held)) { indexAbsent(entry) }
     }
 

@@ -240,7 +240,7 @@ extension WriteBack {
             file.needsReading = true
             workspace.looks.add(intent.path, now: context.uptime)
         }
-        if let lineage { workspace.witness.noteWritten(&file, after: lineage) }
+        workspace.witness.noteWritten(&file, after: lineage)
         entry.file = file
     }
 
