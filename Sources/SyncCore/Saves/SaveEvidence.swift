@@ -56,7 +56,15 @@ package struct OpenEditor: Equatable, Sendable {
 
 extension [OpenEditor] {
     /// How many editors there must be, given that one may show both as a process and as a lock.
-    package var leastCount: Int { Swift.max(count(where: \.isProcess), count { !$0.isProcess }) }
+    package var leastCount: Int {
+        let processes = filter(\.isProcess)
+        // An editor makes its swap file as it loads, so one that was made at another time is another editor's.
+        let strays = count { lock in
+            !lock.isProcess && lock.loadedThen
+                && !processes.contains { ($0.sinceMillis &- lock.sinceMillis).magnitude <= 1000 }
+        }
+        return Swift.max(processes.count + strays, count - processes.count)
+    }
 
     /// Whether a save in this manner bears the mark of one of them.
     package func account(for manner: SaveManner) -> Bool {

@@ -63,15 +63,14 @@ extension Audit {
             matches[head].filter { match in
                 let words = comparisons[head].own.words(match.old..<match.old + 1)
                 let saves = words.compactMap { typists[$0] }
-                if saves.count == words.count {
-                    authors[match.new] = saves.min(by: history.precedes).map { history.entries[$0].author }
-                }
+                let first = saves.count == words.count ? saves.min(by: history.precedes) : nil
+                if let first { authors[match.new] = history.entries[first].author }
                 // Of the versions of one line, none is the line.
                 let isVersion =
                     disputed.contains(match.new)
                     && (authors[match.new] == nil || words.contains { copies[$0] ?? 0 > 1 })
                 // A line that was deleted, and then typed again or brought back, may stand anywhere.
-                return !isVersion && !words.allSatisfy { deleted[$0] != nil }
+                return !isVersion && !words.allSatisfy { typists[$0] != first || deleted[$0] != nil }
             }.map(\.new)
         }
         return (chains, authors)
