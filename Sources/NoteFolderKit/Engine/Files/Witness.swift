@@ -237,10 +237,15 @@ final class Witness {
         register.noteSaved(path)
     }
 
-    /// The file was written again with the bytes that it had, so some program holds them.
+    /// The file was written again with the bytes that it had, so some program holds them. If its stamp is as it
+    /// was, the events are late ones of a save that has been dealt with.
     func noteUnchanged(_ file: inout FileRecord, status: FileStatus) {
         let path = file.path
-        if file.lineage.onDisk.holders == 0 { file.lineage.noteReads(1) }
+        if !file.stamp.isUnwritten(since: FileStamp(status)), file.lineage.onDisk.holders == 0,
+            reads.lastRead(of: path) == nil
+        {
+            file.lineage.noteReads(1)
+        }
         _ = takeHint(for: path, status: status)
         desktop?.countWrites(to: path)
         register.noteSaved(path)
