@@ -79,6 +79,9 @@ package protocol Disk: AnyObject {
     /// Whether `takeEvents` holds events that the descriptor will not announce.
     var hasBufferedEvents: Bool { get }
 
+    /// Whether the last read found events that tell of a write to this file, which `takeEvents` has yet to give.
+    func hasUntakenWrite(to path: Path) -> Bool
+
     /// Whether some directory could not be watched when it was last listed, so that only scans see it.
     var lacksWatches: Bool { get }
 }
@@ -92,6 +95,8 @@ extension Disk {
     package func syncAll(mountedAt directory: Path) throws { try syncAll() }
 
     package func mounts() throws -> [Mount] { [] }
+
+    package func hasUntakenWrite(to path: Path) -> Bool { false }
 
     package func inheritance(of directory: Path) throws -> Bytes { [] }
 }

@@ -122,6 +122,8 @@ package final class LocalDisk: Disk {
         watcher?.take() ?? []
     }
 
+    package func hasUntakenWrite(to path: Path) -> Bool { watcher?.hasUntakenWrite(to: path) ?? false }
+
     package var hasBufferedEvents: Bool { watcher?.hasBufferedEvents ?? false }
 
     package var lacksWatches: Bool {

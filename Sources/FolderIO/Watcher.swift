@@ -37,6 +37,11 @@ final class Watcher {
 
     var hasBufferedEvents: Bool { sourceHasMore || !events.isEmpty }
 
+    /// Only the latest events are searched, so that a flood of them does not slow each look.
+    func hasUntakenWrite(to path: Path) -> Bool {
+        events.suffix(256).contains { $0.kind.isWrite && $0.path == path }
+    }
+
     /// Call `drain` before opening `directory`, so that older renames are not applied to it.
     func watch(_ directory: File, as path: Path) throws {
         table.assign(try addWatch(directory, path), to: path)

@@ -16,6 +16,9 @@ package struct DiskEvent: Equatable, Sendable {
 
         /// Whether it tells only of reading.
         package var isRead: Bool { self == .read || self == .closedAfterReading || self == .listed }
+
+        /// Whether the path may have other bytes afterwards.
+        package var isWrite: Bool { self == .created || self == .modified || self == .movedHere }
     }
 
     package let kind: Kind

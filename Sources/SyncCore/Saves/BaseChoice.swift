@@ -15,6 +15,8 @@ package struct BaseChoice: Equatable, Sendable {
     /// Whether the guess keeps text that the save may have meant to remove.
     package var isOverruled: Bool { other.map { $0 > index } ?? false }
 
+    private var oldest: Int { min(index, other ?? index) }
+
     /// - Parameters:
     ///   - save: The saved text as plain UTF-8.
     ///   - editors: Those that have the note open. This and `save` are asked for only if they matter.
@@ -42,15 +44,14 @@ package struct BaseChoice: Equatable, Sendable {
         let rules = BaseRules(lineage: lineage, evidence: evidence, editors: editors())
         let floor = max(first, rules.firstPossible)
         let choice = try field.choose(from: floor, by: rules)
-        if floor > first, !rules.isSaverKnown, choice.other == nil {
+        if floor > first, !rules.isSaverKnown {
             // The save may be from some program that we know nothing of, and that has been open for longer.
             let unaided = try field.choose(
                 from: first, by: BaseRules(lineage: lineage, evidence: evidence, editors: []))
-            if unaided.other == nil, unaided.index < choice.index {
-                return BaseChoice(index: unaided.index, other: choice.index)
-            }
-            if case let older = min(unaided.index, unaided.other ?? .max), older < choice.index {
-                return BaseChoice(index: choice.index, other: older)
+            if case let older = unaided.oldest, older < choice.oldest {
+                return unaided.other == nil || choice.isOverruled
+                    ? BaseChoice(index: older, other: max(choice.index, choice.other ?? 0))
+                    : BaseChoice(index: choice.index, other: older)
             }
         }
         let own = lineage.earlier.count
@@ -132,7 +133,9 @@ private struct Field {
         }
         return try candidates.indices.dropFirst(own + 1).last { index in
             let fit = try compared(at: index - 1).fit(of: compared(at: index))
-            return fit.isVerbatim && fit.keptBytes > 0
+            guard fit.isVerbatim, fit.keptBytes > 0 else { return false }
+            // Lines that went and came back prove nothing.
+            return try index - 1 == own || compared(at: own).fit(of: compared(at: index)).keptBytes > 0
         } ?? own
     }
 
@@ -168,7 +171,7 @@ private struct Field {
         }
         guard !rules.hasEditor(olderThan: own), !hasPeerChange else { return choice }
         let base = try compared(at: choice.index)
-        let isBuffer = candidates[choice.index].holders > 0 && base.hasTyping && areRelated(base.text, save)
+        let isBuffer = candidates[choice.index].mayBeHeld && base.hasTyping && areRelated(base.text, save)
         return isBuffer ? BaseChoice(index: choice.index, other: own) : applied
     }
 

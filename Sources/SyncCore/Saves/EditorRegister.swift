@@ -115,6 +115,13 @@ package struct EditorRegister: Sendable {
         }.map(\.editor)
     }
 
+    /// Whether one of several processes has been found gone since a save, which it may have made as it quit.
+    package func hasLostProcess(on note: Path, since saveMillis: Int64) -> Bool {
+        let processes =
+            items[note]?.filter { $0.editor.isProcess && $0.closedMillis ?? .max >= saveMillis } ?? []
+        return processes.count > 1 && processes.contains { $0.closedMillis != nil }
+    }
+
     /// A save of the note has been dealt with.
     package mutating func noteSaved(_ note: Path) {
         guard !items.isEmpty, var open = items[note]?.filter({ $0.closedMillis == nil }) else { return }

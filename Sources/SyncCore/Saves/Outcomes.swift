@@ -19,7 +19,11 @@ package struct Outcomes {
         version = Version(before.heads + saved.heads)
         var trial = document
         let rules = version.heads.compactMap { document.change($0)?.rules }.max() ?? .format1
-        guard let taken = try? document.content(at: version), let bytes = try? document.content(at: saved),
+        let save =
+            saved.heads.compactMap(document.change).map(\.parents).first {
+                $0.heads.contains(where: saved.heads.contains)
+            } ?? saved
+        guard let taken = try? document.content(at: version), let bytes = try? document.content(at: save),
             let changes = try? trial.change(to: bytes, on: base, author: [], timeMillis: 0, rules: rules),
             let other = try? trial.content(at: Version(before.heads + changes.map(\.id)))
         else { return nil }

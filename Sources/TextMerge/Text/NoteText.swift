@@ -14,6 +14,20 @@ package enum NoteText {
         bytes.commonPrefix(bytes.indices, with: start, start.indices) == start.count
     }
 
+    package static func hasWords(_ line: ArraySlice<UInt8>) -> Bool {
+        Bytes(line).hasWords(in: 0..<line.count)
+    }
+
+    /// The file without some of its lines, in the encoding that it had. Each line is given as `plain` has it.
+    package static func removing(from file: Bytes, where isRemoved: (ArraySlice<UInt8>) -> Bool) -> Bytes {
+        let (text, format) = TextFormat.split(file, previous: nil)
+        return format.file(
+            of: text.lineRanges(in: text.indices).flatMap { range -> ArraySlice<UInt8> in
+                let line = text[range].dropLast()
+                return isRemoved(line.last == carriageReturn ? line.dropLast() : line) ? [] : text[range]
+            })
+    }
+
     /// The file as UTF-8 with LF endings and no byte-order mark.
     package static func plain(_ bytes: Bytes) -> Bytes {
         let text = Encoding(of: bytes, previous: nil).decode(bytes)

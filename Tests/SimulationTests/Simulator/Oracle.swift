@@ -137,10 +137,9 @@ final class Oracle {
         }
         let items = try computers.flatMap { computer in
             try Oracle.review(on: computer, at: cluster.uptime).map { item in
-                (
-                    computer, item["id"],
-                    (item["texts"].array ?? []).flatMap { Oracle.words(in: $0["text"].bytes ?? []) }
-                )
+                // What an item says it kept is no promise to bring anything back.
+                let texts = (item["texts"].array ?? []).filter { $0["label"] != "Kept" }
+                return (computer, item["id"], texts.flatMap { Oracle.words(in: $0["text"].bytes ?? []) })
             }
         }
         var recovered: Set<Bytes> = []
@@ -150,10 +149,14 @@ final class Oracle {
                 throw Violation("\(word.printable) is lost from \(before), and not listed")
             }
             for (computer, id, words) in showing where !stands(word) {
+                cluster.log("\(computer.name) reverses the item that shows \(words.map(\.printable))")
                 try perform(["command": "review", "action": "reverse", "id": id], on: computer)
                 recovered.formUnion(words.filter(stands))
             }
-            guard stands(word) else { throw Violation("\(word.printable) is listed, but does not come back") }
+            guard stands(word) else {
+                let after = describe(computers[0].files.tree)
+                throw Violation("\(word.printable) is listed, but \(before) is reversed to \(after)")
+            }
         }
     }
 

@@ -34,6 +34,10 @@ final class SimulatedDisk: Disk {
     var hasBufferedEvents: Bool { !files.events.isEmpty }
     var lacksWatches: Bool { false }
 
+    func hasUntakenWrite(to path: Path) -> Bool {
+        files.events.contains { $0.kind.isWrite && $0.path == path }
+    }
+
     func takeEvents() -> [DiskEvent] {
         defer { files.events = [] }
         return files.events

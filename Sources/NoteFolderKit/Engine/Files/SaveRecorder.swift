@@ -69,6 +69,7 @@ final class SaveRecorder {
             version: base.version, fingerprint: evidence.fingerprint, size: save.bytes.count)
         saved.token = evidence.mayBeSeveral ? 0 : evidence.hint?.token ?? 0
         var details = Lineage.Save(base: base.version, manner: evidence.manner)
+        var recorded = base.version
         if !base.isEqual {
             let time = min(max(reading.status.changedNanos / 1_000_000, 0), context.now.wallMillis)
             let signature = Signature(author: context.machine.id, timeMillis: time)
@@ -78,6 +79,8 @@ final class SaveRecorder {
             if extendsDisk, base.version == file.version, before != file.version {
                 try keepOrder(ofAppend: change, save, before: before, by: signature)
             }
+            let mending = try leaveOutRepeats(of: save, base: base, as: change, before: before)
+            recorded = Version([change.id] + (mending.map { [$0.id] } ?? []))
             context.reporter.report(.saved, "Saved \(file.path).", path: file.path)
         }
         // An editor that is still on the same buffer lacks all that it lacked before.
@@ -85,7 +88,7 @@ final class SaveRecorder {
         details.guess = base.doubt == nil ? standing : nil
         if let (kind, other) = base.doubt ?? rollback.map({ (.rollbackApplied, $0) }) {
             let guess = Guess(
-                note: note.id, subject: .base(kind, before: before, saved: saved.version, other: other),
+                note: note.id, subject: .base(kind, before: before, saved: recorded, other: other),
                 signature: context.signature,
                 replaces: try kind == .stale ? covered(standing, by: other, in: note) : nil)
             if base.doubt == nil {
@@ -132,6 +135,8 @@ final class SaveRecorder {
                 m += " " + String(decoding: l.prefix(4), as: UTF8.self)
             }
         }
+        m += "\n        99 t0 h0"
+        for l in save.bytes.split(separator: 0x0A) { m += " " + String(decoding: l.prefix(4), as: UTF8.self) }
         context.reporter.report(.notice, m)
     }
     // }DEBUG
@@ -241,6 +246,22 @@ final class SaveRecorder {
         guard earlier.last == 0x0A, try ledger.content(of: save.note, at: both) != ordered else { return }
         try ledger.edit(
             save.note, to: ordered, on: both, by: signature, message: "keep appended lines in order")
+    }
+
+    /// Follows a save whose base is not sure with a change that takes out the lines which it has doubled.
+    private func leaveOutRepeats(of save: Save, base: Base, as change: Change, before: Version) throws
+        -> Change?
+    {
+        let evidence = save.evidence
+        guard base.version != before, base.doubt != nil || evidence.mayBeSeveral,
+            case let editors = witness.editors(of: save.file.path, before: evidence.timeMillis),
+            evidence.mayBeSeveral || editors.leastCount > 1 || !editors.account(for: evidence.manner)
+        else { return nil }
+        return try ledger.leaveOutRepeats(
+            of: change, in: save.note, before: before,
+            shown: save.file.lineage.all.reversed().map { shown in
+                { try self.text(of: save.note, at: shown.version) }
+            })
     }
 
     /// The earlier guess, if all the text that it kept is in `version` too.

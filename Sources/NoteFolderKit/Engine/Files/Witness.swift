@@ -200,7 +200,10 @@ final class Witness {
         } else if extendsDisk, evidence.hint == nil {
             // Emptying the file counts as a write. A script may append each line by itself.
             let lines = reading.bytes.dropFirst(file.lineage.onDisk.size).count { $0 == 0x0A }
-            if sightings.writes == 1 || (!file.lineage.onDisk.mayBeHeld && !evidence.mayBeSeveral) {
+            let isUnloaded = !file.lineage.all.contains {
+                $0.mayBeHeld && $0.size >= file.lineage.onDisk.size
+            }
+            if sightings.writes == 1 || (isUnloaded && !evidence.mayBeSeveral) {
                 evidence.manner = .append
             } else if sightings.writes ?? 1 <= lines, !known.account(for: .inPlace) {
                 evidence.manner = .inPlaceOrAppend
@@ -231,7 +234,7 @@ final class Witness {
         if !file.lineage.onDisk.mayBeHeld { awaitRead(of: path, accessedNanos: status.accessedNanos) }
         if let manner = file.lineage.lastSave?.manner, sightings.sawSave, !sightings.sawSeveral {
             file.lineage.onDisk.isBySoleEditor = isBySoleEditor(
-                path, manner: manner, followsRead: sightings.saveFollowsRead)
+                path, manner: manner, followsRead: sightings.saveFollowsRead, saveMillis: since)
         }
         desktop?.countWrites(to: path)
         register.noteSaved(path)
@@ -285,7 +288,9 @@ final class Witness {
         return age < 120_000_000_000 ? SideFiles.hint(from: reading.bytes) : nil
     }
 
-    private func isBySoleEditor(_ path: Path, manner: SaveManner, followsRead: Bool) -> Bool {
+    private func isBySoleEditor(_ path: Path, manner: SaveManner, followsRead: Bool, saveMillis: Int64)
+        -> Bool
+    {
         if nextDeadline != nil, manner == .withBackup || manner == .throughGIO, !hasJustLooked {
             lookAtPrograms()
         }
@@ -295,6 +300,7 @@ final class Witness {
         // Another editor may have opened the note, saved it and quit before it could be seen.
         let isReadExplained = !followsRead || editors.contains { context.uptime - $0.sinceMillis < 2000 }
         return editors.leastCount == 1 && isReadExplained
+            && !register.hasLostProcess(on: path, since: saveMillis)
     }
 
     /// git removes a file and makes it again, while its index is locked. It may have gone on to lock it anew.

@@ -154,6 +154,9 @@ extension Workspace {
             context.now.wallMillis &- status.changedNanos / 1_000_000 < LookQueue.graceMillis
         {
             looks.postpone(path, cause, until: cause.sinceMillis + LookQueue.graceMillis)
+        } else if disk.hasUntakenWrite(to: path), context.uptime - cause.sinceMillis < LookQueue.graceMillis {
+            // The events that tell how these bytes were saved are still to be heard.
+            looks.postpone(path, cause, until: context.uptime)
         } else if NoteText.isText(reading.bytes) {
             try recordText(reading, digest: digest, at: path, entry: entry)
         } else {

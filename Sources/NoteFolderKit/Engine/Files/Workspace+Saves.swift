@@ -5,6 +5,9 @@ import SyncCore
 import TextMerge
 
 extension Workspace {
+    /// A note that has been gone for less than this may be in the middle of a save, and is not matched by likeness.
+    private static let midSaveMillis: Int64 = 100
+
     /// Records a finished file of text that differs from what its entry, if it has one, last held.
     func recordText(_ reading: FileReading, digest: Bytes, at path: Path, entry known: Entry?) throws {
         var entry = known
@@ -13,6 +16,12 @@ extension Workspace {
             entry = nil
         }
         var lookalike = entry == nil ? try absentEntry(digest: digest, text: reading.bytes, at: path) : nil
+        if let lookalike, lookalike.file?.digest != digest,
+            let end = absences[lookalike.number].map({ $0.sinceMillis + Workspace.midSaveMillis }),
+            context.uptime < end
+        {
+            return looks.postpone(path, LookQueue.Cause(at: context.uptime), until: end)
+        }
         let isMatch = try lookalike.map { try !mustStayApart(from: $0, digest: digest) } ?? false
         if isMatch, let moved = lookalike {
             try recordMove(of: moved, to: path)

@@ -61,6 +61,24 @@ extension Ledger {
         return changes[changes.count - 1]
     }
 
+    /// Follows a save with a change that takes out its `Repeats`, if it has any.
+    /// - Parameter before: The note's version before the save.
+    @discardableResult
+    func leaveOutRepeats(of save: Change, in note: Entry, before: Version, shown: [() throws -> Bytes]) throws
+        -> Change?
+    {
+        func text(at version: Version) throws -> Bytes { NoteText.plain(try content(of: note, at: version)) }
+        let saved = Version([save.id])
+        guard
+            let repeats = try Repeats(
+                in: text(at: saved), on: text(at: save.parents), before: text(at: before),
+                merged: text(at: note.node.version), shown: shown)
+        else { return nil }
+        return try edit(
+            note, to: repeats.removed(from: content(of: note, at: saved)), on: saved, by: Signature(of: save),
+            message: "leave out lines that stand already")
+    }
+
     /// Adds to a note a file that we know no ancestor of. Returns the version that the file holds.
     func addCopy(_ content: Bytes, to entry: Entry, of former: Version, timeMillis: Int64) throws -> Version {
         let root = try slot(of: entry).document.addRoot(

@@ -26,9 +26,21 @@ struct Bridge {
             try text != ledger.content(of: note, at: base)
         {
             let signature = Signature(author: share.partner.id, timeMillis: ledger.context.now.wallMillis)
-            let save = try ledger.edit(note, to: text, on: base, by: signature).id
-            try listConflicts(in: save, notIn: base, signature: signature)
-            base = Version([save])
+            let before = note.node.version
+            let save = try ledger.edit(note, to: text, on: base, by: signature)
+            try listConflicts(in: save.id, notIn: base, signature: signature)
+            // Changes of our own since the tie are from before this machine was restored, and the note has their lines.
+            let own = try ledger.document(of: entry).changes(since: carried).filter {
+                $0.author == ledger.context.machine.id.bytes
+            }
+            if !own.isEmpty {
+                try ledger.leaveOutRepeats(
+                    of: save, in: note, before: before,
+                    shown: own.map { sent in
+                        { NoteText.plain(try ledger.content(of: entry, at: Version([sent.id]))) }
+                    })
+            }
+            base = Version([save.id])
         }
         try tie(to: base)
     }

@@ -85,8 +85,8 @@ extension Conflict.Reason {
         case .neighbouringWords: "Words that belong together were edited apart, so each version was kept."
         case .editInDeletedPassage: "A passage was deleted while it was being edited, so it was kept."
         case .movedTwice: "The same lines were moved to two places. They stand in one."
-        case .jsonValue, .frontMatterValue:
-            "One key was given two values at the same time. One of them stands."
+        case .jsonValue: "One key was given two values at the same time. One of them stands."
+        case .frontMatterValue: "One key was given two values at the same time, so each was kept."
         }
     }
 }

@@ -1,0 +1,49 @@
+import Basics
+import TextMerge
+
+/// The lines that a save would add a second time.
+///
+/// A base that was chosen in doubt may be older than the editor's real one. All that the editor had from later
+/// versions then looks like new typing, and is merged in beside the lines that it came from.
+package struct Repeats {
+    private typealias Line = ArraySlice<UInt8>
+
+    private let lines: Set<Line>
+
+    /// Nil if there are none. All texts are plain UTF-8.
+    /// - Parameters:
+    ///   - before: The note before the save was recorded.
+    ///   - merged: The note afterwards.
+    ///   - shown: The versions that have been on this disk. An editor can have had a line only from one of those.
+    package init?(in save: Bytes, on base: Bytes, before: Bytes, merged: Bytes, shown: [() throws -> Bytes])
+        throws
+    {
+        let (saved, earlier, old) = (Repeats.census(save), Repeats.census(before), Repeats.census(base))
+        let common = save.split(separator: 0x0A).filter {
+            saved[$0] == 1 && earlier[$0] == 1 && old[$0] == nil
+        }
+        guard !common.isEmpty else { return nil }
+        // Two copies of an addition may show as one now, and apart later. The same rewording of a line never does.
+        let (after, comparison) = (Repeats.census(merged), Comparison(save, with: base))
+        let suspects = Set(
+            common.filter { after[$0] ?? 0 > 1 || comparison.linesLacking(of: $0.indices) > 0 })
+        var found: Set<Line> = []
+        for text in shown where found.count < suspects.count {
+            found.formUnion(suspects.intersection(Repeats.census(try text()).keys))
+        }
+        guard !found.isEmpty else { return nil }
+        lines = found
+    }
+
+    /// A file's bytes without these lines.
+    package func removed(from file: Bytes) -> Bytes {
+        NoteText.removing(from: file, where: lines.contains)
+    }
+
+    /// Lines without a word, such as fences and braces, are meant to recur.
+    private static func census(_ text: Bytes) -> [Line: Int] {
+        text.split(separator: 0x0A).reduce(into: [:]) { counts, line in
+            if NoteText.hasWords(line) { counts[line, default: 0] += 1 }
+        }
+    }
+}
