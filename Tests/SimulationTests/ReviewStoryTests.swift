@@ -49,6 +49,36 @@ extension Scene {
         return scene
     }
 
+    @Test func aSecondEditorThatRemovesWhatTheFirstDidLosesNothingUnlisted() throws {
+        let scene = try Scene(["n.txt": trip])
+        try scene.read("n.txt", on: scene.a)
+        try scene.write(trip + door, to: "n.txt", on: scene.b)
+        try scene.read("n.txt", on: scene.a)
+        try scene.write("Trip\nBook the train.\n" + door, to: "n.txt", on: scene.a)
+        try scene.write("Trip\nBook the train.\nWater the plants.\n", to: "n.txt", on: scene.a)
+        if try #require(scene.agreed?["n.txt"]).contains(door) { return }
+        #expect(try scene.review?.last?.contains(door) == true)
+        try scene.settle("reverse")
+        #expect(scene.agreed?["n.txt"]?.contains(door) == true)
+    }
+
+    @Test func aBaseThatIsTooOldDoublesNoLine() throws {
+        let scene = try Scene(["n.txt": trip])
+        // More versions are swept than are remembered, so it is not known what the editor may have loaded.
+        try scene.read("n.txt", on: scene.a)
+        let items = (1...12).map { "Item\($0)\n" }
+        for count in 1...items.count {
+            try scene.write(trip + items.prefix(count).joined(), to: "n.txt", on: scene.b)
+            try scene.step { scene.a.sweep() }
+        }
+        let saved = trip + items[0] + door + items[1]
+        try scene.write(saved, to: "n.txt", on: scene.a)
+        let lines = try #require(scene.agreed?["n.txt"]).split(separator: "\n")
+        #expect(lines.sorted() == (trip + door + items.joined()).split(separator: "\n").sorted())
+        #expect(try scene.review?.map(\.[0]) == ["stale"])
+        #expect(try Oracle.history(on: scene.b, at: scene.cluster.uptime).contains(Bytes(saved)))
+    }
+
     @Test func aGuessIsListedAndToldEverywhereAndOutlastsARestart() throws {
         let scene = try doubtfulSave()
         try scene.whileStopped(scene.b) {}
@@ -213,7 +243,9 @@ extension Scene {
                 try scene.step(replace)
             }
             let isGuess = when != "later" || path == "spring.txt"
-            #expect(try scene.agreed == [path: secret] && scene.review?.map(\.first) == (isGuess ? ["identity"] : []))
+            #expect(
+                try scene.agreed == [path: secret]
+                    && scene.review?.map(\.first) == (isGuess ? ["identity"] : []))
             // Neither the guest's own edit nor the loss of the owner's history lets it through.
             try scene.write(shared + "Thanks.\n", to: "Shared/a/spring.txt", on: guest)
             try scene.whileStopped(scene.a, losingHistory: true) {}
