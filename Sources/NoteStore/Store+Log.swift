@@ -209,11 +209,17 @@ extension Store {
     /// The peer's log is not the one that we followed, so it may lack even what it once sent us.
     package func forgetProgress(ofPeer number: Int) throws {
         requireSync()
+        try forgetSource(peer: number, after: 0)
+        try setCursor(.start, ofPeer: number)
+    }
+
+    /// Stops counting on the peer to hold the records that came from it. That is safe only for those that our cursor
+    /// into its log has passed, since the cursor is what shows when it has been restored from a backup.
+    package func forgetSource(peer number: Int, after position: Int) throws {
         try write(
             """
             UPDATE log SET source = ?1, checksum = seal(position, id, digest, entry, ?1, size, block, start)
-            WHERE position IN (SELECT position FROM checked_log WHERE +source = ?2)
-            """, [.init(Origin.relayed.column), .init(number)])
-        try setCursor(.start, ofPeer: number)
+            WHERE position IN (SELECT position FROM checked_log WHERE position > ?3 AND +source = ?2)
+            """, [.init(Origin.relayed.column), .init(number), .init(position)])
     }
 }

@@ -102,6 +102,8 @@ final class Context {
             return
         }
         syncBeforeCommit(directory.parent)
+        // An editor may load a file here before the scan that the new directory causes.
+        if !Names.isHidden(directory) { _ = try? disk.list(directory, watching: true) }
     }
 
     /// Runs `step`, and once more after making the directories above `path` if they are missing.

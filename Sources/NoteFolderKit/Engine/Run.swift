@@ -47,7 +47,7 @@ final class Run {
         guesses = Guesses(ledger: ledger)
         workspace = try Workspace(ledger: ledger)
         transfers = try Transfers(workspace: workspace)
-        shares = Shares(workspace: workspace)
+        shares = try Shares(workspace: workspace)
         ledger.rosterChanged = true
         try shares.update()
         exchange = try Exchange(transfers: transfers, shares: shares)
@@ -66,7 +66,7 @@ final class Run {
         return [
             workspace.nextDeadline, ledger.unsettled.nextDeadline, writeBack.leftovers.nextDeadline,
             transfers.nextDeadline, exchange.nextDeadline, sidecars.lookDeadline, sidecarsDeadline,
-            workspace.witness.nextDeadline, restDueMillis, scrubber.retryMillis,
+            workspace.witness.nextDeadline, restDueMillis, scrubber.retryMillis, shares.nextDeadline,
         ].compactMap { $0 }.min()
     }
 
@@ -129,6 +129,7 @@ final class Run {
         if workspace.isStarting, workspace.backlog.isEmpty { try endStart() }
         let isUrgent = try receive(&inbox)
         try transfers.work()
+        shares.isLevelWithMembers = !exchange.isCatchingUp && exchange.links.contains(where: \.isMember)
         try shares.update()
         if writeBack.isCatchingUp, !exchange.isCatchingUp { ledger.unsettled.admitDue(at: .max) }
         writeBack.isCatchingUp = exchange.isCatchingUp

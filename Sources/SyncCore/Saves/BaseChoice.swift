@@ -135,7 +135,12 @@ private struct Field {
             let fit = try compared(at: index - 1).fit(of: compared(at: index))
             guard fit.isVerbatim, fit.keptBytes > 0 else { return false }
             // Lines that went and came back prove nothing.
-            return try index - 1 == own || compared(at: own).fit(of: compared(at: index)).keptBytes > 0
+            let held = (own..<index - 1).filter {
+                $0 == own || candidates[$0].holders > 0 || candidates[$0].isPinned
+            }
+            return try (held.prefix(4) + held.dropFirst(4).suffix(4)).allSatisfy {
+                try compared(at: $0).fit(of: compared(at: index)).keptBytes > 0
+            }
         } ?? own
     }
 

@@ -38,6 +38,22 @@ package struct Outcomes {
             || onlyOther.contains { !lines.contains($0[...]) }
     }
 
+    /// Whether the text has all the lines that only the other outcome has.
+    package func isRestored(in content: Bytes) -> Bool {
+        Set(onlyOther.map { $0[...] }).isSubset(of: NoteText.plain(content).split(separator: 0x0A))
+    }
+
+    /// The other outcome with all that has made the present text of this one, going by the texts alone.
+    package func other(after document: Document) throws -> Bytes {
+        var texts = Document()
+        try texts.change(to: document.content(at: version), author: [], timeMillis: 0)
+        let base = texts.version
+        for (author, text) in [other, document.content].enumerated() {
+            try texts.change(to: text, on: base, author: [UInt8(author)], timeMillis: 0, rules: .format2)
+        }
+        return texts.content
+    }
+
     /// The lines that only the first of two files has, and those that only the second has.
     package static func lines(differingBetween one: Bytes, and other: Bytes) -> ([Bytes], [Bytes]) {
         let (old, new) = (NoteText.plain(one), NoteText.plain(other))

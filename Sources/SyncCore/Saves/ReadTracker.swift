@@ -24,6 +24,8 @@ package struct ReadTracker: Sendable {
         package var wasRemoved: Bool = false
         /// How many times the file was emptied or written to, if that was counted.
         package var writes: Int?
+        /// Whether a hint was written after the save had ended, and so is for the next one.
+        package var hasLaterHint: Bool = false
 
         package init() {}
     }
@@ -45,6 +47,7 @@ package struct ReadTracker: Sendable {
         var hasFinished: Bool = false
         var sawSeveral: Bool = false
         var missedSave: Bool = false
+        var hasLaterHint: Bool = false
         var wasRemoved: Bool = false
         var wasSwept: Bool = false
         var wasSweptLater: Bool = false
@@ -126,7 +129,7 @@ package struct ReadTracker: Sendable {
             seen.writes = min(seen.writes, 254) + 1
             return
         }
-        if seen.hasFinished { seen.sawSeveral = true }
+        if seen.hasFinished { (seen.sawSeveral, seen.hasLaterHint) = (true, false) }
         seen.hasFinished = kind == .movedHere
         if kind == .movedHere, let mover { seen.manner = mover }
         if kind == .removed || kind == .movedAway { seen.wasRemoved = true }
@@ -146,6 +149,11 @@ package struct ReadTracker: Sendable {
 
     /// An event on a file that is not synced, which may be a note's side file.
     package mutating func sideFile(_ event: DiskEvent, now: Int64) {
+        if event.kind.isWrite, let key = SideFiles.note(hintedBy: event.path)?.hashValue,
+            activity[key]?.hasFinished == true
+        {
+            activity[key]?.hasLaterHint = true
+        }
         switch event.kind {
         case .read: _ = sweeps.noteRead(of: event.path, now: now)
         case .movedAway: mover = SideFiles.manner(ofTemporary: event.path)
@@ -167,6 +175,7 @@ package struct ReadTracker: Sendable {
         )
         (sightings.manner, sightings.wasRemoved) = (seen.manner, seen.wasRemoved)
         sightings.sawSave = seen.isSaving && !seen.missedSave
+        sightings.hasLaterHint = seen.hasLaterHint
         sightings.writes = seen.writes > 0 ? Int(seen.writes) : nil
         if seen.sawSeveral || seen.missedSave {
             // What was seen of the manner may belong to any of them.

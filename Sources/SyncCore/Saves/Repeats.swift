@@ -35,6 +35,10 @@ package struct Repeats {
         lines = found
     }
 
+    package func stand(in text: Bytes) -> Bool {
+        lines.isSubset(of: text.split(separator: 0x0A))
+    }
+
     /// A file's bytes without these lines.
     package func removed(from file: Bytes) -> Bytes {
         NoteText.removing(from: file, where: lines.contains)

@@ -50,6 +50,13 @@ package enum SideFiles {
         note.parent.appending([0x2E] + note.name + Bytes(".notefolder"))
     }
 
+    /// The note that `path` is the `hint` of.
+    static func note(hintedBy path: Path) -> Path? {
+        let (name, suffix) = (path.name, Bytes(".notefolder"))
+        guard name.count > suffix.count + 1, name.first == 0x2E, name.ends(with: suffix) else { return nil }
+        return path.parent.appending(Bytes(name.dropFirst().dropLast(suffix.count)))
+    }
+
     /// Parses `TOKEN SHA256`.
     package static func hint(from bytes: Bytes) -> SaveEvidence.Hint? {
         let words = bytes.split { $0 <= 0x20 }

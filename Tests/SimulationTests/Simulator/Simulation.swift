@@ -19,6 +19,8 @@ final class Simulation {
     /// A member where nobody ever saves.
     private var idler: Computer?
     private var guest: (computer: Computer, host: Computer, note: JSON)?
+    /// The words that a conflict in text has shown.
+    private var disputed: Set<Bytes> = []
     private var backup: (computer: Computer, files: SimulatedFiles, image: Bytes?)?
 
     /// - Parameter isOrdinary: Whether to keep to a day on which all the evidence is clear: one vim for each note,
@@ -32,7 +34,10 @@ final class Simulation {
         for _ in 0..<steps {
             try act()
             try stir()
-            if isOrdinary { try cluster.run(millis: 5) }
+            if isOrdinary {
+                try cluster.run(millis: 5)
+                try noteConflicts()
+            }
         }
         try heal()
         // Guesses are held back from older machines, so only the files can be compared before the last upgrade.
@@ -333,15 +338,27 @@ final class Simulation {
         }
     }
 
+    /// A passage that is deleted while another machine adds to it stays, and is listed until somebody edits it.
+    private func noteConflicts() throws {
+        for computer in members {
+            for item in try Oracle.review(on: computer, at: cluster.uptime) where item["kind"] == "text" {
+                disputed.formUnion(
+                    (item["texts"].array ?? []).flatMap { Oracle.words(in: $0["text"].bytes ?? []) })
+            }
+        }
+    }
+
     private func checkThatNothingWasGuessed() throws {
+        try noteConflicts()
         if let item = try Oracle.review(on: members[0], at: cluster.uptime).first(where: {
             $0["kind"] != "text"
         }) {
             throw Violation("an ordinary day listed \(item.encoded().printable)")
         }
-        if let word = members[0].files.tree.values.flatMap(Oracle.words).first(where: oracle.removed.contains)
+        if let word = members[0].files.tree.values.flatMap(Oracle.words).first(
+            where: oracle.removed.subtracting(disputed).contains)
         {
-            throw Violation("\(word.printable) came back on an ordinary day")
+            throw Violation("\(word.printable) came back unlisted on an ordinary day")
         }
     }
 

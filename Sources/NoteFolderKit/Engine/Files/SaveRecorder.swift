@@ -45,10 +45,11 @@ final class SaveRecorder {
     }
 
     /// Brings `file` up to date too. Returns the note's version as the file now has it.
+    /// - Parameter mayBeUnrelated: Whether the file may be another note, so that its writer never had this one.
     @discardableResult
     func record(
         _ reading: FileReading, digest: Bytes, of entry: Entry, file: inout FileRecord,
-        sightings: ReadTracker.Sightings, message: String = ""
+        sightings: ReadTracker.Sightings, mayBeUnrelated: Bool = false, message: String = ""
     ) throws -> Version {
         let note = try ledger.principal(of: entry)
         // Comparing is far quicker than hashing, where the text is at hand.
@@ -97,7 +98,7 @@ final class SaveRecorder {
                 details.guess = id
             }
         }
-        if try mayPredateHistory(save, base: base) {
+        if try mayBeUnrelated || mayPredateHistory(save, base: base) {
             // With no common version, the other outcome is the lines of both.
             let subject = Guess.Subject.base(.removal, before: before, saved: saved.version, other: .empty)
             try list(Guess(note: note.id, subject: subject, signature: context.signature), at: file.path)

@@ -187,7 +187,7 @@ final class Witness {
         evidence.timeMillis = time > context.uptime + 10_000 ? -1 : time + Witness.tickMillis
         let known = register.editors(of: file.path, before: evidence.timeMillis, now: context.uptime)
         evidence.hasSeveralEditors = known.leastCount > 1
-        evidence.hint = takeHint(for: file.path, status: status)
+        evidence.hint = sightings.hasLaterHint ? nil : takeHint(for: file.path, status: status)
         evidence.isBackdated =
             status.modifiedNanos < file.stamp.modifiedNanos
             && status.changedNanos &- status.modifiedNanos > 50_000_000
@@ -281,7 +281,9 @@ final class Witness {
     /// Takes away the hint that an editor left for this save, if there is one.
     private func takeHint(for note: Path, status: FileStatus) -> SaveEvidence.Hint? {
         let path = SideFiles.hint(of: note)
-        guard let reading = try? disk.read(path, atMost: 256) else { return nil }
+        guard let reading = try? disk.read(path, atMost: 256), !disk.hasUntakenWrite(to: path) else {
+            return nil
+        }
         try? disk.remove(path)
         // An older one is from a write that was called off.
         let age = (status.changedNanos &- reading.status.changedNanos).magnitude

@@ -22,6 +22,17 @@ extension Workspace {
         try ledger.save(forwarder)
     }
 
+    /// Whether a forwarded file may be a new note from the same template after all: it drops lines of each version
+    /// that the editor may hold and brings others, and no swap file shows typing.
+    func mayBeNewNote(_ bytes: Bytes, inPlaceOf file: FileRecord, of forwarder: Entry) throws -> Bool {
+        let note = try ledger.principal(of: forwarder)
+        return try !witness.editors(of: file.path).contains(where: \.hasTyped)
+            && file.lineage.current.filter(\.mayBeHeld).allSatisfy {
+                try replacesLines(
+                    of: NoteText.plain(ledger.content(of: note, at: $0.version)), with: NoteText.plain(bytes))
+            }
+    }
+
     /// The forwarder that a new file is meant for, with the record of the file that its editor knew.
     func forwarder(of text: Bytes, at path: Path) throws -> Entry? {
         let entries = try ledger.entries(context.store.entries(wanting: path))

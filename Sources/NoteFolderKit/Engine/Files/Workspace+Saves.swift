@@ -27,7 +27,8 @@ extension Workspace {
             try recordMove(of: moved, to: path)
             (entry, lookalike) = (moved, nil)
         }
-        entry = try entry ?? forwarder(of: reading.bytes, at: path)
+        let forwarder = entry == nil ? try forwarder(of: reading.bytes, at: path) : nil
+        entry = entry ?? forwarder
         context.syncBeforeCommit(path)
         if entry?.file?.stamp.isSameFile(as: FileStamp(reading.status)) != true {
             context.syncBeforeCommit(path.parent)
@@ -39,11 +40,13 @@ extension Workspace {
 
         if file.digest != digest {
             let sightings = witness.takeSightings(into: &file, at: path)
+            let mayBeNew = try forwarder != nil && mayBeNewNote(reading.bytes, inPlaceOf: file, of: entry)
             let isGuess =
-                try isMatch || mayBeAnotherNote(reading, inPlaceOf: file, of: entry, sightings: sightings)
+                try isMatch || mayBeNew
+                || mayBeAnotherNote(reading, inPlaceOf: file, of: entry, sightings: sightings)
             let saved = try recorder.record(
                 reading, digest: digest, of: entry, file: &file, sightings: sightings,
-                message: isGuess ? Lookalikes.message : "")
+                mayBeUnrelated: mayBeNew, message: isGuess ? Lookalikes.message : "")
             if isMatch, let save = saved.heads.first {
                 try ledger.add(
                     Guess(note: entry.id, subject: .match(save: save), signature: context.signature))

@@ -61,6 +61,15 @@ extension Ledger {
         return changes[changes.count - 1]
     }
 
+    /// What the note would hold after `edit`.
+    func content(of note: Entry, ifEditedTo content: Bytes, on base: Version) throws -> Bytes {
+        var trial = try document(of: note)
+        _ = try Ledger.trusting {
+            try trial.change(to: content, on: base, author: [], timeMillis: 0, rules: rules(for: note))
+        }
+        return trial.content
+    }
+
     /// Follows a save with a change that takes out its `Repeats`, if it has any.
     /// - Parameter before: The note's version before the save.
     @discardableResult
@@ -69,13 +78,18 @@ extension Ledger {
     {
         func text(at version: Version) throws -> Bytes { NoteText.plain(try content(of: note, at: version)) }
         let saved = Version([save.id])
-        guard
+        guard save.parents != .empty,
             let repeats = try Repeats(
                 in: text(at: saved), on: text(at: save.parents), before: text(at: before),
                 merged: text(at: note.node.version), shown: shown)
         else { return nil }
+        // A save that equals another version counts as that one, and then its lines are the only copies.
+        let mended = try repeats.removed(from: content(of: note, at: saved))
+        guard try repeats.stand(in: NoteText.plain(content(of: note, ifEditedTo: mended, on: saved))) else {
+            return nil
+        }
         return try edit(
-            note, to: repeats.removed(from: content(of: note, at: saved)), on: saved, by: Signature(of: save),
+            note, to: mended, on: saved, by: Signature(of: save),
             message: "leave out lines that stand already")
     }
 

@@ -19,7 +19,7 @@ extension Ledger {
     func announceFormat() throws {
         guard roster.format(of: context.machine.id) < context.format else { return }
         try add(.roster(.format(context.format, of: context.machine.id)))
-        for number in try store.peerNumbers() { try store.setCursor(.start, ofPeer: number) }
+        for number in try store.peerNumbers() { try store.forgetProgress(ofPeer: number) }
     }
 
     /// A guest or an owner has said on its link what it can do. Members say it in their logs.

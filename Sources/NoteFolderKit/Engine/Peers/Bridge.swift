@@ -29,11 +29,7 @@ struct Bridge {
             let before = note.node.version
             let save = try ledger.edit(note, to: text, on: base, by: signature)
             try listConflicts(in: save.id, notIn: base, signature: signature)
-            // Changes of our own since the tie are from before this machine was restored, and the note has their lines.
-            let own = try ledger.document(of: entry).changes(since: carried).filter {
-                $0.author == ledger.context.machine.id.bytes
-            }
-            if !own.isEmpty {
+            if case let own = try forgottenChanges(), !own.isEmpty {
                 try ledger.leaveOutRepeats(
                     of: save, in: note, before: before,
                     shown: own.map { sent in
@@ -43,6 +39,14 @@ struct Bridge {
             base = Version([save.id])
         }
         try tie(to: base)
+    }
+
+    /// This machine's changes to the share that the tie does not cover, because it has been restored since.
+    func forgottenChanges() throws -> [Change] {
+        guard case .lent(_, let carried) = entry.tie, carried != entry.node.version else { return [] }
+        return try ledger.document(of: entry).changes(since: carried).filter {
+            $0.author == ledger.context.machine.id.bytes
+        }
     }
 
     /// Tells the other members of the collisions that came to the note as plain text.

@@ -256,6 +256,7 @@ final class Exchange {
             (link.isReceiving, link.neededBytes, link.receiptsOwed) = (false, needed, 0)
             return waitForRoom()
         }
+        let start = ledger.end.position
         for bytes in batch.records {
             do {
                 try ledger.add(
@@ -265,7 +266,11 @@ final class Exchange {
                 link.refusals.noteRefusal(logEnd: ledger.end, now: context.uptime)
             }
         }
-        if !link.refusals.holdsCursor { try context.store.setCursor(batch.cursor, ofPeer: link.number) }
+        if link.refusals.holdsCursor {
+            try context.store.forgetSource(peer: link.number, after: start)
+        } else {
+            try context.store.setCursor(batch.cursor, ofPeer: link.number)
+        }
         if batch.wantsReceipt { link.receiptsOwed += 1 }
         let total = max(link.progress?.total ?? 0, batch.remaining + batch.records.count)
         link.progress = batch.remaining == 0 ? nil : (batch.remaining, total)

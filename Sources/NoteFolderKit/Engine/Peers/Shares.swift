@@ -15,6 +15,12 @@ final class Shares {
     /// Merging costs the square of the branches, and two machines never make this many.
     private static let mostBranches: Int = 64
 
+    /// After a restore, how long a guest's text waits for the members' part of the note's history.
+    private static let membersAwaitedMillis: Int64 = 60_000
+
+    /// Whether some member is linked, and the logs of those that are have been taken in to their ends.
+    var isLevelWithMembers: Bool = false
+
     private let workspace: Workspace
     private var linked: Set<ID> = []
     /// For each share whose partner has spoken on this link, what the partner has.
@@ -23,15 +29,22 @@ final class Shares {
     /// The shares whose partner has, in this run, had nothing that we lacked. Changes in our name that come
     /// after that are forged, not restored.
     private var beenLevel: Set<ID> = []
+    /// The shares that wait for `Bridge.findFooting`, with the time at which it is done without the members.
+    private var footingDueMillis: [ID: Int64] = [:]
     /// Whether some ended share waits for its file to come to rest.
     private var isReleasing: Bool = false
 
     private var context: Context { workspace.context }
     private var ledger: Ledger { workspace.ledger }
 
-    init(workspace: Workspace) {
+    init(workspace: Workspace) throws {
         self.workspace = workspace
+        for entry in try tiedEntries() where try bridge(through: entry)?.forgottenChanges().isEmpty == false {
+            footingDueMillis[entry.id] = context.uptime + Shares.membersAwaitedMillis
+        }
     }
+
+    var nextDeadline: Int64? { footingDueMillis.values.min() }
 
     /// The machines that there is something to tell, an ended share that they have not heard of included.
     func partners() throws -> [Machine] {
@@ -57,7 +70,8 @@ final class Shares {
     func isLevel(with peer: ID) -> Bool {
         let own = ledger.roster.standingLoans.filter { $0.host == context.machine.id }.map(\.share)
         return (own + ledger.roster.borrowed.values).allSatisfy {
-            $0.partner.id != peer || ledger.roster.hasEnded($0.id) || partnerHas[$0.id] != nil
+            $0.partner.id != peer || ledger.roster.hasEnded($0.id)
+                || (partnerHas[$0.id] != nil && footingDueMillis[$0.id] == nil)
         }
     }
 
@@ -94,7 +108,7 @@ final class Shares {
             }
             if !fresh.isEmpty { try ledger.record(.edit(fresh), about: entry) }
             if !beenLevel.contains(id), fresh.contains(where: { $0.author == context.machine.id.bytes }) {
-                try bridge(through: entry)?.findFooting()
+                footingDueMillis[id] = context.uptime + Shares.membersAwaitedMillis
             }
             partnerHas[id] = partnerHas[id].map {
                 Version(
@@ -118,6 +132,13 @@ final class Shares {
 
     /// Follows the roster, carries text across, and sends partners what they lack.
     func update() throws {
+        for (id, due) in footingDueMillis.sorted(by: { $0.key < $1.key })
+        where isLevelWithMembers || due <= context.uptime || !ledger.roster.hasMembers {
+            footingDueMillis[id] = nil
+            guard let entry = try ledger.entry(id: id), !ledger.roster.hasEnded(id) else { continue }
+            try bridge(through: entry)?.findFooting()
+            ledger.touched.insert(entry.number)
+        }
         let touched = ledger.touched
         defer { ledger.touched = [] }
         guard !ledger.roster.loans.isEmpty || !ledger.roster.borrowed.isEmpty else { return }
@@ -125,7 +146,7 @@ final class Shares {
         guard !touched.isEmpty || ledger.rosterChanged else { return }
         // All guests' text goes in before any is sent out, since several may have one note.
         let standing = try tiedEntries().filter { !ledger.roster.hasEnded($0.id) }
-        let bridges = try standing.compactMap(bridge(through:))
+        let bridges = try standing.filter { footingDueMillis[$0.id] == nil }.compactMap(bridge(through:))
         for bridge in bridges { try bridge.carryToNote() }
         for bridge in bridges {
             if bridge.note.node.purged != nil {
