@@ -185,7 +185,15 @@ extension Scene {
     @Test func anUndoIsNoGuess() throws {
         let scene = try Scene(["n.txt": trip])
         try scene.read("n.txt", on: scene.a)
-        for text in [trip + door, trip, byBus, trip] { try scene.write(text, to: "n.txt", on: scene.a) }
+        let (files, inode) = (scene.a.files, try #require(scene.a.files.names["n.txt"]))
+        for text in [trip + door, trip, byBus, trip] {
+            // An editor empties the file first. One write that only lengthens it would be `>>`.
+            try scene.step {
+                files.open(inode)
+                for bytes in [[], Bytes(text)] { files.set(bytes, in: inode) }
+                files.close(inode)
+            }
+        }
         #expect(try scene.agreed == ["n.txt": trip] && scene.review == [])
     }
 

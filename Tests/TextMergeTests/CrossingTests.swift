@@ -56,6 +56,19 @@ struct CrossingTests {
         #expect(machines[0].text.lines.count == base.lines.count && machines[0].conflicts.isEmpty)
     }
 
+    @Test func anUndoSticksThoughTheOtherSideOnceHadTheSameText() throws {
+        var desk = try Document("one\ntwo\n")
+        var laptop = desk.fork()
+        try laptop.save2("one\ntwo\nbrief\n", by: "laptop", at: 1)
+        try laptop.save2("one\ntwo\n", by: "laptop", at: 2)
+        try desk.save2("one\nslip\ntwo\n", by: "desk", at: 3)
+        try laptop.merge(desk)
+        try laptop.save2("one\nslip\ntwo\nthree\n", by: "laptop", at: 4)
+        try desk.save2("one\ntwo\n", by: "desk", at: 5)
+        try desk.merge(laptop)
+        #expect(desk.text == "one\ntwo\nthree\n")
+    }
+
     @Test(arguments: Int64(0)..<20) func thirteenSavesKeepEveryWord(salt: Int64) throws {
         let saves = [
             (0, 0, 0, 0), (3, 0, 0, 1), (4, 1, 0, 1), (6, 0, 0, 2), (6, 1, 0, 3), (7, 0, 0, 0), (8, 0, 1, 7),

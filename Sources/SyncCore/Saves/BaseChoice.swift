@@ -33,7 +33,7 @@ package struct BaseChoice: Equatable, Sendable {
         {
             return BaseChoice(index: hinted)
         }
-        if let index = try settled(lineage: lineage, evidence: evidence, text: text) {
+        if let index = try settled(for: save, lineage: lineage, evidence: evidence, text: text) {
             return BaseChoice(index: index)
         }
         var field = Field(save: save(), candidates: lineage.all, text: text)
@@ -64,7 +64,9 @@ package struct BaseChoice: Equatable, Sendable {
     }
 
     /// The base, where it is known without comparing texts.
-    private static func settled(lineage: Lineage, evidence: SaveEvidence, text: (Version) throws -> Bytes)
+    private static func settled(
+        for save: () -> Bytes, lineage: Lineage, evidence: SaveEvidence, text: (Version) throws -> Bytes
+    )
         throws
         -> Int?
     {
@@ -74,10 +76,16 @@ package struct BaseChoice: Equatable, Sendable {
         // sed may have read the version before, if ours came in between.
         if evidence.manner == .bySed, lineage.onDisk.mayBeHeld || evidence.followsRead { return last }
         guard evidence.extendsDisk else { return nil }
-        // It is an append, unless the version on disk is just an older one with its end cut off.
+        // It is an append, unless the version on disk is an older one that has had its end cut off.
         let longer = all.filter { $0.size > lineage.onDisk.size && $0.mayBeHeld }
-        let start = try longer.isEmpty ? [] : text(lineage.onDisk.version)
-        return try longer.contains { try NoteText.starts(text($0.version), with: start) } ? nil : last
+        guard !longer.isEmpty else { return last }
+        let start = try text(lineage.onDisk.version)
+        let added = save().dropFirst(start.count).prefix { $0 != 0x0A }
+        return try longer.contains {
+            let old = try text($0.version)
+            return NoteText.starts(old, with: start)
+                || old.suffix(4096).split(separator: 0x0A).contains(added)
+        } ? nil : last
     }
 
     /// Whether a save that was built on `base` wholly takes back one of the edits from `before` to `after`.

@@ -44,15 +44,17 @@ struct Comparison {
     /// What the save has of the changes that lead from this version to `newer`.
     func fit(of newer: Comparison) -> Fit {
         var fit = Fit()
-        for change in changes(to: newer) {
+        let changes = changes(to: newer)
+        let gone = changes.flatMap { wholeLines(in: $0.old) }
+        let moved = Set(gone).intersection(changes.flatMap { newer.wholeLines(in: $0.new) })
+        fit.showsOlder = gone.contains { !moved.contains($0) && !touches($0.indices) }
+        for change in changes {
             if showsOwnText(at: change, against: newer) { fit.showsOlder = true }
             for piece in newer.text[change.new].split(separator: 0x0A) where weight(of: piece) > 0 {
                 let range = piece.indices
-                let isTouched = newer.edits(near: range).contains {
-                    $0.old.lowerBound < range.upperBound && range.lowerBound < $0.old.upperBound
-                }
-                guard isTouched else {
-                    fit.keptBytes += weight(of: piece)
+                guard newer.touches(range) else {
+                    // Either version may have given the save a line that both have.
+                    if !moved.contains(piece) { fit.keptBytes += weight(of: piece) }
                     continue
                 }
                 let (kept, whole) = newer.survival(of: range)
@@ -94,6 +96,21 @@ struct Comparison {
             if edits[middle].old.upperBound < range.lowerBound { low = middle + 1 } else { high = middle }
         }
         return edits[low...].prefix { $0.old.lowerBound <= range.upperBound }
+    }
+
+    private func touches(_ range: Range<Int>) -> Bool {
+        edits(near: range).contains {
+            $0.old.lowerBound < range.upperBound && range.lowerBound < $0.old.upperBound
+        }
+    }
+
+    /// The lines that lie wholly in `range` and have a word.
+    private func wholeLines(in range: Range<Int>) -> [ArraySlice<UInt8>] {
+        text[range].split(separator: 0x0A).filter {
+            ($0.startIndex == 0 || text[$0.startIndex - 1] == 0x0A)
+                && ($0.endIndex == text.count || text[$0.endIndex] == 0x0A)
+                && NoteText.hasWords($0)
+        }
     }
 
     /// The search is bounded, so that many changes in one very long line do not each cross all of it.

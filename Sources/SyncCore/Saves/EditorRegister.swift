@@ -18,6 +18,8 @@ package struct EditorRegister: Sendable {
 
     /// A save's events may still be on their way when its process is found gone.
     private static let processGraceMillis: Int64 = 200
+    /// A save's time comes from its file, whose clock is coarse.
+    private static let clockSlackMillis: Int64 = 20
     /// vim writes to its new swap file by itself for about this long.
     private static let settlingMillis: Int64 = 300
 
@@ -111,7 +113,9 @@ package struct EditorRegister: Sendable {
             guard let closed = item.closedMillis else { return true }
             guard item.editor.isProcess else { return item.closedInSave }
             // A process may have ended long before it was found gone, so one that runs counts instead.
-            return now - closed <= Self.processGraceMillis && !open.contains(where: \.editor.isProcess)
+            let mayBeSaver = saveMillis == .max || closed + Self.clockSlackMillis >= saveMillis
+            return mayBeSaver && now - closed <= Self.processGraceMillis
+                && !open.contains(where: \.editor.isProcess)
         }.map(\.editor)
     }
 

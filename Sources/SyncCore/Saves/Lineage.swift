@@ -115,8 +115,11 @@ package struct Lineage: Equatable, Sendable {
         let first = current.lastIndex { $0.sinceMillis <= millis } ?? (current[0].isSave ? 0 : nil)
         if let first, let index = current[first...].firstIndex(where: \.mayBeHeld) {
             current[index].isPinned = true
-            // Its read may have passed for a sweep's. An editor that came after a save is not the one that made it.
-            if index == first, current[index].isSave, current[index].sinceMillis <= millis {
+            // Its read may have passed for a sweep's. An editor that came after a save is not the one that made it,
+            // and after a gap it is not known who did.
+            if index == first, current[index].isSave,
+                current[index].sinceMillis <= millis || current[index].followsGap
+            {
                 current[index].holders = max(current[index].holders, 2)
             }
         }

@@ -38,10 +38,10 @@ extension Folding {
                 ))
         }
         for pair in pairs.sorted(by: { ($0.distance, $0.key) < ($1.distance, $1.key) }) {
-            // A version that lacks some of what both sides know would make a worse base, not a better one.
+            // A version that lacks some of what both sides know would make a worse base, not a better one. And a
+            // save that equals such a version has removed that part, as an undo does.
             let holders = history.graph.holders([pair.left, pair.right], after: floor)
-            let knowsAll = common.reduce(holders.all) { $0 & holders[$1] }
-            if knowsAll != 0 { return knowsAll & 1 == 1 ? pair.left : pair.right }
+            if common.allSatisfy({ holders[$0] == holders.all }) { return pair.left }
         }
         return nil
     }

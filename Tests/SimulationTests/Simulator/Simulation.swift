@@ -227,6 +227,11 @@ final class Simulation {
     {
         guard computer !== idler else { return }
         try heal()
+        if try !Oracle.review(on: computer, at: cluster.uptime).isEmpty {
+            // Its guesses reach the others only once they are upgraded.
+            members.forEach(upgrade)
+            try heal()
+        }
         cluster.stop(computer)
         let (files, image) = replacement(computer)
         cluster.log("\(computer.name) \(image == nil ? "loses its history" : "is restored")")
