@@ -36,7 +36,9 @@ struct BadPeerTests {
             let changes = try ["one\ntwo\n", "one\ntwo\nthree\n"].map {
                 try document.change(to: Bytes($0), author: peer.id.bytes, timeMillis: 1)
             }
-            func requests() -> [Cursor] { peer.messages.compactMap { if case .subscribe(let from) = $0 { from } else { nil } } }
+            func requests() -> [Cursor] {
+                peer.messages.compactMap { if case .subscribe(let from) = $0 { from } else { nil } }
+            }
             let early = Record.node(note, .edit(changes[1])).encoded()
             let past = Cursor.start.advanced(by: .zero)
             try peer.send(.batch(Batch(records: [early], cursor: past, remaining: 0, wantsReceipt: false)))

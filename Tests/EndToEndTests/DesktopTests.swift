@@ -25,7 +25,9 @@ struct DesktopTests {
         try computer.json("review")["items"].array?.map { $0["kind"] }
     }
 
-    @Test(.needs("tmux", "vim", "nvim"), arguments: ["vim", "nvim"], ["grep -r door .", "tar cf ../n.tar --exclude=.notefolder .", "restart"])
+    @Test(
+        .needs("tmux", "vim", "nvim"), arguments: ["vim", "nvim"],
+        ["grep -r door .", "tar cf ../n.tar --exclude=.notefolder .", "restart"])
     func aStaleBufferSavedTwiceKeepsThePeersLine(program: String, between: String) async throws {
         try await Self.withArrival({ try Vim(program, on: $0) }) { world, a, vim in
             try vim.typeAndSave("Long ")
@@ -46,7 +48,8 @@ struct DesktopTests {
         try await Self.withArrival({ a in
             try a.shell("git init -q").succeeding()
             let script = "git add --all && \(Self.git) commit -qm arrived && touch ../committed"
-            try a.write(".notefolder/config.json", (["hook": ["sh", "-c", JSON(script), "hook"]] as JSON).encoded())
+            try a.write(
+                ".notefolder/config.json", (["hook": ["sh", "-c", JSON(script), "hook"]] as JSON).encoded())
             return try Vim("nvim", on: a)
         }) { world, a, vim in
             try wait(for: "the hook") { TestFiles.info(a.home / "committed") != nil }
@@ -78,7 +81,9 @@ struct DesktopTests {
     }
 
     @Test(.needs("git")) func gitLeavesACleanTreeAndWhatItTookIsListed() async throws {
-        try await Self.withArrival({ try $0.shell("git init -q && git add -A && \(Self.git) commit -qm start").succeeding() }) {
+        try await Self.withArrival({
+            try $0.shell("git init -q && git add -A && \(Self.git) commit -qm start").succeeding()
+        }) {
             world, a, _ in
             try a.shell("git checkout -q -- n.txt").succeeding()
             try world.expect(["n.txt": trip])
@@ -89,7 +94,9 @@ struct DesktopTests {
     }
 
     @Test func notesFromABackupRollNobodyBack() async throws {
-        try await Self.withArrival({ try $0.shell("cp -a n.txt ../backup && touch -d '1 hour ago' ../backup").succeeding() }) {
+        try await Self.withArrival({
+            try $0.shell("cp -a n.txt ../backup && touch -d '1 hour ago' ../backup").succeeding()
+        }) {
             world, a, _ in
             try a.shell("sed -i s/train/ferry/ n.txt").succeeding()
             let latest = trip.replacing("train", with: "ferry") + Self.door

@@ -157,7 +157,10 @@ struct EditorTests {
 struct Vim {
     let window: Window
 
-    init(_ program: String, on machine: Computer, note: String = "n.txt", settings: String = "NONE", showing text: String = "plants")
+    init(
+        _ program: String, on machine: Computer, note: String = "n.txt", settings: String = "NONE",
+        showing text: String = "plants"
+    )
         throws
     {
         // Under /tmp vim would skip its backup, and so save differently than at home.

@@ -24,7 +24,8 @@ struct MinutesTests {
                 ).succeeding()
                 try computer.write(".notefolder/config.json", String(hook))
                 _ = try computer.spawn(
-                    ["sh", "-c", "while sleep 2.3; do grep -r budget . >/dev/null; done"], in: computer.folder)
+                    ["sh", "-c", "while sleep 2.3; do grep -r budget . >/dev/null; done"], in: computer.folder
+                )
                 return try Vim(program, on: computer, note: Self.note, showing: "Saves and names")
             }
             var (random, typed) = (SeededRandom(seed: 1), [String]())
@@ -49,7 +50,8 @@ struct MinutesTests {
             #expect(lines.sorted() == (before.map(String.init) + typed).sorted())
             for computer in [a, b] {
                 #expect(try computer.json("review")["items"] == [])
-                #expect(!computer.log.contains("removed") && !computer.log.contains("hook"), "\(computer.log)")
+                #expect(
+                    !computer.log.contains("removed") && !computer.log.contains("hook"), "\(computer.log)")
             }
             if Self.seconds > 0 { print("\(typed.count) lines in \(Self.seconds) s") }
         }

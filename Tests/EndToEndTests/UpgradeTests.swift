@@ -27,7 +27,9 @@ struct UpgradeTests {
 
     @Test func aMixedGroupSyncsAndMovesOnWithItsLastMember() async throws {
         try await World.run { world in
-            let (a, b) = (try old("a", ["n.txt": trip, "log.md": "# Log\n"], in: world), try world.machine("b"))
+            let (a, b) = (
+                try old("a", ["n.txt": trip, "log.md": "# Log\n"], in: world), try world.machine("b")
+            )
             try a.pair(with: b)
             try world.expect(["n.txt": trip, "log.md": "# Log\n"])
             #expect(try b.json("status")["format"] == 1 && b.json("status")["awaited"] == ["a"])
@@ -43,9 +45,13 @@ struct UpgradeTests {
 
             try upgrade(a)
             try wait(for: "format 2 and the guess") {
-                try [a, b].allSatisfy { try $0.json("status")["format"] == 2 && $0.json("status")["review"] == 1 }
+                try [a, b].allSatisfy {
+                    try $0.json("status")["format"] == 2 && $0.json("status")["review"] == 1
+                }
             }
-            try world.apart { for (machine, entry) in zip([a, b], Self.entries) { try machine.append("log.md", entry) } }
+            try world.apart {
+                for (machine, entry) in zip([a, b], Self.entries) { try machine.append("log.md", entry) }
+            }
             let whole = [Self.entries, Self.entries.reversed()].map { Bytes("# Log\n" + $0.joined()) }
             try world.agree { whole.contains($0["log.md"] ?? []) }
         }
@@ -60,10 +66,15 @@ struct UpgradeTests {
                 try a.write("n.txt", trip.replacing("two", with: "three") + Self.entries[0])
                 try b.write("n.txt", trip.replacing("two", with: "four") + Self.entries[1])
             }
-            let tree = try world.agree { $0["n.txt"].map { $0.contains(Bytes("Hay")) && $0.contains(Bytes("Roof")) } == true }
+            let tree = try world.agree {
+                $0["n.txt"].map { $0.contains(Bytes("Hay")) && $0.contains(Bytes("Roof")) } == true
+            }
             func answers() throws -> [JSON] {
-                let places = try a.json("conflicts")["conflicts"].array?.flatMap { [$0["firstLine"], $0["lastLine"]] }
-                return try [a.json("log", "n.txt"), a.json("blame", "n.txt"), a.json("show", "n.txt")] + (places ?? [])
+                let places = try a.json("conflicts")["conflicts"].array?.flatMap {
+                    [$0["firstLine"], $0["lastLine"]]
+                }
+                return try [a.json("log", "n.txt"), a.json("blame", "n.txt"), a.json("show", "n.txt")]
+                    + (places ?? [])
             }
             let before = try answers()
             try [a, b].forEach(upgrade)
@@ -82,7 +93,8 @@ struct UpgradeTests {
             try b.expectArrival("Shared/o/own.txt", "mine\n")
             try b.append("n.txt", "From b.\n")
             try b.append("Shared/o/own.txt", "From b.\n")
-            try world.expect(["Shared/a/n.txt": trip + "From b.\n", "own.txt": "mine\nFrom b.\n"], on: [other])
+            try world.expect(
+                ["Shared/a/n.txt": trip + "From b.\n", "own.txt": "mine\nFrom b.\n"], on: [other])
             #expect(try a.json("status")["awaited"] == ["o"] && !other.log.contains("Refused"))
         }
     }

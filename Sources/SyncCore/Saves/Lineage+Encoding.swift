@@ -8,9 +8,10 @@ extension Lineage.Candidate: BinaryValue {
         writer.count(size)
         writer.count(holders)
         writer.count(
-            [wasSwept, wasUnwatched, isPinned, followsGap, isSave, isBySoleEditor, wasFound].reversed().reduce(0) {
-                $0 << 1 | ($1 ? 1 : 0)
-            })
+            [wasSwept, wasUnwatched, isPinned, followsGap, isSave, isBySoleEditor, wasFound].reversed()
+                .reduce(0) {
+                    $0 << 1 | ($1 ? 1 : 0)
+                })
         writer.signed(sinceMillis)
         writer.unsigned(token)
     }
@@ -97,7 +98,8 @@ extension Lineage: BinaryValue {
             throw MalformedData("a manner of saving is unknown")
         }
         var save = Save(base: base, manner: manner)
-        (save.isCertain, save.guess) = try (reader.flag(), reader.takeOptional()
+        (save.isCertain, save.guess) = try (
+            reader.flag(), reader.takeOptional()
         )
         return save
     }

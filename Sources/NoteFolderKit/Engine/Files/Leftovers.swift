@@ -39,7 +39,8 @@ final class Leftovers {
 
     func adopt(_ entry: Entry) {
         for leftover in entry.leftovers where watches[leftover.temporary] == nil {
-            watches[leftover.temporary] = Watch(entry: entry.number, note: leftover.file.path, sinceMillis: context.uptime)
+            watches[leftover.temporary] = Watch(
+                entry: entry.number, note: leftover.file.path, sinceMillis: context.uptime)
         }
     }
 
@@ -58,7 +59,9 @@ final class Leftovers {
     /// - Parameter hurrying: Whether to let go of files without lingering, as before a stop.
     func checkDue(hurrying: Bool = false) throws {
         // What reached the old file came before any save of the new one, and must be recorded first.
-        for (path, watch) in watches where workspace.looks.contains(watch.note) { watches[path]?.dueMillis = 0 }
+        for (path, watch) in watches where workspace.looks.contains(watch.note) {
+            watches[path]?.dueMillis = 0
+        }
         let due = Set(watches.values.filter { hurrying || $0.dueMillis <= context.uptime }.map(\.entry))
         for entry in try ledger.entries(due.sorted()) { try check(entry, hurrying: hurrying) }
         watches = watches.filter { hurrying || $0.value.dueMillis > context.uptime }

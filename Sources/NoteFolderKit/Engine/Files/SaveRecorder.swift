@@ -1,7 +1,6 @@
 import Basics
 import FolderIO
 import NoteStore
-import Posix  // DEBUG
 import SyncCore
 import TextMerge
 
@@ -64,7 +63,6 @@ final class SaveRecorder {
         var base = try chooseBase(of: save)
         let rollback = try weighRollback(save, base: &base)
 
-        if SaveRecorder.isDebug { try dbg(save, base) }  // DEBUG
         let before = note.node.version
         var saved = Lineage.Candidate(
             version: base.version, fingerprint: evidence.fingerprint, size: save.bytes.count)
@@ -113,34 +111,6 @@ final class SaveRecorder {
         return saved.version
     }
 
-    // DEBUG{
-    static let isDebug = ThisProcess.variable("NFDBG") != nil
-    private func dbg(_ save: Save, _ base: Base) throws {
-        let (all, e) = (save.file.lineage.all, save.evidence)
-        var m: String = "DBG \(save.file.path) base=\(base.index ?? -1) "
-        if let d = base.doubt {
-            let i: Int = all.firstIndex { $0.version == d.other } ?? -1
-            m += "\(d.kind):\(i)"
-        }
-        m +=
-            " \(e.manner) hint=\(e.hint != nil) fr=\(e.followsRead) sev=\(e.mayBeSeveral) own=\(save.file.lineage.earlier.count) "
-        m += witness.dbg(save.file.path)
-        for (i, c) in all.enumerated() {
-            m += "\n        \(i) t\(c.sinceMillis) h\(c.holders)"
-            let flags: [(Bool, String)] = [
-                (c.wasSwept, "S"), (c.wasUnwatched, "U"), (c.isPinned, "P"), (c.isSave, "V"),
-                (c.followsGap, "G"), (c.isBySoleEditor, "O"),
-            ]
-            for (on, f) in flags where on { m += f }
-            for l in try text(of: save.note, at: c.version).split(separator: 0x0A) {
-                m += " " + String(decoding: l.prefix(4), as: UTF8.self)
-            }
-        }
-        m += "\n        99 t0 h0"
-        for l in save.bytes.split(separator: 0x0A) { m += " " + String(decoding: l.prefix(4), as: UTF8.self) }
-        context.reporter.report(.notice, m)
-    }
-    // }DEBUG
     private func chooseBase(of save: Save) throws -> Base {
         let (lineage, evidence) = (save.file.lineage, save.evidence)
         if let hint = evidence.hint, !evidence.mayBeSeveral, lineage.index(namedBy: hint) == nil,

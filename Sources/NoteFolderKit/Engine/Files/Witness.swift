@@ -166,8 +166,6 @@ final class Witness {
         status.bornNanos == 0 ? nil : status.accessedNanos > status.bornNanos
     }
 
-    // swift-format-ignore
-    func dbg(_ p: Path) -> String { register.editors(of: p, now: context.uptime).map { "[\($0.source) \($0.sinceMillis) \($0.loadedThen) typed=\($0.hasTyped)]" }.joined() } // DEBUG
     // MARK: Saves
 
     /// - Parameter file: The record of the file that the save replaces, with its `sightings` taken.

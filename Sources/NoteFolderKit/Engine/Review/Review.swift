@@ -21,7 +21,6 @@ struct Review {
     }
 
     func perform(_ request: JSON) throws -> JSON {
-        if SaveRecorder.isDebug { try ledger.dumpAll() }  // DEBUG
         guard let action = request["action"].text else {
             return ["items": .array(try items().map { $0.json(naming: ledger.name) })]
         }
