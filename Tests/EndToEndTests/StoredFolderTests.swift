@@ -1,4 +1,5 @@
 import Basics
+import SyncCore
 import Testing
 
 /// `Fixtures/format-1.tar.gz` is the home of the machine `desk`, as the first release left it: a notes folder
@@ -62,7 +63,11 @@ struct StoredFolderTests {
             #expect(column("name", of: status["peers"]) == ["guest", "laptop"])
             #expect(column("role", of: status["peers"]) == ["guest", "member"])
             #expect(status["attachments"] == 1 && column("path", of: status["problems"]) == ["clash.txt"])
-            #expect(try desk.tree == before && desk.store().logEnd() == end, "opening authors nothing")
+            #expect(desk.tree == before)
+            let added = try desk.store().records(before: .max, limit: 100).filter { $0.position > end.position }
+            guard added.count == 1, case .roster(.format(.current, _)) = try added[0].record() else {
+                throw Failure("opening must only announce the new format, but added \(added.count) records")
+            }
         }
     }
 

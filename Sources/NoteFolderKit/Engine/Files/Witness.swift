@@ -112,6 +112,8 @@ final class Witness {
         file.lineage.enter(boot: desktop?.boot ?? 0)
         file.lineage.noteReads(sightings.reads)
         if sightings.wasSwept { file.lineage.onDisk.wasSwept = true }
+        // A read that passed for the echo of the last save was a load after all, by a script that goes on at once.
+        if sightings.saveFollowsRead, !file.lineage.onDisk.mayBeHeld { file.lineage.noteReads(1) }
         let unreadNanos = awaited.removeValue(forKey: file.path.hashValue)
         if file.watch != watch {
             if wasAccessed(file, at: place) != false { file.lineage.onDisk.wasUnwatched = true }
