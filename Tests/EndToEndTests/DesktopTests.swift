@@ -10,7 +10,7 @@ struct DesktopTests {
     /// Two machines, where a line from the second has reached the first after `open` has run there.
     private static func withArrival<Opened>(
         _ open: @escaping @Sendable (Computer) throws -> Opened,
-        _ body: @escaping @Sendable (World, Computer, Opened) throws -> Void
+        then body: @escaping @Sendable (World, Computer, Opened) throws -> Void
     ) async throws {
         try await World.run { world in
             let (a, b) = try world.couple(["n.txt": trip])
@@ -29,7 +29,9 @@ struct DesktopTests {
         .needs("tmux", "vim", "nvim"), arguments: ["vim", "nvim"],
         ["grep -r door .", "tar cf ../n.tar --exclude=.notefolder .", "restart"])
     func aStaleBufferSavedTwiceKeepsThePeersLine(program: String, between: String) async throws {
-        try await Self.withArrival({ try Vim(program, on: $0) }) { world, a, vim in
+        try await Self.withArrival {
+            try Vim(program, on: $0)
+        } then: { world, a, vim in
             try vim.typeAndSave("Long ")
             try a.expectArrival("n.txt", "Long " + trip + Self.door)
             if between == "restart" {
@@ -45,13 +47,13 @@ struct DesktopTests {
     }
 
     @Test(.needs("tmux", "nvim", "git")) func theHooksReadIsNoLoad() async throws {
-        try await Self.withArrival({ a in
+        try await Self.withArrival { a in
             try a.shell("git init -q").succeeding()
             let script = "git add --all && \(Self.git) commit -qm arrived && touch ../committed"
             try a.write(
                 ".notefolder/config.json", (["hook": ["sh", "-c", JSON(script), "hook"]] as JSON).encoded())
             return try Vim("nvim", on: a)
-        }) { world, a, vim in
+        } then: { world, a, vim in
             try wait(for: "the hook") { TestFiles.info(a.home / "committed") != nil }
             try vim.typeAndSave("Long ")
             try world.expect(["n.txt": "Long " + trip + Self.door])
@@ -61,7 +63,9 @@ struct DesktopTests {
 
     @Test(.needs("tmux", "vim", "nvim"), arguments: ["vim", "nvim"], [false, true])
     func anEditorThatLoadedTheLineMayRemoveIt(program: String, byReloading: Bool) async throws {
-        try await Self.withArrival({ try byReloading ? Vim(program, on: $0) : nil }) { world, a, open in
+        try await Self.withArrival {
+            try byReloading ? Vim(program, on: $0) : nil
+        } then: { world, a, open in
             let vim = try open ?? Vim(program, on: a)
             if byReloading { try vim.window.enter(":e") }
             try vim.window.expect("door")
@@ -73,7 +77,8 @@ struct DesktopTests {
     }
 
     @Test func sedMeansWhatItRemoves() async throws {
-        try await Self.withArrival({ _ in }) { world, a, _ in
+        try await Self.withArrival { _ in
+        } then: { world, a, _ in
             try a.shell("sed -i -e /door/d -e s/Trip/Tour/ n.txt").succeeding()
             try world.expect(["n.txt": trip.replacing("Trip", with: "Tour")])
             #expect(try Self.kinds(on: a) == [])
@@ -81,10 +86,9 @@ struct DesktopTests {
     }
 
     @Test(.needs("git")) func gitLeavesACleanTreeAndWhatItTookIsListed() async throws {
-        try await Self.withArrival({
+        try await Self.withArrival {
             try $0.shell("git init -q && git add -A && \(Self.git) commit -qm start").succeeding()
-        }) {
-            world, a, _ in
+        } then: { world, a, _ in
             try a.shell("git checkout -q -- n.txt").succeeding()
             try world.expect(["n.txt": trip])
             #expect(try a.shell("git status --short").output == "" && Self.kinds(on: a) == ["rollback"])
@@ -94,10 +98,9 @@ struct DesktopTests {
     }
 
     @Test func notesFromABackupRollNobodyBack() async throws {
-        try await Self.withArrival({
+        try await Self.withArrival {
             try $0.shell("cp -a n.txt ../backup && touch -d '1 hour ago' ../backup").succeeding()
-        }) {
-            world, a, _ in
+        } then: { world, a, _ in
             try a.shell("sed -i s/train/ferry/ n.txt").succeeding()
             let latest = trip.replacing("train", with: "ferry") + Self.door
             try world.expect(["n.txt": latest])

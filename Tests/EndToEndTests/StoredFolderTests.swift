@@ -64,7 +64,9 @@ struct StoredFolderTests {
             #expect(column("role", of: status["peers"]) == ["guest", "member"])
             #expect(status["attachments"] == 1 && column("path", of: status["problems"]) == ["clash.txt"])
             #expect(desk.tree == before)
-            let added = try desk.store().records(before: .max, limit: 100).filter { $0.position > end.position }
+            let added = try desk.store().records(before: .max, limit: 100).filter {
+                $0.position > end.position
+            }
             guard added.count == 1, case .roster(.format(.current, _)) = try added[0].record() else {
                 throw Failure("opening must only announce the new format, but added \(added.count) records")
             }
