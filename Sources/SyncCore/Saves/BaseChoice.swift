@@ -28,10 +28,13 @@ package struct BaseChoice: Equatable, Sendable {
         hasPeerChange: (Version, Version) -> Bool
     ) throws -> BaseChoice {
         // A hint may have been left for a save that this one overwrote, and its buffer may have saved unseen since.
-        if !evidence.mayBeSeveral, let hinted = evidence.hint.flatMap(lineage.index(namedBy:)),
-            !lineage.hasUnseenSave(after: hinted)
-        {
-            return BaseChoice(index: hinted)
+        if !evidence.mayBeSeveral, let hinted = evidence.hint.flatMap(lineage.index(namedBy:)) {
+            let unseen = lineage.unseenSaves.filter { $0 > hinted }
+            guard !unseen.isEmpty else { return BaseChoice(index: hinted) }
+            var field = Field(save: save(), candidates: lineage.all, text: text)
+            return try field.choose(
+                from: hinted, among: unseen,
+                by: BaseRules(lineage: lineage, evidence: evidence, editors: editors()))
         }
         if let index = try settled(for: save, lineage: lineage, evidence: evidence, text: text) {
             return BaseChoice(index: index)
@@ -105,9 +108,9 @@ package struct BaseChoice: Equatable, Sendable {
 }
 
 extension Lineage {
-    /// Whether a version after the one at `index` of `all` was saved by we know not whom.
-    package func hasUnseenSave(after index: Int) -> Bool {
-        all.dropFirst(index + 1).contains { $0.isSave && $0.followsGap && $0.token == 0 }
+    /// Into `all`: the versions that were saved by we know not whom.
+    package var unseenSaves: [Int] {
+        all.enumerated().filter { $1.isSave && $1.followsGap && $1.token == 0 }.map(\.offset)
     }
 
     /// Into `all`: the buffer's own last save, or else the version that it loaded.
@@ -152,12 +155,16 @@ private struct Field {
         } ?? own
     }
 
-    mutating func choose(from first: Int, by rules: BaseRules) throws -> BaseChoice {
+    /// - Parameter later: The candidates to weigh against `first`, if not all that follow it.
+    mutating func choose(from first: Int, among later: [Int]? = nil, by rules: BaseRules) throws -> BaseChoice
+    {
         var anchor = first
         var doubt: (index: Int, keepsText: Bool)?
-        for index in candidates.indices.dropFirst(first + 1) {
+        for index in later ?? Array(candidates.indices.dropFirst(first + 1)) {
             let (older, newer) = try (compared(at: anchor), compared(at: index))
-            let ruling = rules.weigh(index, against: anchor, older: older, newer: newer)
+            let ruling = try rules.weigh(
+                index, against: anchor, older: older, newer: newer,
+                mayBeBetween: mayBeOnUnknown(after: anchor, before: index))
             if ruling == .newer {
                 (anchor, doubt) = (index, nil)
             } else if ruling != .older,
@@ -186,6 +193,13 @@ private struct Field {
         let base = try compared(at: choice.index)
         let isBuffer = candidates[choice.index].mayBeHeld && base.hasTyping && areRelated(base.text, save)
         return isBuffer ? BaseChoice(index: choice.index, other: own) : applied
+    }
+
+    /// Whether the editor may hold a version between two candidates that is not among them. It does not if the save
+    /// has text that came after the last such version.
+    private mutating func mayBeOnUnknown(after anchor: Int, before index: Int) throws -> Bool {
+        guard let gap = candidates[(anchor + 1)...index].lastIndex(where: \.followsGap) else { return false }
+        return try gap == index || compared(at: gap).fit(of: compared(at: index)).keptBytes == 0
     }
 
     mutating func sharesLine(with index: Int) throws -> Bool {

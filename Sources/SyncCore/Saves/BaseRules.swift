@@ -36,7 +36,11 @@ struct BaseRules {
         editors.contains { $0.sinceMillis < all[index].sinceMillis }
     }
 
-    func weigh(_ index: Int, against anchor: Int, older: Comparison, newer: Comparison) -> Ruling {
+    /// - Parameter mayBeBetween: Whether the editor may hold a version between the two that is no longer known.
+    func weigh(
+        _ index: Int, against anchor: Int, older: Comparison, newer: Comparison,
+        mayBeBetween: @autoclosure () throws -> Bool
+    ) rethrows -> Ruling {
         let (candidate, fit) = (all[index], older.fit(of: newer))
         // A version that nobody was seen to load is the base only if the save holds it word for word.
         guard candidate.mayBeHeld else {
@@ -44,7 +48,10 @@ struct BaseRules {
         }
         if fit.isLossless || !all[...anchor].contains(where: \.mayBeHeld) { return .newer }
         if isOwnBuffer(index) { return .newer }
-        if fit.keptBytes > 0 { return weighPartlyHeld(index, against: anchor, fit: fit) }
+        if fit.keptBytes > 0 {
+            guard try mayBeBetween() else { return weighPartlyHeld(index, fit: fit) }
+            return candidate.isSave ? .newerInDoubt : .olderInDoubt
+        }
         if candidate.isSave {
             return weighOwnSave(index, against: anchor, fit: fit, hasTyping: older.hasTyping)
         }
@@ -68,12 +75,8 @@ struct BaseRules {
     }
 
     /// The save has some of the newer text, so its editor had that and removed the rest, or typed the same line.
-    private func weighPartlyHeld(_ index: Int, against anchor: Int, fit: Fit) -> Ruling {
+    private func weighPartlyHeld(_ index: Int, fit: Fit) -> Ruling {
         let candidate = all[index]
-        // It may hold just what a version in between had, which is no longer known.
-        if all[(anchor + 1)...index].contains(where: \.followsGap) {
-            return candidate.isSave ? .newerInDoubt : .olderInDoubt
-        }
         if candidate.isSave { return .newer }
         guard hasEditor(olderThan: index) else {
             return candidate.holders > 0 || candidate.wasUnwatched || fit.holdsMost ? .newer : .newerInDoubt

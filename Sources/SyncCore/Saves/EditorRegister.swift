@@ -14,6 +14,10 @@ package struct EditorRegister: Sendable {
         var openedInSave: Bool = false
         /// When its lock file was last made, until a read shows that to be a load.
         var lockedMillis: Int64?
+        /// When its process was last seen to run.
+        var seenMillis: Int64 = .min
+        /// Whether a version has come from elsewhere since the note was last saved.
+        var hasMissedArrival: Bool = false
     }
 
     /// A save's events may still be on their way when its process is found gone.
@@ -95,7 +99,19 @@ package struct EditorRegister: Sendable {
             }
             items[note] = kept.isEmpty ? nil : kept
         }
-        for (note, editor) in found { update(editor.source, on: note) { $0 = Item(editor: editor) } }
+        for (note, editor) in found {
+            update(editor.source, on: note) {
+                $0 = Item(editor: editor, seenMillis: now, hasMissedArrival: $0.hasMissedArrival)
+            }
+        }
+    }
+
+    /// We have put a new version of the note in place. Returns whether a process is believed to have it open.
+    package mutating func noteArrival(at note: Path) -> Bool {
+        guard !items.isEmpty, var known = items[note] else { return false }
+        for index in known.indices { known[index].hasMissedArrival = true }
+        items[note] = known
+        return known.contains { $0.editor.isProcess && $0.closedMillis == nil }
     }
 
     /// After lost events, a lock that is there may be another than the one that was seen.
@@ -112,10 +128,13 @@ package struct EditorRegister: Sendable {
         return known.filter { item in
             guard let closed = item.closedMillis else { return true }
             guard item.editor.isProcess else { return item.closedInSave }
-            // A process may have ended long before it was found gone, so one that runs counts instead.
             let mayBeSaver = saveMillis == .max || closed + Self.clockSlackMillis >= saveMillis
-            return mayBeSaver && now - closed <= Self.processGraceMillis
-                && !open.contains(where: \.editor.isProcess)
+            // A process may have ended long before it was found gone, so one that was started since counts instead,
+            // unless that could cost a peer's text.
+            let isSucceeded =
+                !item.hasMissedArrival
+                && open.contains { $0.editor.isProcess && $0.editor.sinceMillis > item.seenMillis }
+            return mayBeSaver && now - closed <= Self.processGraceMillis && !isSucceeded
         }.map(\.editor)
     }
 
@@ -129,7 +148,10 @@ package struct EditorRegister: Sendable {
     /// A save of the note has been dealt with.
     package mutating func noteSaved(_ note: Path) {
         guard !items.isEmpty, var open = items[note]?.filter({ $0.closedMillis == nil }) else { return }
-        for index in open.indices { (open[index].editor.hasTyped, open[index].openedInSave) = (false, false) }
+        for index in open.indices {
+            (open[index].editor.hasTyped, open[index].openedInSave) = (false, false)
+            open[index].hasMissedArrival = false
+        }
         items[note] = open.isEmpty ? nil : open
     }
 

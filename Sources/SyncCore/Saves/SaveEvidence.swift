@@ -60,8 +60,11 @@ extension [OpenEditor] {
         let processes = filter(\.isProcess)
         // An editor makes its swap file as it loads, so one that was made at another time is another editor's.
         let strays = count { lock in
-            !lock.isProcess && lock.loadedThen
-                && !processes.contains { ($0.sinceMillis &- lock.sinceMillis).magnitude <= 1000 }
+            // nano's lock has the same name, but is made anew at the first keystroke.
+            let isVims =
+                lock.family == .vim && lock.sinceMillis > 0 && processes.allSatisfy { $0.family == .vim }
+            return !lock.isProcess && (lock.loadedThen || isVims)
+                && !processes.contains { (-20...1000).contains(lock.sinceMillis &- $0.sinceMillis) }
         }
         return Swift.max(processes.count + strays, count - processes.count)
     }

@@ -95,8 +95,8 @@ final class Oracle {
         }
         let review = try items(on: group[0])
         for other in group.dropFirst() {
-            guard case let theirs = try items(on: other), theirs == review else {
-                throw Violation("`review` on \(other.name) differs from \(review) on \(group[0].name)")
+            if case let theirs = try items(on: other), theirs != review {
+                throw Violation("`review` has \(theirs) on \(other.name) but \(review) on \(group[0].name)")
             }
         }
         let history = try Oracle.history(on: group[0], at: uptime)

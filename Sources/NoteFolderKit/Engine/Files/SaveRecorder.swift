@@ -114,7 +114,7 @@ final class SaveRecorder {
     private func chooseBase(of save: Save) throws -> Base {
         let (lineage, evidence) = (save.file.lineage, save.evidence)
         if let hint = evidence.hint, !evidence.mayBeSeveral, lineage.index(namedBy: hint) == nil,
-            !lineage.hasUnseenSave(after: -1),
+            lineage.unseenSaves.isEmpty,
             let version = try version(of: save.note, withFingerprint: hint.loadedFingerprint)
         {
             return Base(version: version, isEqual: hint.loadedFingerprint == evidence.fingerprint)

@@ -92,7 +92,11 @@ final class Witness {
         guard read != .ignored, Names.isNote(path.name) else { return }
         register.noteRead(of: path, isLone: read == .lone, now: context.uptime)
         if read == .lone { desktop?.countWrites(to: path) }
-        guard read == .lone || wasAwaited, nextDeadline == nil else { return }
+        if read == .lone || wasAwaited { planLook() }
+    }
+
+    private func planLook() {
+        guard nextDeadline == nil else { return }
         nextDeadline = max(
             context.uptime + Witness.afterLoneReadMillis, lastLookMillis + Witness.betweenLooksMillis)
     }
@@ -136,6 +140,7 @@ final class Witness {
         if file.stamp.bornNanos != 0 { awaitRead(of: file.path, accessedNanos: file.stamp.bornNanos) }
         guard let lineage else { return }
         desktop?.countWrites(to: file.path)
+        if register.noteArrival(at: file.path) { planLook() }
         var candidate = file.lineage.onDisk
         // A turn takes time, so the file's own time is the nearer. It counts unless the clock has just been set.
         let lateMillis = min(max(uptime(of: file.stamp.changedNanos) &- context.uptime, 0), 10_000)
@@ -271,6 +276,12 @@ final class Witness {
         if sightings.sawSave { desktop?.countWrites(to: file.path) }
     }
 
+    /// A note's file is gone. What its last save left behind says nothing about the next file of that name.
+    func noteGone(_ note: Path) {
+        _ = takeHintFile(of: note)
+        register.noteSaved(note)
+    }
+
     /// Whether an editor that had the note open at this time, by the wall clock, has it still.
     func hasEditor(of note: Path, sinceWallMillis millis: Int64) -> Bool {
         editors(of: note).contains {
@@ -280,14 +291,19 @@ final class Witness {
 
     /// Takes away the hint that an editor left for this save, if there is one.
     private func takeHint(for note: Path, status: FileStatus) -> SaveEvidence.Hint? {
+        guard let reading = takeHintFile(of: note) else { return nil }
+        // An older one is from a write that was called off.
+        let age = (status.changedNanos &- reading.status.changedNanos).magnitude
+        return age < 120_000_000_000 ? SideFiles.hint(from: reading.bytes) : nil
+    }
+
+    private func takeHintFile(of note: Path) -> FileReading? {
         let path = SideFiles.hint(of: note)
         guard let reading = try? disk.read(path, atMost: 256), !disk.hasUntakenWrite(to: path) else {
             return nil
         }
         try? disk.remove(path)
-        // An older one is from a write that was called off.
-        let age = (status.changedNanos &- reading.status.changedNanos).magnitude
-        return age < 120_000_000_000 ? SideFiles.hint(from: reading.bytes) : nil
+        return reading
     }
 
     private func isBySoleEditor(_ path: Path, manner: SaveManner, followsRead: Bool, saveMillis: Int64)

@@ -183,6 +183,7 @@ extension Workspace {
         guard var file = entry.file else { return }
         if file.path == Names.ignoreFile { scopeIsStale = true }
         witness.takeSightings(into: &file)
+        if entry.isNote, (try? disk.status(of: file.path)) == nil { witness.noteGone(file.path) }
         entry.formerLineage = entry.isNote ? file.lineage : nil
         absences[entry.number] = nil
         entry.file = nil

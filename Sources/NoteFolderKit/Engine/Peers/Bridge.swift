@@ -49,6 +49,23 @@ struct Bridge {
         }
     }
 
+    /// A restored machine carries again what it had carried before, and the first copies come back from the members.
+    func leaveOutSecondCarries() throws {
+        guard case .lent(let base, _) = entry.tie, base != note.node.version else { return }
+        func carries(in version: Version, notIn other: Version) throws -> [Change] {
+            try ledger.slot(of: note).document.changes(in: version, notIn: other).filter {
+                $0.author == share.partner.id.bytes && $0.message.isEmpty
+            }
+        }
+        let first = Version(try carries(in: note.node.version, notIn: base).map(\.id))
+        guard first != .empty else { return }
+        for second in try carries(in: base, notIn: first) {
+            try ledger.leaveOutRepeats(
+                of: second, in: note, before: first,
+                shown: [{ NoteText.plain(try ledger.content(of: note, at: first)) }])
+        }
+    }
+
     /// Tells the other members of the collisions that came to the note as plain text.
     private func listConflicts(in save: ChangeID, notIn base: Version, signature: Signature) throws {
         guard entry.marks.contains(.conflicted) else { return }

@@ -147,7 +147,10 @@ final class Shares {
         // All guests' text goes in before any is sent out, since several may have one note.
         let standing = try tiedEntries().filter { !ledger.roster.hasEnded($0.id) }
         let bridges = try standing.filter { footingDueMillis[$0.id] == nil }.compactMap(bridge(through:))
-        for bridge in bridges { try bridge.carryToNote() }
+        for bridge in bridges {
+            try bridge.carryToNote()
+            try bridge.leaveOutSecondCarries()
+        }
         for bridge in bridges {
             if bridge.note.node.purged != nil {
                 try ledger.add(.roster(.unshare(bridge.entry.id, context.signature)))
