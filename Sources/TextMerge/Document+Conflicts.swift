@@ -6,6 +6,9 @@ extension Document {
         history.marks.values.joined() + storage.replica.tidied(at: history.graph.heads).marks
     }
 
+    /// Whether a conflict of format 1 can stand again without a merge: it does whenever its lines are put back.
+    package var hasMarks: Bool { !history.marks.isEmpty }
+
     var standingDisputes: [Standing] {
         let open = storage.replica.openDisputes(at: history.graph.heads)
         return open.isEmpty

@@ -1,4 +1,5 @@
 import Basics
+import NoteStore
 import SyncCore
 import Testing
 
@@ -64,10 +65,13 @@ struct StoredFolderTests {
             #expect(column("role", of: status["peers"]) == ["guest", "member"])
             #expect(status["attachments"] == 1 && column("path", of: status["problems"]) == ["clash.txt"])
             #expect(desk.tree == before)
-            let added = try desk.store().records(before: .max, limit: 100).filter {
-                $0.position > end.position
+            let store = try desk.store()
+            var added: [Record] = []
+            try store.forEachRecord(ofEntry: Store.folderEntry) {
+                if $0.position > end.position { added.append(try Record(decoding: $0.bytes)) }
             }
-            guard added.count == 1, case .roster(.format(.current, _)) = try added[0].record() else {
+            #expect(try store.logEnd().position == end.position + 1)
+            guard added.count == 1, case .roster(.format(.current, _)) = added[0] else {
                 throw Failure("opening must only announce the new format, but added \(added.count) records")
             }
         }

@@ -111,7 +111,9 @@ extension Ledger {
         }
         let entry = try known ?? makeEntry(id: id)
         if let slot { documents[entry.number] = slot }
-        if heads.heads.count > 1 || event.changes.contains(where: { $0.parents.heads.count > 1 }) {
+        if heads.heads.count > 1 || slot?.document.hasMarks == true
+            || event.changes.contains(where: { $0.parents.heads.count > 1 })
+        {
             entry.marks.insert(.conflicted)
         }
         if entry.tie == nil, let change = event.changes.last { try noteRules(of: change) }
