@@ -10,16 +10,20 @@ import Testing
     }()
 
     static let seedsThatOnceFailed: [Int] = [
-        121, 272, 295, 357, 439, 451, 453, 460, 573, 581, 688, 1546, 1988, 2015, 2083, 2400, 2752, 2940, 2943,
-        3154, 3289, 3459, 4290, 5003, 5094, 5168, 5509, 5647, 6376, 7852, 8100, 8349, 10213, 11197,
+        241, 280, 337, 344, 400, 488, 508, 518, 568, 608, 609, 719, 767, 809, 824, 846, 863, 878, 888, 911,
+        951, 955, 964, 996, 1010, 1051, 1095, 1109, 1147, 1280, 1306, 1358, 1365, 1369, 1396, 1433, 1471,
+        1538, 1601, 1620, 1842, 1875, 1918, 2087, 2166, 2263, 2276,
     ]
+
+    static let ordinarySeedsThatOnceFailed: [Int] = [56, 65, 67, 165, 188, 243, 304, 316, 639, 796, 834]
 
     @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<200) + seedsThatOnceFailed)
     func promisesHold(seed: Int) {
         check(Simulation(seed: seed), seed: seed)
     }
 
-    @Test(arguments: chosenSeeds ?? 0...49) func anOrdinaryDayListsNothing(seed: Int) {
+    @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<50) + ordinarySeedsThatOnceFailed)
+    func anOrdinaryDayListsNothing(seed: Int) {
         check(Simulation(seed: seed, isOrdinary: true), seed: seed)
     }
 

@@ -116,10 +116,14 @@ extension Workspace {
         return try isFinal && (ledger.isShared(move.entry) || ledger.isShared(occupant))
     }
 
-    /// Whether the bytes look like a later version of the entry's file.
+    /// Whether the bytes look like a later version of the entry's file, or of one that an editor may still hold.
     private func isText(_ bytes: Bytes, of entry: Entry) throws -> Bool {
-        try areRelated(
-            NoteText.plain(bytes), NoteText.plain(ledger.content(of: entry, at: entry.file?.version)))
+        let (text, held) = (
+            NoteText.plain(bytes), entry.file?.lineage.all.filter { $0.isPinned || $0.isSave } ?? []
+        )
+        return try ([entry.file?.version] + held.map(\.version)).contains {
+            try areRelated(text, NoteText.plain(ledger.content(of: entry, at: $0)))
+        }
     }
 
     /// Some programs save by way of a file whose name is a note's too.
