@@ -117,7 +117,7 @@ final class Witness {
         file.lineage.noteReads(sightings.reads)
         if sightings.wasSwept { file.lineage.onDisk.wasSwept = true }
         // A read that passed for the echo of the last save was a load after all, by a script that goes on at once.
-        if sightings.saveFollowsRead, !file.lineage.onDisk.mayBeHeld { file.lineage.noteReads(1) }
+        if sightings.saveFollowsRead, file.lineage.onDisk.holders == 0 { file.lineage.noteReads(1) }
         let unreadNanos = awaited.removeValue(forKey: file.path.hashValue)
         if file.watch != watch {
             if wasAccessed(file, at: place) != false { file.lineage.onDisk.wasUnwatched = true }
