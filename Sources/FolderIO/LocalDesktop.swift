@@ -87,14 +87,18 @@ package final class LocalDesktop: Desktop {
             let path = Path(argument).isAbsolute ? Path(argument) : process.directory?.appending(argument)
             if let note = path.flatMap(note(at:)) { since[note] = process.startMillis }
         }
+        var swappedElsewhere: Set<Path> = []
         // vim makes its swap file anew whenever it loads a note, and keeps it open.
         for file in family == .vim ? process.openFiles() : [] {
             guard let note = note(swappedAt: file.path), let born = file.info()?.bornNanos else { continue }
             since[note] = max(process.startMillis, now.uptimeMillis &- (now.wallMillis &- born / 1_000_000))
+            if file.path.name.first == 0x25 { swappedElsewhere.insert(note) }
         }
-        return since.mapValues {
+        var editors = since.mapValues {
             OpenEditor(.process(process.id), family: family, sinceMillis: $0, loadedThen: true)
         }
+        for note in swappedElsewhere { editors[note]?.swapsElsewhere = true }
+        return editors
     }
 
     private func note(at path: Path) -> Path? {

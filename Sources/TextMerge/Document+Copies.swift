@@ -12,9 +12,10 @@ extension Document {
             guard let root = change(history.entries[node].id) else { return false }
             var others = (twins[node] ?? []).compactMap { change(history.entries[$0].id) }
             if case let origin = origin(of: root), origin != .empty {
-                if (try? content(at: origin)) != (try? content(at: Version([root.id]))) {
+                if case let own = try? content(at: Version([root.id])), (try? content(at: origin)) != own {
                     let older = Set(changes(in: origin, notIn: .empty).map(\.id))
-                    others.removeAll { older.contains($0.id) }
+                    // A twin may only have been made on this text, and then no other save shows it.
+                    others.removeAll { older.contains($0.id) || (try? content(at: Version([$0.id]))) != own }
                 } else if origin.heads.count > 1 {
                     return true
                 }

@@ -79,6 +79,20 @@ extension Scene {
         #expect(try Oracle.history(on: scene.b, at: scene.cluster.uptime).contains(Bytes(saved)))
     }
 
+    @Test func aLineThatBothTypedCostsNoOther() throws {
+        let scene = try Scene(["n.txt": trip])
+        let (roof, wait) = ("Mend the roof before winter.\n", "Wait.\n")
+        try scene.read("n.txt", on: scene.a)
+        try scene.write("Decision:\n" + roof + trip, to: "n.txt", on: scene.b)
+        var saved = trip + "Decision:\n" + wait
+        try scene.whileStopped(scene.a) { try scene.a.files.put(Bytes(saved), at: "n.txt") }
+        // The same buffer saves again, on a version that is by now behind what was put back.
+        saved += door
+        try scene.write(saved, to: "n.txt", on: scene.a)
+        let text = try #require(scene.agreed?["n.txt"])
+        #expect([roof, wait, door, "Decision:\n"].allSatisfy(text.contains))
+    }
+
     @Test func aGuessIsListedAndToldEverywhereAndOutlastsARestart() throws {
         let scene = try doubtfulSave()
         try scene.whileStopped(scene.b) {}
@@ -271,6 +285,41 @@ extension Scene {
         try scene.settle(action)
         #expect(try scene.agreed == [path: secret] && scene.review == [])
         #expect(scene.texts(on: guest) == ["Shared/a/spring.txt": secret])
+    }
+
+    @Test(arguments: [false, true]) func aLineRemovedBeforeSharingWaitsForReview(onOwner: Bool) throws {
+        let scene = try Scene(["spring.txt": secret])
+        let computer = onOwner ? scene.a : scene.b
+        try scene.read("spring.txt", on: computer)
+        try scene.step { try computer.filter("spring.txt", to: Bytes(form)) }
+        let guest = try scene.guest(of: "spring.txt")
+        try scene.write(form + "Thanks.\n", to: "Shared/a/spring.txt", on: guest)
+        // An editor that was open all along saves just after another program's read, and passes for a script.
+        scene.cluster.pass(millis: 2000)
+        computer.read("spring.txt")
+        try scene.write(secret, to: "spring.txt", on: computer)
+        #expect(try scene.review?.contains(["identity", "Raise the salary.\n"]) == true)
+        #expect(!scene.texts(on: guest).values.joined().contains("salary"))
+    }
+
+    @Test func aLineFromBeforeSharingThatIsTypedAgainReachesTheGuest() throws {
+        let scene = try Scene(["spring.txt": shared])
+        try scene.step { try scene.a.filter("spring.txt", to: Bytes(form)) }
+        let guest = try scene.guest(of: "spring.txt")
+        try scene.read("spring.txt", on: scene.a)
+        try scene.write(shared + door, to: "spring.txt", on: scene.a)
+        #expect(try scene.texts(on: guest) == ["Shared/a/spring.txt": shared + door] && scene.review == [])
+    }
+
+    @Test func aPassageDeletedBeforeSharingWaitsForReviewWhenAStaleSaveKeepsIt() throws {
+        let (first, second) = ("Raise the salary\n", "of the whole team in May.\n")
+        let scene = try Scene(["spring.txt": first + second + "\n" + form])
+        try scene.read("spring.txt", on: scene.b)
+        try scene.step { try scene.a.filter("spring.txt", to: Bytes(form)) }
+        let guest = try scene.guest(of: "spring.txt")
+        try scene.write(first + "of the whole team in June.\n\n" + form, to: "spring.txt", on: scene.b)
+        #expect(scene.agreed?["spring.txt"]?.contains(first) == true)
+        #expect(scene.texts(on: guest) == ["Shared/a/spring.txt": form])
     }
 
     @Test func aPrivateNoteMovedOverASharedOneStaysPrivate() throws {

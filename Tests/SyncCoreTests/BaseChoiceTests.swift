@@ -52,6 +52,10 @@ struct BaseChoiceTests {
             "it holds one line of the newest, and removes the other",
             [.arrives(peers + "pay rent\n"), .read, .save(stale + "pay rent\n")], base: peers + "pay rent\n"),
         Story(
+            "a line that recurs in the note is no sign of the newest",
+            [.arrives(start + "call the plumber\neggs\n"), .read, .save(start + "jam\neggs\n")],
+            base: start + "call the plumber\neggs\n", or: start),
+        Story(
             "it rewords the peer's line", [.arrives(peers), .read, .save(start + "call the electrician\n")],
             base: peers),
         Story(

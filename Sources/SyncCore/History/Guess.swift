@@ -17,7 +17,7 @@ package struct Guess: Equatable, Sendable {
 
     package enum Subject: Equatable, Sendable {
         /// The bytes of `saved` were added to the note as it was at `before`. Their base may have been `other`.
-        /// If a further change took the save's `Repeats` out, `saved` names both.
+        /// If a further change put back lines that the save lacked, `saved` names both.
         case base(Doubt, before: Version, saved: Version, other: Version)
         /// The file that this save was read from is taken for the note, renamed, because it looks like it.
         case match(save: ChangeID)

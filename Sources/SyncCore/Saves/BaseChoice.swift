@@ -160,11 +160,13 @@ private struct Field {
     {
         var anchor = first
         var doubt: (index: Int, keepsText: Bool)?
+        var passedOver: [Int] = []
         for index in later ?? Array(candidates.indices.dropFirst(first + 1)) {
             let (older, newer) = try (compared(at: anchor), compared(at: index))
             let ruling = try rules.weigh(
                 index, against: anchor, older: older, newer: newer,
                 mayBeBetween: mayBeOnUnknown(after: anchor, before: index))
+            if ruling != .newer, candidates[index].mayBeHeld { passedOver.append(index) }
             if ruling == .newer {
                 (anchor, doubt) = (index, nil)
             } else if ruling != .older,
@@ -173,9 +175,30 @@ private struct Field {
                 doubt = (index, ruling == .olderInDoubt)
             }
         }
+        if later == nil, let rival = try rival(to: anchor, among: passedOver, by: rules) {
+            let choice = try choose(from: rival, by: rules)
+            if choice.index != anchor || choice.other != nil {
+                return BaseChoice(index: choice.index, other: choice.other ?? anchor)
+            }
+        }
         guard let doubt else { return BaseChoice(index: anchor) }
         return doubt.keepsText
             ? BaseChoice(index: anchor, other: doubt.index) : BaseChoice(index: doubt.index, other: anchor)
+    }
+
+    /// A candidate that was passed over, and that `anchor` has overtaken without ever being weighed against it. The
+    /// save is closer to it, and lacks a line that the anchor has in addition.
+    private mutating func rival(to anchor: Int, among passedOver: [Int], by rules: BaseRules) throws -> Int? {
+        var best: Int?
+        for index in passedOver where index < anchor {
+            let (older, newer) = try (compared(at: index), compared(at: anchor))
+            guard try older.distance < compared(at: best ?? anchor).distance,
+                case let fit = older.fit(of: newer), fit.keptBytes == 0, fit.losesLine,
+                rules.weigh(anchor, against: index, older: older, newer: newer, mayBeBetween: false) != .newer
+            else { continue }
+            best = index
+        }
+        return best
     }
 
     /// The choice passes over the last local save, at `own`, whose lines would so come back. That is right for an
@@ -199,6 +222,8 @@ private struct Field {
     /// has text that came after the last such version.
     private mutating func mayBeOnUnknown(after anchor: Int, before index: Int) throws -> Bool {
         guard let gap = candidates[(anchor + 1)...index].lastIndex(where: \.followsGap) else { return false }
+        // A later save from this machine may be another buffer's, which says nothing of this one.
+        if candidates[gap].isSave, candidates[index].isSave { return true }
         return try gap == index || compared(at: gap).fit(of: compared(at: index)).keptBytes == 0
     }
 

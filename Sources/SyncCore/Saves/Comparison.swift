@@ -48,13 +48,14 @@ struct Comparison {
         let gone = changes.flatMap { wholeLines(in: $0.old) }
         let moved = Set(gone).intersection(changes.flatMap { newer.wholeLines(in: $0.new) })
         fit.showsOlder = gone.contains { !moved.contains($0) && !touches($0.indices) }
+        var held: [ArraySlice<UInt8>] = []
         for change in changes {
             if showsOwnText(at: change, against: newer) { fit.showsOlder = true }
             for piece in newer.text[change.new].split(separator: 0x0A) where weight(of: piece) > 0 {
                 let range = piece.indices
                 guard newer.touches(range) else {
                     // Either version may have given the save a line that both have.
-                    if !moved.contains(piece) { fit.keptBytes += weight(of: piece) }
+                    if !moved.contains(piece) { held.append(piece) }
                     continue
                 }
                 let (kept, whole) = newer.survival(of: range)
@@ -62,6 +63,9 @@ struct Comparison {
                 if kept == 0, newer.survival(of: newer.line(around: range)).kept == 0 { fit.losesLine = true }
             }
         }
+        // Lines that the note uses again and again, such as a heading of each entry, get typed by both sides.
+        let isChance = fit.losesLine && Set(held).isSubset(of: text.split(separator: 0x0A))
+        fit.keptBytes = isChance ? 0 : held.reduce(0) { $0 + weight(of: $1) }
         return fit
     }
 

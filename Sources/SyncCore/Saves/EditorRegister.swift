@@ -27,6 +27,9 @@ package struct EditorRegister: Sendable {
     /// vim writes to its new swap file by itself for about this long.
     private static let settlingMillis: Int64 = 300
 
+    /// An event may be heard of this late. A lock that seems older still shows that the clock has been set.
+    private static let lateMillis: Int64 = 5000
+
     private var items: [Path: [Item]] = [:]
 
     package init() {}
@@ -78,6 +81,8 @@ package struct EditorRegister: Sendable {
             update(.lock(kind), on: note) { item in
                 if item.editor.sinceMillis < 0 || item.closedMillis != nil {
                     item = Item(editor: EditorRegister.lock(kind, sinceMillis: millis), openedInSave: true)
+                } else if millis > 0, (1..<Self.lateMillis).contains(item.editor.sinceMillis &- millis) {
+                    item.editor.sinceMillis = millis
                 }
             }
         }

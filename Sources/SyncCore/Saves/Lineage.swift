@@ -214,7 +214,8 @@ extension Lineage.Candidate {
             guard !isPinned else { return }
             wasUnwatched = true
         }
-        (holders, wasFound) = (max(0, holders - 1), false)
+        // The editor that saved it while nobody watched may be another than the one that was seen to read it.
+        (wasFound, holders) = (wasFound && followsGap && holders > 0, max(0, holders - 1))
         if holders == 0 { (isSave, isPinned) = (false, false) }
     }
 }

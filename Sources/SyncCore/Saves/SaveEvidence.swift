@@ -45,6 +45,8 @@ package struct OpenEditor: Equatable, Sendable {
     package var loadedThen: Bool
     /// Whether its lock file shows typing since the note was last saved.
     package var hasTyped: Bool = false
+    /// Whether it is a process whose swap file is not beside the note, so that no lock there is its own.
+    package var swapsElsewhere: Bool = false
 
     package init(_ source: Source, family: Family, sinceMillis: Int64, loadedThen: Bool) {
         (self.source, self.family) = (source, family)
@@ -57,7 +59,8 @@ package struct OpenEditor: Equatable, Sendable {
 extension [OpenEditor] {
     /// How many editors there must be, given that one may show both as a process and as a lock.
     package var leastCount: Int {
-        let processes = filter(\.isProcess)
+        let processes = filter { $0.isProcess && !$0.swapsElsewhere }
+        let apart = count(where: \.swapsElsewhere)
         // An editor makes its swap file as it loads, so one that was made at another time is another editor's.
         let strays = count { lock in
             // nano's lock has the same name, but is made anew at the first keystroke.
@@ -66,7 +69,7 @@ extension [OpenEditor] {
             return !lock.isProcess && (lock.loadedThen || isVims)
                 && !processes.contains { (-20...1000).contains(lock.sinceMillis &- $0.sinceMillis) }
         }
-        return Swift.max(processes.count + strays, count - processes.count)
+        return apart + Swift.max(processes.count + strays, count - apart - processes.count)
     }
 
     /// Whether a save in this manner bears the mark of one of them.

@@ -46,7 +46,8 @@ final class Editor {
         }
         // With every swap name taken, vim goes on to others, and shows by its process alone.
         if kind.isVim, kind != .anotherUsersVim || lock == nil {
-            process = computer.desktop.start(.vim, on: path, at: uptime)
+            process = computer.desktop.start(
+                .vim, on: path, at: uptime, swapsElsewhere: kind == .neovim || kind == .copyingNeovim)
         }
         let bytes = computer.read(path, mapping: kind == .mapping)
         words = Oracle.words(in: bytes)

@@ -14,10 +14,13 @@ final class SimulatedDesktop: Desktop {
 
     /// Starts an editor on a note, and returns its process.
     @discardableResult
-    func start(_ family: OpenEditor.Family, on note: Path, at uptime: Int64) -> OpenEditor.Source {
+    func start(_ family: OpenEditor.Family, on note: Path, at uptime: Int64, swapsElsewhere: Bool = false)
+        -> OpenEditor.Source
+    {
         lastID += 1
-        processes.append(
-            (note, OpenEditor(.process(lastID), family: family, sinceMillis: uptime, loadedThen: true)))
+        var editor = OpenEditor(.process(lastID), family: family, sinceMillis: uptime, loadedThen: true)
+        editor.swapsElsewhere = swapsElsewhere
+        processes.append((note, editor))
         return .process(lastID)
     }
 

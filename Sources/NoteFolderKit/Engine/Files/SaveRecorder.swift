@@ -23,12 +23,17 @@ final class SaveRecorder {
         /// Whether the save has the very bytes of that version.
         var isEqual: Bool
         var doubt: (kind: Guess.Doubt, other: Version)?
+        /// What follows the save, to keep lines of `version` that its editor may never have had.
+        var restored: Bytes?
     }
 
     /// Notes that go back within this time of each other are being restored together.
     private static let togetherMillis: Int64 = 3000
     /// How many versions are searched for the one that a hint names, once the lineage has dropped it.
     private static let mostSearched: Int = 4096
+
+    /// Marks a save for `ShareGate`. Its guess would not do, as that is a record of its own and may arrive later.
+    static let revivalMessage: String = "may bring back removed lines"
 
     let warnings: Warnings
     private let ledger: Ledger
@@ -62,6 +67,7 @@ final class SaveRecorder {
         let save = Save(bytes: reading.bytes, note: note, file: file, evidence: evidence)
         var base = try chooseBase(of: save)
         let rollback = try weighRollback(save, base: &base)
+        try moveUpToRepeats(of: save, base: &base)
 
         let before = note.node.version
         var saved = Lineage.Candidate(
@@ -72,13 +78,18 @@ final class SaveRecorder {
         if !base.isEqual {
             let time = min(max(reading.status.changedNanos / 1_000_000, 0), context.now.wallMillis)
             let signature = Signature(author: context.machine.id, timeMillis: time)
+            let isRevival = try message.isEmpty && base.doubt != nil && hasRemovedLine(save)
             let change = try ledger.edit(
-                note, to: save.bytes, on: base.version, by: signature, message: message)
+                note, to: save.bytes, on: base.version, by: signature,
+                message: isRevival ? SaveRecorder.revivalMessage : message)
             saved.version = Version([change.id])
             if extendsDisk, base.version == file.version, before != file.version {
                 try keepOrder(ofAppend: change, save, before: before, by: signature)
             }
-            let mending = try leaveOutRepeats(of: save, base: base, as: change, before: before)
+            let mending = try base.restored.map {
+                try ledger.edit(
+                    note, to: $0, on: saved.version, by: signature, message: "keep lines that a save lacked")
+            }
             recorded = Version([change.id] + (mending.map { [$0.id] } ?? []))
             context.reporter.report(.saved, "Saved \(file.path).", path: file.path)
         }
@@ -135,7 +146,7 @@ final class SaveRecorder {
     /// one: the note was saved several times before we first saw it.
     private func mayPredateHistory(_ save: Save, base: Base) throws -> Bool {
         guard base.index == 0, !base.isEqual, !save.evidence.extendsDisk, save.evidence.manner.keepsBuffer,
-            case let oldest = save.file.lineage.all[0], !oldest.isSave, oldest.followsGap,
+            case let oldest = save.file.lineage.all[0], oldest.followsGap,
             save.evidence.hint?.loadedFingerprint != oldest.fingerprint,
             try lacksLine(of: text(of: save.note, at: oldest.version), in: NoteText.plain(save.bytes))
         else { return false }
@@ -219,20 +230,44 @@ final class SaveRecorder {
             save.note, to: ordered, on: both, by: signature, message: "keep appended lines in order")
     }
 
-    /// Follows a save whose base is not sure with a change that takes out the lines which it has doubled.
-    private func leaveOutRepeats(of save: Save, base: Base, as change: Change, before: Version) throws
-        -> Change?
-    {
-        let evidence = save.evidence
-        guard base.version != before, base.doubt != nil || evidence.mayBeSeveral,
-            case let editors = witness.editors(of: save.file.path, before: evidence.timeMillis),
-            evidence.mayBeSeveral || editors.leastCount > 1 || !editors.account(for: evidence.manner)
-        else { return nil }
-        return try ledger.leaveOutRepeats(
-            of: change, in: save.note, before: before,
-            shown: save.file.lineage.all.reversed().map { shown in
-                { try self.text(of: save.note, at: shown.version) }
-            })
+    /// Moves a base that is not sure forward, if the save would otherwise double lines that came after it.
+    private func moveUpToRepeats(of save: Save, base: inout Base) throws {
+        let (note, evidence) = (save.note, save.evidence)
+        guard !base.isEqual, base.version != note.node.version, base.version != .empty else { return }
+        // A base that a hint names and the lineage lacks may be from before the buffer's last save.
+        if !evidence.mayBeSeveral, base.index != nil {
+            guard base.doubt != nil,
+                case let editors = witness.editors(of: save.file.path, before: evidence.timeMillis),
+                editors.leastCount > 1 || !editors.account(for: evidence.manner)
+            else { return }
+        }
+        guard
+            let repeats = try Repeats(
+                in: NoteText.plain(save.bytes), on: text(of: note, at: base.version),
+                before: text(of: note, at: note.node.version),
+                merged: NoteText.plain(ledger.content(of: note, ifEditedTo: save.bytes, on: base.version)),
+                shown: save.file.lineage.all.reversed().map { shown in
+                    { try self.text(of: note, at: shown.version) }
+                })
+        else { return }
+        let footing = try Ledger.trusting {
+            try Footing(
+                for: save.bytes, repeating: repeats, on: base.version, in: ledger.document(of: note),
+                rules: ledger.rules(for: note))
+        }
+        (base.version, base.restored) = (footing.version, footing.restored)
+        if footing.restored != nil, base.doubt == nil { base.doubt = (.stale, footing.version) }
+    }
+
+    /// Whether the save has a line that has been on this disk, and that the note no longer has.
+    private func hasRemovedLine(_ save: Save) throws -> Bool {
+        func lines(_ text: Bytes) -> [ArraySlice<UInt8>] { text.split(separator: 0x0A) }
+        let added = try Set(lines(NoteText.plain(save.bytes)).filter(NoteText.hasWords)).subtracting(
+            lines(text(of: save.note, at: save.note.node.version)))
+        return try !added.isEmpty
+            && save.file.lineage.all.contains {
+                try !added.isDisjoint(with: lines(text(of: save.note, at: $0.version)))
+            }
     }
 
     /// The earlier guess, if all the text that it kept is in `version` too.

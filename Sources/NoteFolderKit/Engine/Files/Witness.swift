@@ -25,7 +25,7 @@ final class Witness {
     private var hasJustLooked: Bool = false
     /// Whether events have been lost since the last scan of the whole folder.
     private var hasGap: Bool = true
-    /// The versions that no editor saved and that nobody has been seen to read, by the hash of the path. Each has
+    /// The versions that nobody has been seen to read, by the hash of the path. Each has
     /// its file's time of access, which a read moves even if it raises no event.
     private var awaited: [Int: Int64] = [:]
 
@@ -231,12 +231,12 @@ final class Witness {
         // After a gap in watching, the file's own time may be off by a change of the clock.
         file.lineage.onDisk.sinceMillis = sightings.sawSave ? since + Witness.tickMillis : context.uptime
         if !sightings.sawSave { file.lineage.onDisk.wasUnwatched = true }
-        file.lineage.onDisk.followsGap = !sightings.sawSave || sightings.sawSeveral
+        file.lineage.onDisk.followsGap = !sightings.sawSave || sightings.sawSeveral || sightings.hasLaterHint
         if sightings.wasSweptLater { file.lineage.onDisk.wasSwept = true }
         if !reads.noteSaved(path, at: since, now: context.uptime) {
             file.lineage.noteReads(sightings.laterReads)
         }
-        if !file.lineage.onDisk.mayBeHeld { awaitRead(of: path, accessedNanos: status.accessedNanos) }
+        awaitRead(of: path, accessedNanos: status.accessedNanos)
         if let manner = file.lineage.lastSave?.manner, sightings.sawSave, !sightings.sawSeveral {
             file.lineage.onDisk.isBySoleEditor = isBySoleEditor(
                 path, manner: manner, followsRead: sightings.saveFollowsRead, saveMillis: since)

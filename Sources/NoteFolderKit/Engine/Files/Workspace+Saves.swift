@@ -116,7 +116,8 @@ extension Workspace {
             version: version ?? entry.node.version,
             watch: witness.watch)
         restamp(&file, with: reading.status)
-        witness.noteFound(&file, status: reading.status, isFirstScan: isStarting && isNewFolder)
+        witness.noteFound(
+            &file, status: reading.status, isFirstScan: isStarting && isNewFolder && sidecar == nil)
         (entry.file, entry.formerLineage) = (file, nil)
         ledger.describeLater(entry)
         try ledger.unsettle(entry)

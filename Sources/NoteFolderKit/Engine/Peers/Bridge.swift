@@ -16,19 +16,26 @@ struct Bridge {
     let entry: Entry
     let note: Entry
 
+    var gate: ShareGate { ShareGate(ledger: ledger, share: share, entry: entry, note: note) }
+
     /// Records what the guest has written as a save on the version of the note that they last got.
     func carryToNote() throws {
         guard case .lent(var base, let carried) = entry.tie, carried != entry.node.version,
             note.node.version != .empty
         else { return }
-        let text = try ledger.content(of: entry)
+        let (text, conflicts) = try (ledger.content(of: entry), unlistedConflicts())
         if text.count <= Limits.noteBytes, NoteText.isText(text),
-            try text != ledger.content(of: note, at: base)
+            try !conflicts.isEmpty || text != ledger.content(of: note, at: base)
         {
             let signature = Signature(author: share.partner.id, timeMillis: ledger.context.now.wallMillis)
             let before = note.node.version
             let save = try ledger.edit(note, to: text, on: base, by: signature)
-            try listConflicts(in: save.id, notIn: base, signature: signature)
+            for conflict in conflicts {
+                let counts = conflict.versions.map { $0.text.count { $0 == 0x0A } }
+                let subject = Guess.Subject.crossed(
+                    save: save.id, firstLine: conflict.lines.lowerBound, lineCounts: counts)
+                try ledger.add(Guess(note: note.id, subject: subject, signature: signature))
+            }
             if case let own = try forgottenChanges(), !own.isEmpty {
                 try ledger.leaveOutRepeats(
                     of: save, in: note, before: before,
@@ -66,37 +73,22 @@ struct Bridge {
         }
     }
 
-    /// Tells the other members of the collisions that came to the note as plain text.
-    private func listConflicts(in save: ChangeID, notIn base: Version, signature: Signature) throws {
-        guard entry.marks.contains(.conflicted) else { return }
-        for conflict in try ledger.slot(of: entry).document.conflicts
-        where try conflict.versions.flatMap(\.text) == conflict.text && conflict.versions.count <= 64
-            && !NoteText.plain(ledger.content(of: note, at: base)).contains(conflict.text)
-        {
-            let counts = conflict.versions.map { $0.text.count { $0 == 0x0A } }
-            let subject = Guess.Subject.crossed(
-                save: save, firstLine: conflict.lines.lowerBound, lineCounts: counts)
-            try ledger.add(Guess(note: note.id, subject: subject, signature: signature))
+    /// The collisions in the share's history that the other members have not been told of. They get plain text.
+    private func unlistedConflicts() throws -> [Conflict] {
+        guard entry.marks.contains(.conflicted), note.isLive else { return [] }
+        let listed = ledger.reviews.open.values.compactMap { guess -> [Bytes]? in
+            guard case .crossed(let save, let firstLine, let lineCounts) = guess.subject,
+                guess.note == note.id,
+                let content = try? ledger.document(of: note).content(at: Version([save]))
+            else { return nil }
+            return CrossedLines(in: content, firstLine: firstLine, lineCounts: lineCounts)?.versions
         }
-    }
-
-    /// Whether the note has taken in text that may belong to another one, by a join or by likeness, on a machine
-    /// that did not know of the share or could not tell. The guest then waits until `review` has settled it.
-    func holdsBack() throws -> Bool {
-        if case .lent(let base, _) = entry.tie, base != .empty, base != note.node.version {
-            let (document, host) = (try ledger.document(of: note), ledger.context.machine.id.bytes)
-            for change in document.changes(since: base)
-            where (change.parents == .empty || change.message == Bytes(Lookalikes.message))
-                && !ledger.reviews.hasAsked(about: change.id, for: share.id)
-                && !document.isKnownCopy(change, to: host)
-            {
-                try ledger.add(
-                    Guess(
-                        note: note.id, subject: .audience(share: share.id, change: change.id),
-                        signature: Signature(of: change)))
-            }
+        return try ledger.slot(of: entry).document.conflicts.filter { conflict in
+            let versions = conflict.versions.map(\.text)
+            return Bytes(versions.joined()) == conflict.text && versions.count <= 64
+                && !listed.contains(versions)
+                && !ledger.reviews.isSettled(ReviewItem.id(ofVersions: versions, in: note))
         }
-        return ledger.reviews.holding.contains { $0.share == share.id }
     }
 
     /// Brings the share up to the note's text, once all that the guest has written is here.
@@ -136,7 +128,7 @@ struct Bridge {
             entry.tie = .lent(note: base, share: version)
             return try ledger.save(entry)
         }
-        guard !hasGuestText, note.node.version != .empty, try !holdsBack() else { return }
+        guard !hasGuestText, note.node.version != .empty, try !gate.holdsBack() else { return }
         try ledger.edit(entry, to: ledger.content(of: note))
         try tie(to: note.node.version)
     }

@@ -156,7 +156,7 @@ final class Shares {
                 try ledger.add(.roster(.unshare(bridge.entry.id, context.signature)))
                 try followRoster()
             } else if let known = partnerHas[bridge.entry.id] {
-                guard try !bridge.holdsBack() else { continue }
+                guard try !bridge.gate.holdsBack() else { continue }
                 try bridge.carryToGuest(whoHas: known)
                 if titlesSent[bridge.entry.id] != bridge.note.node.title { try greet(bridge.entry) }
             }

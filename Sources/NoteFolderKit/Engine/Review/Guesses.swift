@@ -101,7 +101,7 @@ final class Guesses {
             let guest = ledger.name(of: loan.share.partner.id).printable
             var found = item(.identity)
             found.why =
-                "Text from what may be another note has come into this shared one, so \(guest) gets no changes."
+                "Text that may never have been meant for \(guest) has come into this note, so they get no changes."
             found.accept = "\(guest) gets the note as it now is."
             found.reverse = "Sharing it with \(guest) ends."
             found.texts = [("Held back", added)]

@@ -39,11 +39,9 @@ struct ReviewItem {
         in note: Entry, versions: [(authors: String, text: Bytes)], source: Source, authors: [ID],
         timeMillis: Int64
     ) -> ReviewItem {
-        var writer = ByteWriter()
-        writer.id(note.id)
-        writer.list(versions) { $0.blob($1.text) }
         var item = ReviewItem(
-            id: ID(hashing: writer.bytes), path: note.path, kind: .text, source: source, authors: authors,
+            id: id(ofVersions: versions.map(\.text), in: note), path: note.path, kind: .text, source: source,
+            authors: authors,
             timeMillis: timeMillis)
         item.accept = "The note stays as it is."
         item.reverse = "Only version \(versions.count) stays, or the one chosen with --keep."
@@ -51,6 +49,13 @@ struct ReviewItem {
             ("Version \($0 + 1)" + ($1.authors.isEmpty ? "" : ", by \($1.authors)"), $1.text)
         }
         return item
+    }
+
+    static func id(ofVersions versions: [Bytes], in note: Entry) -> ID {
+        var writer = ByteWriter()
+        writer.id(note.id)
+        writer.list(versions) { $0.blob($1) }
+        return ID(hashing: writer.bytes)
     }
 
     func json(naming name: (ID) -> Bytes) -> JSON {
