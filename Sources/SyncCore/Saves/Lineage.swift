@@ -214,6 +214,8 @@ extension Lineage.Candidate {
             guard !isPinned else { return }
             wasUnwatched = true
         }
+        // A known editor loaded it, and this save may be from another program, whose mapping of the file went unseen.
+        if isPinned, !isSave, manner == .inPlace { wasUnwatched = true }
         // The editor that saved it while nobody watched may be another than the one that was seen to read it.
         (wasFound, holders) = (wasFound && followsGap && holders > 0, max(0, holders - 1))
         if holders == 0 { (isSave, isPinned) = (false, false) }

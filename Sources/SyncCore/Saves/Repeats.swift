@@ -35,13 +35,22 @@ package struct Repeats {
         lines = found
     }
 
-    package func stand(in text: Bytes) -> Bool {
+    func stand(in text: Bytes) -> Bool {
         lines.isSubset(of: text.split(separator: 0x0A))
     }
 
     /// A file's bytes without these lines.
-    package func removed(from file: Bytes) -> Bytes {
+    func removed(from file: Bytes) -> Bytes {
         NoteText.removing(from: file, where: lines.contains)
+    }
+
+    /// A file's bytes without the later copies of each line that stands just once in every one of the plain texts.
+    package static func removingCopies(from file: Bytes, ofLinesOnceIn texts: [Bytes]) -> Bytes {
+        let counts = texts.map(census)
+        var seen: Set<Line> = []
+        return NoteText.removing(from: file) { line in
+            counts.allSatisfy { $0[line] == 1 } && !seen.insert(line).inserted
+        }
     }
 
     /// Lines without a word, such as fences and braces, are meant to recur.

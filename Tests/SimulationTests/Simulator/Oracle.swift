@@ -142,13 +142,13 @@ final class Oracle {
                 return (computer, item["id"], texts.flatMap { Oracle.words(in: $0["text"].bytes ?? []) })
             }
         }
-        var recovered: Set<Bytes> = []
+        var (recovered, reversed) = (Set<Bytes>(), Set<String?>())
         for word in missing where !recovered.contains(word) {
             let showing = items.filter { $0.2.contains(word) }
             guard !showing.isEmpty else {
                 throw Violation("\(word.printable) is lost from \(before), and not listed")
             }
-            for (computer, id, words) in showing where !stands(word) {
+            for (computer, id, words) in showing where !stands(word) && reversed.insert(id.text).inserted {
                 cluster.log("\(computer.name) reverses the item that shows \(words.map(\.printable))")
                 try perform(["command": "review", "action": "reverse", "id": id], on: computer)
                 recovered.formUnion(words.filter(stands))

@@ -36,6 +36,8 @@ final class Person {
     private var hasCaughtUp = false
     /// The paths that files were moved to or deleted from, while that may be unrecorded.
     private var unseen: (moves: Set<Path>, deletions: Set<Path>) = ([], [])
+    /// Where the files that such moves took elsewhere were recorded.
+    private var origins: [Path: Path] = [:]
     /// Whether some note may be in a file that the engine has not seen. It could then not follow a move.
     var hasUnseenFile = false
     /// What saves left out of their files, until the engine has caught up with them.
@@ -75,7 +77,7 @@ final class Person {
     /// To be called between turns.
     func noteRecordedSave() {
         hasCaughtUp = computer.isCaughtUp(at: cluster.uptime)
-        if hasCaughtUp, !isSaving { (omitted, unseen, hasUnseenFile) = ([], ([], []), false) }
+        if hasCaughtUp, !isSaving { (omitted, unseen, origins, hasUnseenFile) = ([], ([], []), [:], false) }
         guard let save = lastSave,
             computer.events[save.eventsBefore...].contains(where: {
                 $0.kind == .saved && $0.path == save.path.bytes
@@ -208,12 +210,17 @@ final class Person {
         oracle.released.formUnion(words(at: path) + omitted.filter { $0.path == path }.flatMap(\.words))
         try? files.remove(path)
         unseen.deletions.insert(path)
+        // After a swap, this leaves the other note moved over this one.
+        if let origin = origins.removeValue(forKey: path), unseen.moves.contains(origin) {
+            oracle.copied.formUnion(words(at: origin))
+        }
     }
 
     private func move(_ source: Path, to target: Path) {
         guard (try? files.move(source, to: target, replacing: false)) != nil else { return }
         log("moves \(source) to \(target)")
         unseen.moves.insert(target)
+        origins[target] = origins.removeValue(forKey: source) ?? source
         // Together, these amount to one note moved over another.
         for deleted in unseen.deletions where target.contains(deleted) {
             oracle.copied.formUnion(words(at: deleted))

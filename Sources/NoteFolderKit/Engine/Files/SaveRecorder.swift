@@ -23,8 +23,6 @@ final class SaveRecorder {
         /// Whether the save has the very bytes of that version.
         var isEqual: Bool
         var doubt: (kind: Guess.Doubt, other: Version)?
-        /// What follows the save, to keep lines of `version` that its editor may never have had.
-        var restored: Bytes?
     }
 
     /// Notes that go back within this time of each other are being restored together.
@@ -67,7 +65,11 @@ final class SaveRecorder {
         let save = Save(bytes: reading.bytes, note: note, file: file, evidence: evidence)
         var base = try chooseBase(of: save)
         let rollback = try weighRollback(save, base: &base)
-        try moveUpToRepeats(of: save, base: &base)
+        let footing = try footing(of: save, on: base)
+        if let footing {
+            base.version = footing.version
+            if footing.restored != nil, base.doubt == nil { base.doubt = (.stale, footing.version) }
+        }
 
         let before = note.node.version
         var saved = Lineage.Candidate(
@@ -86,10 +88,7 @@ final class SaveRecorder {
             if extendsDisk, base.version == file.version, before != file.version {
                 try keepOrder(ofAppend: change, save, before: before, by: signature)
             }
-            let mending = try base.restored.map {
-                try ledger.edit(
-                    note, to: $0, on: saved.version, by: signature, message: "keep lines that a save lacked")
-            }
+            let mending = try ledger.restore(footing, after: change, in: note)
             recorded = Version([change.id] + (mending.map { [$0.id] } ?? []))
             context.reporter.report(.saved, "Saved \(file.path).", path: file.path)
         }
@@ -230,33 +229,22 @@ final class SaveRecorder {
             save.note, to: ordered, on: both, by: signature, message: "keep appended lines in order")
     }
 
-    /// Moves a base that is not sure forward, if the save would otherwise double lines that came after it.
-    private func moveUpToRepeats(of save: Save, base: inout Base) throws {
-        let (note, evidence) = (save.note, save.evidence)
-        guard !base.isEqual, base.version != note.node.version, base.version != .empty else { return }
+    /// A later base than one that is not sure, if the save would otherwise double lines that came after it.
+    private func footing(of save: Save, on base: Base) throws -> Footing? {
+        let evidence = save.evidence
+        guard !base.isEqual, base.version != save.note.node.version else { return nil }
         // A base that a hint names and the lineage lacks may be from before the buffer's last save.
         if !evidence.mayBeSeveral, base.index != nil {
             guard base.doubt != nil,
                 case let editors = witness.editors(of: save.file.path, before: evidence.timeMillis),
-                editors.leastCount > 1 || !editors.account(for: evidence.manner)
-            else { return }
+                editors.leastCount > 1 || !editors.account(for: evidence.manner) || evidence.followsRead
+            else { return nil }
         }
-        guard
-            let repeats = try Repeats(
-                in: NoteText.plain(save.bytes), on: text(of: note, at: base.version),
-                before: text(of: note, at: note.node.version),
-                merged: NoteText.plain(ledger.content(of: note, ifEditedTo: save.bytes, on: base.version)),
-                shown: save.file.lineage.all.reversed().map { shown in
-                    { try self.text(of: note, at: shown.version) }
-                })
-        else { return }
-        let footing = try Ledger.trusting {
-            try Footing(
-                for: save.bytes, repeating: repeats, on: base.version, in: ledger.document(of: note),
-                rules: ledger.rules(for: note))
-        }
-        (base.version, base.restored) = (footing.version, footing.restored)
-        if footing.restored != nil, base.doubt == nil { base.doubt = (.stale, footing.version) }
+        return try ledger.footing(
+            for: save.bytes, on: base.version, in: save.note,
+            shown: save.file.lineage.all.reversed().map { shown in
+                { try self.text(of: save.note, at: shown.version) }
+            })
     }
 
     /// Whether the save has a line that has been on this disk, and that the note no longer has.

@@ -248,6 +248,7 @@ final class WriteBack {
     }
 
     private func stageText(of entry: Entry, at path: Path) throws -> Step? {
+        try ledger.recordCostlyMerge(of: entry)
         let content = try ledger.content(of: entry)
         // Bytes that must differ are hashed later, while the disk is writing them.
         let digest = content.count == entry.file?.lineage.onDisk.size ? sha256(content[...]) : nil

@@ -70,27 +70,30 @@ extension Ledger {
         return trial.content
     }
 
-    /// Follows a save with a change that takes out its `Repeats`, if it has any.
-    /// - Parameter before: The note's version before the save.
-    @discardableResult
-    func leaveOutRepeats(of save: Change, in note: Entry, before: Version, shown: [() throws -> Bytes]) throws
-        -> Change?
+    /// A later base for a save, if on `base` it would double lines. `shown` gives the texts that its writer may have had.
+    func footing(for save: Bytes, on base: Version, in note: Entry, shown: [() throws -> Bytes]) throws
+        -> Footing?
     {
-        func text(at version: Version) throws -> Bytes { NoteText.plain(try content(of: note, at: version)) }
-        let saved = Version([save.id])
-        guard save.parents != .empty,
+        guard base != .empty, base != note.node.version,
             let repeats = try Repeats(
-                in: text(at: saved), on: text(at: save.parents), before: text(at: before),
-                merged: text(at: note.node.version), shown: shown)
+                in: NoteText.plain(save), on: NoteText.plain(content(of: note, at: base)),
+                before: NoteText.plain(content(of: note)),
+                merged: NoteText.plain(content(of: note, ifEditedTo: save, on: base)), shown: shown)
         else { return nil }
-        // A save that equals another version counts as that one, and then its lines are the only copies.
-        let mended = try repeats.removed(from: content(of: note, at: saved))
-        guard try repeats.stand(in: NoteText.plain(content(of: note, ifEditedTo: mended, on: saved))) else {
-            return nil
+        return try Ledger.trusting {
+            try Footing(
+                for: save, repeating: repeats, on: base, in: document(of: note), rules: rules(for: note))
         }
-        return try edit(
-            note, to: mended, on: saved, by: Signature(of: save),
-            message: "leave out lines that stand already")
+    }
+
+    /// Follows a save with a change that puts back the lines which its `Footing` keeps.
+    @discardableResult
+    func restore(_ footing: Footing?, after save: Change, in note: Entry) throws -> Change? {
+        try footing?.restored.map {
+            try edit(
+                note, to: $0, on: Version([save.id]), by: Signature(of: save),
+                message: "keep lines that a save lacked")
+        }
     }
 
     /// Adds to a note a file that we know no ancestor of. Returns the version that the file holds.

@@ -39,6 +39,17 @@ extension Ledger {
         try store.number(for: historyKey) > 0 ? .current : .first
     }
 
+    /// Records the merge of a note that is too large to stay in memory, so that its next save need not merge again.
+    func recordCostlyMerge(of note: Entry) throws {
+        guard note.node.version.heads.count > 1, note.node.deletion == nil,
+            case let slot = try slot(of: note),
+            slot.document.rules == .format2, rules(for: note) == .format2,
+            slot.document.footprintBytes > Ledger.restingDocumentBytes,
+            let repair = try Ledger.trusting({ try slot.document.recordMerge() })
+        else { return }
+        try record(.edit([repair]), about: note)
+    }
+
     /// Has two notes that were begun apart under one name merged by the group's rules. First versions are of format
     /// 1, so that equal files are one change everywhere.
     func raiseRules(of note: Entry) throws {

@@ -8,6 +8,9 @@ import TextMerge
 ///
 /// Within a turn there is one object for each entry, and whoever changes one saves it.
 final class Ledger {
+    /// The largest document that stays in memory while nothing happens.
+    static let restingDocumentBytes: Int = 12 << 20
+
     let context: Context
     var tree: DirectoryTree = DirectoryTree()
     var roster: Roster = Roster()
@@ -163,7 +166,7 @@ final class Ledger {
         loaded = [:]
         documents.trim(
             toCount: resting ? 8 : 32, bytes: resting ? 1 << 20 : 24 << 20,
-            latestBytes: resting ? 12 << 20 : .max)
+            latestBytes: resting ? Ledger.restingDocumentBytes : .max)
     }
 }
 

@@ -28,21 +28,23 @@ struct Bridge {
             try !conflicts.isEmpty || text != ledger.content(of: note, at: base)
         {
             let signature = Signature(author: share.partner.id, timeMillis: ledger.context.now.wallMillis)
-            let before = note.node.version
-            let save = try ledger.edit(note, to: text, on: base, by: signature)
+            let own = try forgottenChanges()
+            let footing =
+                try own.isEmpty
+                ? nil
+                : ledger.footing(
+                    for: text, on: base, in: note,
+                    shown: own.map { sent in
+                        { NoteText.plain(try ledger.content(of: entry, at: Version([sent.id]))) }
+                    })
+            let save = try ledger.edit(note, to: text, on: footing?.version ?? base, by: signature)
             for conflict in conflicts {
                 let counts = conflict.versions.map { $0.text.count { $0 == 0x0A } }
                 let subject = Guess.Subject.crossed(
                     save: save.id, firstLine: conflict.lines.lowerBound, lineCounts: counts)
                 try ledger.add(Guess(note: note.id, subject: subject, signature: signature))
             }
-            if case let own = try forgottenChanges(), !own.isEmpty {
-                try ledger.leaveOutRepeats(
-                    of: save, in: note, before: before,
-                    shown: own.map { sent in
-                        { NoteText.plain(try ledger.content(of: entry, at: Version([sent.id]))) }
-                    })
-            }
+            try ledger.restore(footing, after: save, in: note)
             base = Version([save.id])
         }
         try tie(to: base)
@@ -66,11 +68,16 @@ struct Bridge {
         }
         let first = Version(try carries(in: note.node.version, notIn: base).map(\.id))
         guard first != .empty else { return }
-        for second in try carries(in: base, notIn: first) {
-            try ledger.leaveOutRepeats(
-                of: second, in: note, before: first,
-                shown: [{ NoteText.plain(try ledger.content(of: note, at: first)) }])
-        }
+        let second = try carries(in: base, notIn: first)
+        guard !second.isEmpty, note.node.version.heads.count > 1 else { return }
+        // This is a save of the merge, even if that shows each line once, so that no later merge parts the copies.
+        try ledger.edit(
+            note,
+            to: Repeats.removingCopies(
+                from: ledger.content(of: note),
+                ofLinesOnceIn: [first, base].map { try NoteText.plain(ledger.content(of: note, at: $0)) }),
+            by: Signature(author: share.partner.id, timeMillis: ledger.context.now.wallMillis),
+            message: "leave out lines that stand already")
     }
 
     /// The collisions in the share's history that the other members have not been told of. They get plain text.

@@ -25,7 +25,9 @@ struct ShareGate {
                 !ledger.reviews.hasAsked(about: $0.id, for: share.id)
             }
             for change in waiting
-            where try isFromAnotherNote(change, in: document) || revives(change, after: base, in: document) {
+            where try isFromAnotherNote(change, after: base, in: document)
+                || revives(change, after: base, in: document)
+            {
                 try ledger.add(
                     Guess(
                         note: note.id, subject: .audience(share: share.id, change: change.id),
@@ -36,9 +38,16 @@ struct ShareGate {
     }
 
     /// Whether it came by a join or by likeness, on a machine that did not know of the share or could not tell.
-    private func isFromAnotherNote(_ change: Change, in document: Document) -> Bool {
-        (change.parents == .empty || change.message == Bytes(Lookalikes.message))
-            && !document.isKnownCopy(change, to: ledger.context.machine.id.bytes)
+    /// An edit that knew nothing of a match by likeness was made to the other note.
+    private func isFromAnotherNote(_ change: Change, after base: Version, in document: Document) -> Bool {
+        func isMatch(_ change: Change) -> Bool { change.message == Bytes(Lookalikes.message) }
+        guard change.parents != .empty, !isMatch(change) else {
+            return !document.isKnownCopy(change, to: ledger.context.machine.id.bytes)
+        }
+        return !change.isRepair && change.author != share.partner.id.bytes
+            && document.changes(in: base, notIn: change.parents).contains {
+                isMatch($0) && !ledger.reviews.hasAsked(about: $0.id, for: share.id)
+            }
     }
 
     /// Whether it may have brought back a line that had been removed, and that the guest has never had. An editor that
