@@ -54,7 +54,7 @@ struct BaseChoiceTests {
         Story(
             "a line that recurs in the note is no sign of the newest",
             [.arrives(start + "call the plumber\neggs\n"), .read, .save(start + "jam\neggs\n")],
-            base: start + "call the plumber\neggs\n", or: start),
+            base: start, or: start + "call the plumber\neggs\n"),
         Story(
             "it rewords the peer's line", [.arrives(peers), .read, .save(start + "call the electrician\n")],
             base: peers),

@@ -259,6 +259,18 @@ struct EditorRegisterTests {
         register.noteProcesses([(note, new)], now: 110)
         #expect(register.editors(of: note, now: 110) == [new])
     }
+
+    @Test func anEditorThatMissedAnAppendMayHaveSavedAsItQuit() {
+        let (old, new) = (
+            OpenEditor(.process(1), family: .vim, sinceMillis: 0, loadedThen: true),
+            OpenEditor(.process(2), family: .vim, sinceMillis: 50, loadedThen: true)
+        )
+        var register = EditorRegister()
+        register.noteProcesses([(note, old)], now: 10)
+        register.noteSaved(note, isByTool: true)
+        register.noteProcesses([(note, new)], now: 110)
+        #expect(register.editors(of: note, now: 110) == [old, new])
+    }
 }
 
 struct LookQueueTests {

@@ -16,8 +16,8 @@ package struct EditorRegister: Sendable {
         var lockedMillis: Int64?
         /// When its process was last seen to run.
         var seenMillis: Int64 = .min
-        /// Whether a version has come from elsewhere since the note was last saved.
-        var hasMissedArrival: Bool = false
+        /// Whether a peer or another program may have written the note since this editor last did.
+        var hasMissedVersion: Bool = false
     }
 
     /// A save's events may still be on their way when its process is found gone.
@@ -30,7 +30,14 @@ package struct EditorRegister: Sendable {
     /// An event may be heard of this late. A lock that seems older still shows that the clock has been set.
     private static let lateMillis: Int64 = 5000
 
+    /// A process's start is known to a tick of this length.
+    private static let startSlackMillis: Int64 = 50
+
     private var items: [Path: [Item]] = [:]
+    /// When each note was first loaded since the last look at the processes, by the hash of its path.
+    private var loadsSinceLook: [Int: Int64] = [:]
+    /// When a peer last wrote any note. A process from before then that is found only now may have missed that.
+    private var lastArrivalMillis: Int64 = .min
 
     package init() {}
 
@@ -75,6 +82,11 @@ package struct EditorRegister: Sendable {
         items[note] = known
     }
 
+    /// Some program may have loaded the note. It could save and quit before the processes are next looked at.
+    package mutating func noteLoad(of note: Path, now: Int64) {
+        if loadsSinceLook[note.hashValue] == nil { loadsSinceLook[note.hashValue] = now }
+    }
+
     /// Takes in the lock files that stand beside a note, with the times of their making.
     package mutating func noteLocks(_ born: [Int: Int64], of note: Path, now: Int64) {
         for (kind, millis) in born.sorted(by: { $0.key < $1.key }) {
@@ -105,16 +117,28 @@ package struct EditorRegister: Sendable {
             items[note] = kept.isEmpty ? nil : kept
         }
         for (note, editor) in found {
-            update(editor.source, on: note) {
-                $0 = Item(editor: editor, seenMillis: now, hasMissedArrival: $0.hasMissedArrival)
+            update(editor.source, on: note) { [lastArrivalMillis] in
+                let isNew = $0.seenMillis == .min
+                let hasMissed = isNew ? editor.sinceMillis <= lastArrivalMillis : $0.hasMissedVersion
+                $0 = Item(editor: editor, seenMillis: now, hasMissedVersion: hasMissed)
             }
         }
+        // A load from before every known editor was by a program that has ended since.
+        for (note, known) in items {
+            guard let loaded = loadsSinceLook[note.hashValue],
+                known.allSatisfy({ $0.editor.sinceMillis > loaded + Self.startSlackMillis })
+            else { continue }
+            let editor = OpenEditor(.process(0), family: .unknown, sinceMillis: loaded, loadedThen: true)
+            items[note]?.append(Item(editor: editor, closedMillis: now, hasMissedVersion: true))
+        }
+        loadsSinceLook = [:]
     }
 
     /// We have put a new version of the note in place. Returns whether a process is believed to have it open.
-    package mutating func noteArrival(at note: Path) -> Bool {
+    package mutating func noteArrival(at note: Path, now: Int64) -> Bool {
+        lastArrivalMillis = now
         guard !items.isEmpty, var known = items[note] else { return false }
-        for index in known.indices { known[index].hasMissedArrival = true }
+        for index in known.indices { known[index].hasMissedVersion = true }
         items[note] = known
         return known.contains { $0.editor.isProcess && $0.closedMillis == nil }
     }
@@ -135,9 +159,9 @@ package struct EditorRegister: Sendable {
             guard item.editor.isProcess else { return item.closedInSave }
             let mayBeSaver = saveMillis == .max || closed + Self.clockSlackMillis >= saveMillis
             // A process may have ended long before it was found gone, so one that was started since counts instead,
-            // unless that could cost a peer's text.
+            // unless that could cost somebody else's text.
             let isSucceeded =
-                !item.hasMissedArrival
+                !item.hasMissedVersion
                 && open.contains { $0.editor.isProcess && $0.editor.sinceMillis > item.seenMillis }
             return mayBeSaver && now - closed <= Self.processGraceMillis && !isSucceeded
         }.map(\.editor)
@@ -151,11 +175,13 @@ package struct EditorRegister: Sendable {
     }
 
     /// A save of the note has been dealt with.
-    package mutating func noteSaved(_ note: Path) {
+    /// - Parameter isByTool: Whether it was made by a program that keeps no buffer.
+    package mutating func noteSaved(_ note: Path, isByTool: Bool = false) {
         guard !items.isEmpty, var open = items[note]?.filter({ $0.closedMillis == nil }) else { return }
+        let isMissed = isByTool || open.map(\.editor).leastCount > 1
         for index in open.indices {
             (open[index].editor.hasTyped, open[index].openedInSave) = (false, false)
-            open[index].hasMissedArrival = false
+            open[index].hasMissedVersion = isMissed
         }
         items[note] = open.isEmpty ? nil : open
     }

@@ -69,6 +69,8 @@ package struct Lineage: Equatable, Sendable {
     private static let sweptKept: Int = 8
     private static let currentKept: Int = 256
     private static let earlierKept: Int = 16
+    /// More are kept of those that had a lone read, as far as a doubtful save can afford to compare them.
+    private static let earlierReadKept: (count: Int, bytes: Int) = (64, 4 << 20)
     private static let formerKept: Int = 8
     private static let arrivalsKept: Int = 4
     private static let savesWatchingArrival: Int = 20
@@ -164,6 +166,9 @@ package struct Lineage: Equatable, Sendable {
         earlier = others.filter(\.mayBeHeld)
         while earlier.count > Lineage.earlierKept {
             let older = earlier.dropLast()
+            let unread = older.dropLast(Lineage.sweptKept).firstIndex { $0.holders == 0 && !$0.isPinned }
+            let (count, bytes) = Lineage.earlierReadKept
+            guard unread != nil || earlier.count > min(count, bytes / (candidate.size + 1)) else { break }
             let index =
                 older.firstIndex { $0.holders == 0 && !$0.isPinned }
                 ?? older.firstIndex { !$0.isSave && !$0.isPinned } ?? 0

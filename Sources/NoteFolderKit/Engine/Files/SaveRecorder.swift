@@ -142,10 +142,12 @@ final class SaveRecorder {
     }
 
     /// Whether the save lacks whole lines of the oldest version that we know, and its editor may hold a still older
-    /// one: the note was saved several times before we first saw it.
+    /// one: the note was saved several times before we first saw it, or a hint names a version that we have dropped.
     private func mayPredateHistory(_ save: Save, base: Base) throws -> Bool {
         guard base.index == 0, !base.isEqual, !save.evidence.extendsDisk, save.evidence.manner.keepsBuffer,
-            case let oldest = save.file.lineage.all[0], oldest.followsGap,
+            case let oldest = save.file.lineage.all[0],
+            oldest.followsGap
+                || save.evidence.hint.map({ save.file.lineage.index(namedBy: $0) == nil }) == true,
             save.evidence.hint?.loadedFingerprint != oldest.fingerprint,
             try lacksLine(of: text(of: save.note, at: oldest.version), in: NoteText.plain(save.bytes))
         else { return false }
@@ -235,10 +237,14 @@ final class SaveRecorder {
         guard !base.isEqual, base.version != save.note.node.version else { return nil }
         // A base that a hint names and the lineage lacks may be from before the buffer's last save.
         if !evidence.mayBeSeveral, base.index != nil {
-            guard base.doubt != nil,
-                case let editors = witness.editors(of: save.file.path, before: evidence.timeMillis),
-                editors.leastCount > 1 || !editors.account(for: evidence.manner) || evidence.followsRead
-            else { return nil }
+            guard let doubt = base.doubt?.kind else { return nil }
+            // The only editor, which has been open all along, has typed such lines itself.
+            let editors = witness.editors(of: save.file.path, before: evidence.timeMillis)
+            if doubt == .stale, editors.leastCount == 1, editors.account(for: evidence.manner),
+                !evidence.followsRead, !save.file.lineage.all.contains(where: \.followsGap)
+            {
+                return nil
+            }
         }
         return try ledger.footing(
             for: save.bytes, on: base.version, in: save.note,

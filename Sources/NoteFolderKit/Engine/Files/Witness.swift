@@ -37,7 +37,6 @@ final class Witness {
     init(context: Context) {
         self.context = context
         startWatch()
-        nextDeadline = context.uptime + Witness.afterLoneReadMillis
     }
 
     /// Events may have been missed until now.
@@ -45,6 +44,7 @@ final class Witness {
         watch = UInt32.random(in: 1...UInt32.max, using: &context.random)
         hasGap = true
         register.forgetLocks()
+        planLook()
     }
 
     /// A scan has found that a recorded file has changed.
@@ -92,7 +92,9 @@ final class Witness {
         guard read != .ignored, Names.isNote(path.name) else { return }
         register.noteRead(of: path, isLone: read == .lone, now: context.uptime)
         if read == .lone { desktop?.countWrites(to: path) }
-        if read == .lone || wasAwaited { planLook() }
+        guard read == .lone || wasAwaited else { return }
+        register.noteLoad(of: path, now: context.uptime)
+        planLook()
     }
 
     private func planLook() {
@@ -140,7 +142,7 @@ final class Witness {
         if file.stamp.bornNanos != 0 { awaitRead(of: file.path, accessedNanos: file.stamp.bornNanos) }
         guard let lineage else { return }
         desktop?.countWrites(to: file.path)
-        if register.noteArrival(at: file.path) { planLook() }
+        if register.noteArrival(at: file.path, now: context.uptime) { planLook() }
         var candidate = file.lineage.onDisk
         // A turn takes time, so the file's own time is the nearer. It counts unless the clock has just been set.
         let lateMillis = min(max(uptime(of: file.stamp.changedNanos) &- context.uptime, 0), 10_000)
@@ -242,17 +244,20 @@ final class Witness {
                 path, manner: manner, followsRead: sightings.saveFollowsRead, saveMillis: since)
         }
         desktop?.countWrites(to: path)
-        register.noteSaved(path)
+        register.noteSaved(path, isByTool: file.lineage.lastSave?.manner.keepsBuffer == false)
     }
 
     /// The file was written again with the bytes that it had, so some program holds them. If its stamp is as it
     /// was, the events are late ones of a save that has been dealt with.
     func noteUnchanged(_ file: inout FileRecord, status: FileStatus) {
         let path = file.path
-        if !file.stamp.isUnwritten(since: FileStamp(status)), file.lineage.onDisk.holders == 0,
-            reads.lastRead(of: path) == nil
-        {
-            file.lineage.noteReads(1)
+        if !file.stamp.isUnwritten(since: FileStamp(status)), file.lineage.onDisk.holders == 0 {
+            // A read that has been seen counts later, but would not outlast a crash.
+            if reads.lastRead(of: path) == nil {
+                file.lineage.noteReads(1)
+            } else {
+                file.lineage.onDisk.wasFound = true
+            }
         }
         _ = takeHint(for: path, status: status)
         desktop?.countWrites(to: path)

@@ -101,13 +101,11 @@ struct Review {
         case .base:
             // As an edit of the note as the guess left it, this merges with all that came later.
             guard let outcomes = try Outcomes(of: guess, in: ledger.document(of: note)) else { return }
-            if try outcomes.isRestored(
-                in: ledger.content(of: note, ifEditedTo: outcomes.other, on: outcomes.version))
-            {
-                try ledger.edit(note, to: outcomes.other, on: outcomes.version, message: message)
-            } else {
-                // Another save removed the same lines at the same time, and would win over such an edit.
-                try ledger.edit(note, to: outcomes.other(after: ledger.document(of: note)), message: message)
+            let byTexts = try outcomes.other(after: ledger.document(of: note))
+            try ledger.edit(note, to: outcomes.other, on: outcomes.version, message: message)
+            if try !outcomes.isRestored(in: ledger.content(of: note)) {
+                // Another save removed the same lines at the same time, and has won over that edit.
+                try ledger.edit(note, to: byTexts, message: message)
             }
         case .match(let save): try split(note, at: save, signature: guess.signature, message: message)
         case .lookalike(let other):
