@@ -260,14 +260,16 @@ struct EditorRegisterTests {
         #expect(register.editors(of: note, now: 110) == [new])
     }
 
-    @Test func anEditorThatMissedAnAppendMayHaveSavedAsItQuit() {
+    @Test(arguments: [true, false])
+    func anEditorThatMissedAnAppendMayHaveSavedAsItQuit(wasKnownBefore: Bool) {
         let (old, new) = (
             OpenEditor(.process(1), family: .vim, sinceMillis: 0, loadedThen: true),
             OpenEditor(.process(2), family: .vim, sinceMillis: 50, loadedThen: true)
         )
         var register = EditorRegister()
-        register.noteProcesses([(note, old)], now: 10)
-        register.noteSaved(note, isByTool: true)
+        if wasKnownBefore { register.noteProcesses([(note, old)], now: 10) }
+        register.noteSavedByTool(note, now: 20)
+        if !wasKnownBefore { register.noteProcesses([(note, old)], now: 30) }
         register.noteProcesses([(note, new)], now: 110)
         #expect(register.editors(of: note, now: 110) == [old, new])
     }

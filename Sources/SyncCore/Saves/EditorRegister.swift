@@ -36,7 +36,8 @@ package struct EditorRegister: Sendable {
     private var items: [Path: [Item]] = [:]
     /// When each note was first loaded since the last look at the processes, by the hash of its path.
     private var loadsSinceLook: [Int: Int64] = [:]
-    /// When a peer last wrote any note. A process from before then that is found only now may have missed that.
+    /// When a peer or a tool last wrote any note. A process from before then that is found only now may have
+    /// missed that.
     private var lastArrivalMillis: Int64 = .min
 
     package init() {}
@@ -174,11 +175,16 @@ package struct EditorRegister: Sendable {
         return processes.count > 1 && processes.contains { $0.closedMillis != nil }
     }
 
+    /// A save of the note by a program that keeps no buffer has been dealt with.
+    package mutating func noteSavedByTool(_ note: Path, now: Int64) {
+        noteSaved(note)
+        _ = noteArrival(at: note, now: now)
+    }
+
     /// A save of the note has been dealt with.
-    /// - Parameter isByTool: Whether it was made by a program that keeps no buffer.
-    package mutating func noteSaved(_ note: Path, isByTool: Bool = false) {
+    package mutating func noteSaved(_ note: Path) {
         guard !items.isEmpty, var open = items[note]?.filter({ $0.closedMillis == nil }) else { return }
-        let isMissed = isByTool || open.map(\.editor).leastCount > 1
+        let isMissed = open.map(\.editor).leastCount > 1
         for index in open.indices {
             (open[index].editor.hasTyped, open[index].openedInSave) = (false, false)
             open[index].hasMissedVersion = isMissed

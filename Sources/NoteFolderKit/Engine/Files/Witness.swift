@@ -244,7 +244,11 @@ final class Witness {
                 path, manner: manner, followsRead: sightings.saveFollowsRead, saveMillis: since)
         }
         desktop?.countWrites(to: path)
-        register.noteSaved(path, isByTool: file.lineage.lastSave?.manner.keepsBuffer == false)
+        if file.lineage.lastSave?.manner.keepsBuffer == false {
+            register.noteSavedByTool(path, now: context.uptime)
+        } else {
+            register.noteSaved(path)
+        }
     }
 
     /// The file was written again with the bytes that it had, so some program holds them. If its stamp is as it
