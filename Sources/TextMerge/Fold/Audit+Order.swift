@@ -15,22 +15,20 @@ extension Audit {
         let matches = comparisons.map(\.sameLines)
         guard matches.contains(where: { Anchors.inOrder($0).count < $0.count }), JSONTree(merged.bytes) == nil
         else { return }
-        let ledgers = heads.map {
-            WordLedger(of: changes(unknownTo: $0.node), in: history, deletions: deletions) { _ in true }
-        }
+        let binding = heads.indices.filter { !mayHaveMovedLines(in: merged, unknownTo: heads[$0].node) }
         let disputes = LineIndex(merged.bytes).place(merge.disputes + open).map(\.lines)
         let disputed = Set(disputes.joined())
         var order = LineOrder(
             merged,
             leaders: Set(matches.joined().map(\.new)).subtracting(disputed).union(disputes.map(\.lowerBound)))
-        if !ledgers.contains(where: \.hasMovedLine) {
+        if binding.count == heads.count {
             let text = Outline(Draft(raw()))
             var places = Dictionary(
                 matches.joined().filter { !disputed.contains($0.new) }.map { (merged[$0.new].key, $0.new) }
             ) { first, _ in first }
             order.sort(text.lines.compactMap { places.removeValue(forKey: $0.key) }) { _ in 1 }
         }
-        let (chains, authors) = chains(comparisons, matches: matches, ledgers: ledgers, disputed: disputed)
+        let (chains, authors) = chains(comparisons, matches: matches, binding: binding, disputed: disputed)
         order.leaders.formUnion(chains.joined())
         let names = Set(authors.values).ascending.prefix(Self.mostAuthors)
         // Heads may disagree on where a line stands among the old ones, so an author's own lines have the last word.
@@ -49,9 +47,17 @@ extension Audit {
         for line in order.lines { merge.draft.append(merged.range(line), of: merged.draft) }
     }
 
+    /// A line that stands in several places, such as `Decision:`, may go here and be typed there without any move.
+    private func mayHaveMovedLines(in merged: Outline, unknownTo head: Node) -> Bool {
+        let ledger = WordLedger(of: changes(unknownTo: head), in: history, deletions: deletions) { _ in true }
+        guard !ledger.movedLines.isEmpty else { return false }
+        let copies = Dictionary(grouping: 0..<merged.count) { merged.bytes.key(merged.range($0)) }
+        return ledger.movedLines.contains { copies[$0]?.count ?? 0 < 2 }
+    }
+
     /// For each head whose order binds, the lines of the merge in that order; and who wrote those lines.
     private func chains(
-        _ comparisons: [Comparison], matches: [[Match]], ledgers: [WordLedger], disputed: Set<Int>
+        _ comparisons: [Comparison], matches: [[Match]], binding: [Int], disputed: Set<Int>
     ) -> (chains: [[Int]], authors: [Int: Bytes]) {
         let (merged, typists) = (comparisons[0].merged, typists)
         let deleted = WordLedger(of: nodes, in: history, deletions: deletions) { _ in true }.deleted
@@ -59,7 +65,7 @@ extension Audit {
         for word in disputed.flatMap({ merged.words($0..<$0 + 1) }) { copies[word, default: 0] += 1 }
         // A line is by whoever typed its oldest word, and by nobody in particular if that is older than the floor.
         var authors: [Int: Bytes] = [:]
-        let chains = ledgers.indices.filter { !ledgers[$0].hasMovedLine }.map { head in
+        let chains = binding.map { head in
             matches[head].filter { match in
                 let words = comparisons[head].own.words(match.old..<match.old + 1)
                 let saves = words.compactMap { typists[$0] }

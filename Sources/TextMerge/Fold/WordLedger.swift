@@ -7,8 +7,8 @@ struct WordLedger {
     /// The words of which some change left fewer than it found.
     private(set) var removed: Set<Int> = []
 
-    /// Whether one save both deleted and inserted a line.
-    private(set) var hasMovedLine: Bool = false
+    /// The keys of the lines that one save both deleted and inserted.
+    private(set) var movedLines: Set<Int> = []
 
     /// Counts only the words for which `matters` holds. A repair only copies text about, so it counts only for the
     /// words that it retired.
@@ -31,16 +31,12 @@ struct WordLedger {
             let text = history.inserted
             history.forEachInsertion(by: node) { range in
                 text.forEachWord(in: range) { gone[text.key($0)]?.inserted += 1 }
-                if !lines.isEmpty,
-                    text.lineRanges(in: range).contains(where: { lines.contains(text.key($0)) })
-                {
-                    hasMovedLine = true
-                }
+                guard !lines.isEmpty else { return }
+                movedLines.formUnion(text.lineRanges(in: range).map { text.key($0) }.filter(lines.contains))
             }
             for (word, counts) in gone {
                 deleted[word, default: 0] += counts.deleted
                 if counts.inserted < counts.deleted { removed.insert(word) }
-
             }
         }
     }
