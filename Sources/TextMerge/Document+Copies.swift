@@ -16,6 +16,11 @@ extension Document {
                     let older = Set(changes(in: origin, notIn: .empty).map(\.id))
                     // A twin may only have been made on this text, and then no other save shows it.
                     others.removeAll { older.contains($0.id) || (try? content(at: Version([$0.id]))) != own }
+                    // Nor does a root that is itself left out as the copy of a merge.
+                    others.removeAll {
+                        let copied = self.origin(of: $0)
+                        return $0.isRoot && copied.heads.count > 1 && (try? content(at: copied)) == own
+                    }
                 } else if origin.heads.count > 1 {
                     return true
                 }

@@ -187,12 +187,12 @@ private struct Field {
     }
 
     /// A candidate that was passed over, and that `anchor` has overtaken without ever being weighed against it. The
-    /// save is closer to it, and lacks a line that the anchor has in addition.
+    /// save is as close to it, and lacks a line that the anchor has in addition.
     private mutating func rival(to anchor: Int, among passedOver: [Int], by rules: BaseRules) throws -> Int? {
         var best: Int?
         for index in passedOver where index < anchor {
             let (older, newer) = try (compared(at: index), compared(at: anchor))
-            guard try older.distance < compared(at: best ?? anchor).distance,
+            guard try older.distance <= compared(at: best ?? anchor).distance,
                 case let fit = older.fit(of: newer), fit.keptBytes == 0, fit.losesLine,
                 rules.weigh(anchor, against: index, older: older, newer: newer, mayBeBetween: false) != .newer
             else { continue }

@@ -157,10 +157,10 @@ package struct Lineage: Equatable, Sendable {
     package mutating func saved(_ candidate: Candidate, as save: Save, onCandidate baseIndex: Int?) {
         var others = all
         if let baseIndex, save.manner != .append {
-            if candidate.token != 0, others[baseIndex].token == candidate.token {
-                others[baseIndex].token = 0
-            }
-            if save.isCertain { others[baseIndex].release(by: save.manner) }
+            let isNamed = candidate.token != 0
+            let isAnotherBuffer = isNamed && others[baseIndex].token != candidate.token
+            if isNamed, !isAnotherBuffer { others[baseIndex].token = 0 }
+            if save.isCertain { others[baseIndex].release(by: save.manner, isAnotherBuffer: isAnotherBuffer) }
         }
         rememberOnDisk()
         earlier = others.filter(\.mayBeHeld)
@@ -211,9 +211,11 @@ package struct Lineage: Equatable, Sendable {
 
 extension Lineage.Candidate {
     /// One of the buffers that held it has moved on.
-    fileprivate mutating func release(by manner: SaveManner) {
+    /// - Parameter isAnotherBuffer: Whether a hint shows that buffer not to be the one that is known to have saved it.
+    fileprivate mutating func release(by manner: SaveManner, isAnotherBuffer: Bool) {
         // A tool may never have read the note, and does not take over the buffer of the editor that saved it.
-        guard manner.keepsBuffer || holders > (isSave ? 1 : 0) else { return }
+        let mayBeSaver = manner.keepsBuffer && !(isSave && isAnotherBuffer)
+        guard mayBeSaver || holders > (isSave ? 1 : 0) else { return }
         // After what may have been `>>`, an editor may hold it still. That is more than likely of a known one.
         if manner == .inPlaceOrAppend {
             guard !isPinned else { return }

@@ -46,6 +46,11 @@ struct Lookalikes {
         }
         // The file may have changed since it was compared.
         let number = matches.removeValue(forKey: path) ?? nil
-        return try missing.first { try $0.number == number && areRelated(NoteText.plain(text), old($0)) }
+        guard let entry = missing.first(where: { $0.number == number }) else { return nil }
+        let (before, after) = (try old(entry), NoteText.plain(text))
+        // A file that we were writing at a crash may never have been there, so nothing says that it was moved.
+        let wasNeverSeen = entry.file?.stamp.inode == 0
+        return areRelated(after, before) && !(wasNeverSeen && replacesLines(of: before, with: after))
+            ? entry : nil
     }
 }

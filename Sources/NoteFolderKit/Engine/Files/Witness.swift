@@ -345,7 +345,9 @@ final class Witness {
         var born: [Int: Int64] = [:]
         for (kind, lock) in SideFiles.locks(of: note).enumerated() {
             guard let status = try? disk.status(of: lock) else { continue }
-            born[kind] = status.bornNanos == 0 ? 0 : max(0, uptime(of: status.bornNanos))
+            // A time in the future shows that the clock has been set since, so the lock may be of any age.
+            let millis = uptime(of: status.bornNanos)
+            born[kind] = status.bornNanos == 0 || millis > context.uptime + 10_000 ? 0 : max(0, millis)
         }
         register.noteLocks(born, of: note, now: context.uptime)
     }

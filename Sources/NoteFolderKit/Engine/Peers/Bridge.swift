@@ -25,7 +25,7 @@ struct Bridge {
         else { return }
         let (text, conflicts) = try (ledger.content(of: entry), unlistedConflicts())
         if text.count <= Limits.noteBytes, NoteText.isText(text),
-            try !conflicts.isEmpty || text != ledger.content(of: note, at: base)
+            try (!conflicts.isEmpty && note.isLive) || text != ledger.content(of: note, at: base)
         {
             let signature = Signature(author: share.partner.id, timeMillis: ledger.context.now.wallMillis)
             let own = try forgottenChanges()
@@ -82,7 +82,7 @@ struct Bridge {
 
     /// The collisions in the share's history that the other members have not been told of. They get plain text.
     private func unlistedConflicts() throws -> [Conflict] {
-        guard entry.marks.contains(.conflicted), note.isLive else { return [] }
+        guard entry.marks.contains(.conflicted) else { return [] }
         let listed = ledger.reviews.open.values.compactMap { guess -> [Bytes]? in
             guard case .crossed(let save, let firstLine, let lineCounts) = guess.subject,
                 guess.note == note.id,
