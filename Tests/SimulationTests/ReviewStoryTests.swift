@@ -62,6 +62,27 @@ extension Scene {
         #expect(scene.agreed?["n.txt"]?.contains(door) == true)
     }
 
+    @Test func anAppendJustAfterAnEditorsFirstSaveIsNotLostAsItQuits() throws {
+        let scene = try Scene(["n.txt": trip])
+        scene.cluster.pass(millis: 2000)
+        // The engine is late, and hears of the editor, its save and the append all at once.
+        let vim = Editor(.anotherUsersVim, on: "n.txt", at: scene.a, writesHints: false)
+        vim.load(at: scene.cluster.uptime, token: [])
+        for text in [byBus, byBus + door] {
+            scene.cluster.pass(millis: 40)
+            try scene.a.files.put(Bytes(text), at: "n.txt")
+        }
+        scene.cluster.pass(millis: 40)
+        try scene.cluster.run()
+        try scene.step {
+            vim.prepareSave()
+            try scene.a.files.put(Bytes("Our " + byBus), at: "n.txt")
+            vim.close()
+        }
+        if try #require(scene.agreed?["n.txt"]).contains(door) { return }
+        #expect(try scene.review?.last?.contains(door) == true)
+    }
+
     @Test func aBaseThatIsTooOldDoublesNoLine() throws {
         let scene = try Scene(["n.txt": trip])
         // More versions are swept than are remembered, so it is not known what the editor may have loaded.

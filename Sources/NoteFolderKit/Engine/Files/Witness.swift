@@ -65,9 +65,9 @@ final class Witness {
         case .listed: reads.noteListing(of: path, now: now)
         case .read: noteRead(of: path)
         case .closedAfterReading:
-            // Mapping a file raises no event, but moves its time of access.
+            // Mapping a file raises no event, but moves its time of access. A file that has gone may have been read.
             guard !reads.noteClosing(of: path), let unread = awaited[path.hashValue],
-                let status = try? disk.status(of: path), status.accessedNanos > unread
+                (try? disk.status(of: path))?.accessedNanos ?? .max > unread
             else { return }
             noteRead(of: path)
             reads.noteClosing(of: path)
@@ -239,6 +239,10 @@ final class Witness {
             file.lineage.noteReads(sightings.laterReads)
         }
         awaitRead(of: path, accessedNanos: status.accessedNanos)
+        // A lock that we heard of after this save may be from before it. It can say so only while it stands.
+        if register.editors(of: path, now: context.uptime).contains(where: { $0.sinceMillis >= since }) {
+            lookAtLocks(of: path)
+        }
         if let manner = file.lineage.lastSave?.manner, sightings.sawSave, !sightings.sawSeveral {
             file.lineage.onDisk.isBySoleEditor = isBySoleEditor(
                 path, manner: manner, followsRead: sightings.saveFollowsRead, saveMillis: since)
