@@ -81,6 +81,16 @@ struct AwkwardDiskTests {
         }
     }
 
+    @Test func syncWaitsForANewNoteThatIsEmpty() async throws {
+        try await World.run { world in
+            let (a, b) = (try world.machine("a", ["n.txt": trip]), try world.machine("b"))
+            try a.pair(with: b)
+            try a.write("empty.txt", "")
+            try a.run("sync")
+            #expect(b.tree == ["n.txt": Bytes(trip), "empty.txt": []])
+        }
+    }
+
     @Test(.needs("setfacl")) func anIncomingFileGetsWhatItsDirectoryPassesOn() async throws {
         try await World.run { world in
             let (a, b) = (try world.machine("a", ["own.txt": "own\n"]), try world.machine("b", start: false))

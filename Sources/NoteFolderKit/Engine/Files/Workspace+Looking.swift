@@ -153,7 +153,9 @@ extension Workspace {
         } else if reading.bytes.isEmpty, context.uptime - cause.sinceMillis < LookQueue.graceMillis,
             context.now.wallMillis &- status.changedNanos / 1_000_000 < LookQueue.graceMillis
         {
-            looks.postpone(path, cause, until: cause.sinceMillis + LookQueue.graceMillis)
+            let graceEnd = cause.sinceMillis + LookQueue.graceMillis
+            emptyUntilMillis = max(emptyUntilMillis, graceEnd)
+            looks.postpone(path, cause, until: graceEnd)
         } else if disk.hasUntakenWrite(to: path), context.uptime - cause.sinceMillis < LookQueue.graceMillis {
             // The events that tell how these bytes were saved are still to be heard.
             looks.postpone(path, cause, until: context.uptime)

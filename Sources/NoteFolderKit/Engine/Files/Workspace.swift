@@ -45,6 +45,8 @@ final class Workspace {
     /// Paths that hold another note's file, while that path's own note has not turned up elsewhere.
     var unclearMoves: Set<Path> = []
     var absences: [Int: Absence] = [:]
+    /// When the latest new file that is empty will have had its time to be filled.
+    var emptyUntilMillis: Int64 = .min
     /// The absent entries by the digests of their files.
     var absentDigests: [Bytes: [Int]] = [:]
     var lookalikes: Lookalikes = Lookalikes()
@@ -81,7 +83,7 @@ final class Workspace {
     /// Whether everything that is ready has been recorded.
     var isSettled: Bool {
         scansDue.isEmpty && backlog.isEmpty && hashings.isEmpty && absences.isEmpty && !scopeIsStale
-            && looks.nextDeadline ?? .max > context.uptime
+            && looks.nextDeadline ?? .max > max(context.uptime, emptyUntilMillis)
     }
 
     /// Takes in the disk's events.
