@@ -11,6 +11,8 @@ final class Witness {
     private static let mostAwaited: Int = 4096
     /// File times are up to a tick of the kernel behind the clock.
     private static let tickMillis: Int64 = 10
+    /// A file's time that is further than this from the event that tells of it shows that the clock has been set.
+    private static let clockSetMillis: Int64 = 10_000
 
     var reads: ReadTracker = ReadTracker()
     /// Names the present stretch of watching without lost events. Never zero.
@@ -145,7 +147,8 @@ final class Witness {
         if register.noteArrival(at: file.path, now: context.uptime) { planLook() }
         var candidate = file.lineage.onDisk
         // A turn takes time, so the file's own time is the nearer. It counts unless the clock has just been set.
-        let lateMillis = min(max(uptime(of: file.stamp.changedNanos) &- context.uptime, 0), 10_000)
+        let lateMillis = min(
+            max(uptime(of: file.stamp.changedNanos) &- context.uptime, 0), Witness.clockSetMillis)
         candidate.sinceMillis = context.uptime + lateMillis + Witness.tickMillis
         file.lineage = lineage
         file.lineage.enter(boot: desktop?.boot ?? 0)
@@ -191,7 +194,7 @@ final class Witness {
         evidence.mayBeSeveral = !sightings.sawSave || sightings.sawSeveral
         // A time in the future shows that the clock has been set since, and then nothing is known.
         let time = uptime(of: status.changedNanos)
-        evidence.timeMillis = time > context.uptime + 10_000 ? -1 : time + Witness.tickMillis
+        evidence.timeMillis = time > context.uptime + Witness.clockSetMillis ? -1 : time + Witness.tickMillis
         let known = register.editors(of: file.path, before: evidence.timeMillis, now: context.uptime)
         evidence.hasSeveralEditors = known.leastCount > 1
         evidence.hint = sightings.hasLaterHint ? nil : takeHint(for: file.path, status: status)
@@ -230,8 +233,9 @@ final class Witness {
     func noteSaved(_ file: inout FileRecord, status: FileStatus, sightings: ReadTracker.Sightings) {
         let (path, since) = (file.path, min(uptime(of: status.changedNanos), context.uptime))
         file.lineage.enter(boot: desktop?.boot ?? 0)
-        // After a gap in watching, the file's own time may be off by a change of the clock.
-        file.lineage.onDisk.sinceMillis = sightings.sawSave ? since + Witness.tickMillis : context.uptime
+        // After a gap in watching, or if it is long past, the file's own time may be off by a change of the clock.
+        let isTimed = sightings.sawSave && since >= context.uptime - Witness.clockSetMillis
+        file.lineage.onDisk.sinceMillis = isTimed ? since + Witness.tickMillis : context.uptime
         if !sightings.sawSave { file.lineage.onDisk.wasUnwatched = true }
         file.lineage.onDisk.followsGap = !sightings.sawSave || sightings.sawSeveral || sightings.hasLaterHint
         if sightings.wasSweptLater { file.lineage.onDisk.wasSwept = true }
@@ -351,7 +355,8 @@ final class Witness {
             guard let status = try? disk.status(of: lock) else { continue }
             // A time in the future shows that the clock has been set since, so the lock may be of any age.
             let millis = uptime(of: status.bornNanos)
-            born[kind] = status.bornNanos == 0 || millis > context.uptime + 10_000 ? 0 : max(0, millis)
+            born[kind] =
+                status.bornNanos == 0 || millis > context.uptime + Witness.clockSetMillis ? 0 : max(0, millis)
         }
         register.noteLocks(born, of: note, now: context.uptime)
     }
