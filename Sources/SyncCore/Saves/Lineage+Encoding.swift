@@ -8,22 +8,20 @@ extension Lineage.Candidate: BinaryValue {
         writer.count(size)
         writer.count(holders)
         writer.count(
-            [wasSwept, wasUnwatched, isPinned, followsGap, isSave, isBySoleEditor, wasFound].reversed()
-                .reduce(0) {
-                    $0 << 1 | ($1 ? 1 : 0)
-                })
+            [wasSwept, wasUnwatched, isPinned, followsGap, isSave, isBySoleEditor, wasFound, isMarked]
+                .reversed().reduce(0) { $0 << 1 | ($1 ? 1 : 0) })
         writer.signed(sinceMillis)
         writer.unsigned(token)
     }
 
     package init(from reader: inout ByteReader) throws {
         try self.init(startingAt: &reader)
-        let bits = try reader.count(atMost: 127)
+        let bits = try reader.count(atMost: 255)
         func isSet(_ place: Int) -> Bool { bits >> place & 1 == 1 }
         (wasSwept, wasUnwatched, isPinned, followsGap, isSave) = (
             isSet(0), isSet(1), isSet(2), isSet(3), isSet(4)
         )
-        (isBySoleEditor, wasFound) = (isSet(5), isSet(6))
+        (isBySoleEditor, wasFound, isMarked) = (isSet(5), isSet(6), isSet(7))
         sinceMillis = try reader.signed()
         token = try reader.unsigned()
     }

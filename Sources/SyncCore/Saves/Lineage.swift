@@ -26,6 +26,8 @@ package struct Lineage: Equatable, Sendable {
         package var isSave: Bool = false
         /// Whether that save came from the only editor that had the note open.
         package var isBySoleEditor: Bool = false
+        /// Whether it was saved in a manner that bears its editor's mark.
+        package var isMarked: Bool = false
         /// The buffer that saved it, if that named itself in a hint.
         package var token: UInt64 = 0
 
@@ -36,6 +38,14 @@ package struct Lineage: Equatable, Sendable {
         }
 
         package var mayBeHeld: Bool { holders > 0 || wasSwept || wasUnwatched || wasFound || isPinned }
+
+        /// Whether a save is by a program that was not seen to have this version: nobody has read it since an editor
+        /// saved it, and the save lacks that editor's mark.
+        package func isStrange(to evidence: SaveEvidence) -> Bool {
+            isSave && isMarked && holders == 1 && !wasSwept && !wasUnwatched && evidence.hint == nil
+                && (evidence.manner == .inPlace || evidence.manner == .replacing)
+                && !evidence.followsRead && !evidence.mayBeSeveral
+        }
     }
 
     /// The last local save.
@@ -177,6 +187,7 @@ package struct Lineage: Equatable, Sendable {
         }
         current = [candidate]
         if save.manner.keepsBuffer { (onDisk.holders, onDisk.isSave) = (1, true) }
+        onDisk.isMarked = save.manner == .withBackup || save.manner == .throughGIO
         lastSave = save
         for index in arrivals.indices { arrivals[index].savesSince += 1 }
         arrivals.removeAll { $0.savesSince > Lineage.savesWatchingArrival }

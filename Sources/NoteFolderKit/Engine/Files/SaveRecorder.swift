@@ -106,7 +106,7 @@ final class SaveRecorder {
                 details.guess = id
             }
         }
-        if try mayBeUnrelated || mayPredateHistory(save, base: base) {
+        if try mayBeUnrelated || mayPredateHistory(save, base: base) || removesUnread(save, base: base) {
             // With no common version, the other outcome is the lines of both.
             let subject = Guess.Subject.base(.removal, before: before, saved: saved.version, other: .empty)
             try list(Guess(note: note.id, subject: subject, signature: context.signature), at: file.path)
@@ -152,8 +152,18 @@ final class SaveRecorder {
             try lacksLine(of: text(of: save.note, at: oldest.version), in: NoteText.plain(save.bytes))
         else { return false }
         let editors = witness.editors(of: save.file.path, before: save.evidence.timeMillis)
-        return editors.contains { $0.sinceMillis < oldest.sinceMillis }
-            || !editors.account(for: save.evidence.manner)
+        guard editors.account(for: save.evidence.manner) else { return true }
+        let isOwnSave = oldest.isSave && oldest.isBySoleEditor && editors.leastCount == 1
+        return !isOwnSave && editors.contains { $0.sinceMillis < oldest.sinceMillis }
+    }
+
+    /// Whether the save lacks whole lines of a base that its writer was never seen to read. A second program that
+    /// maps a file leaves no trace, as only the first read moves the time of access.
+    private func removesUnread(_ save: Save, base: Base) throws -> Bool {
+        guard base.doubt == nil, !base.isEqual, let index = base.index,
+            save.file.lineage.all[index].isStrange(to: save.evidence)
+        else { return false }
+        return try lacksLine(of: text(of: save.note, at: base.version), in: NoteText.plain(save.bytes))
     }
 
     /// Deals with a save that is an old version. Returns that version if the save is applied without being listed.

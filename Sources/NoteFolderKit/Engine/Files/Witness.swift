@@ -331,7 +331,7 @@ final class Witness {
         }
         guard register.editors(of: path, now: context.uptime).account(for: manner) else { return false }
         lookAtLocks(of: path)
-        let editors = register.editors(of: path, now: context.uptime)
+        let editors = register.editors(of: path, before: saveMillis + Witness.tickMillis, now: context.uptime)
         // Another editor may have opened the note, saved it and quit before it could be seen.
         let isReadExplained = !followsRead || editors.contains { context.uptime - $0.sinceMillis < 2000 }
         return editors.leastCount == 1 && isReadExplained
