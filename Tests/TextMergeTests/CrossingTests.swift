@@ -12,7 +12,9 @@ struct CrossingTests {
         return numbers?.count == 2 ? numbers![0]..<numbers![0] + numbers![1] : 0..<240
     }()
 
-    private static let onceFailed: [Int] = [19492, 21406, 23344, 37708, 69124, 118_876, 331_936, 628_210]
+    private static let onceFailed: [Int] = [
+        19492, 21406, 23344, 37708, 69124, 118_876, 331_936, 628_210, 920_036, 974_474,
+    ]
 
     @Test func noWordIsLostAndEachAuthorsOrderStands() throws {
         var tallies = CrossingHistory.styles.map { _ in (histories: 0, listed: 0, faulty: 0) }

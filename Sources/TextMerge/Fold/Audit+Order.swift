@@ -59,15 +59,18 @@ extension Audit {
     private func chains(
         _ comparisons: [Comparison], matches: [[Match]], binding: [Int], disputed: Set<Int>
     ) -> (chains: [[Int]], authors: [Int: Bytes]) {
-        let (merged, typists) = (comparisons[0].merged, typists)
-        let deleted = WordLedger(of: nodes, in: history, deletions: deletions) { _ in true }.deleted
+        let (merged, typists, shared) = (comparisons[0].merged, typists, linesOfSeveralAuthors)
+        let ledger = WordLedger(of: nodes, in: history, deletions: deletions) { _ in true }
         var copies: [Int: Int] = [:]
         for word in disputed.flatMap({ merged.words($0..<$0 + 1) }) { copies[word, default: 0] += 1 }
         // A line is by whoever typed its oldest word, and by nobody in particular if that is older than the floor.
         var authors: [Int: Bytes] = [:]
+        var retyped: Set<Int> = []
         let chains = binding.map { head in
             matches[head].filter { match in
-                let words = comparisons[head].own.words(match.old..<match.old + 1)
+                let own = comparisons[head].own
+                guard !shared.contains(own.bytes.key(own.range(match.old))) else { return false }
+                let words = own.words(match.old..<match.old + 1)
                 let saves = words.compactMap { typists[$0] }
                 let first = saves.count == words.count ? saves.min(by: history.precedes) : nil
                 if let first { authors[match.new] = history.entries[first].author }
@@ -75,11 +78,46 @@ extension Audit {
                 let isVersion =
                     disputed.contains(match.new)
                     && (authors[match.new] == nil || words.contains { copies[$0] ?? 0 > 1 })
+                let oldest = words.filter { typists[$0] == first }
+                if oldest.allSatisfy({ ledger.deleted[$0] != nil }) { retyped.insert(match.new) }
                 // A line that was deleted, and then typed again or brought back, may stand anywhere.
-                return !isVersion && !words.allSatisfy { typists[$0] != first || deleted[$0] != nil }
+                return !isVersion && !oldest.allSatisfy(ledger.removed.contains)
             }.map(\.new)
         }
-        return (chains, authors)
+        let moved = Self.displaced(among: retyped, in: matches.map { $0.map(\.new) })
+        return (chains.map { $0.filter { !moved.contains($0) } }, authors)
+    }
+
+    /// A save that deletes a line and types it again may have moved it, or its diff may only have been coarse. These
+    /// are the lines that did move: the heads differ on which of their common lines they follow.
+    private static func displaced(among retyped: Set<Int>, in heads: [[Int]]) -> Set<Int> {
+        guard !retyped.isEmpty else { return [] }
+        let common = heads.dropFirst().reduce(Set(heads[0]).subtracting(retyped)) { $0.intersection($1) }
+        var (places, displaced) = ([Int: Int](), Set<Int>())
+        for lines in heads {
+            var above = -1
+            for line in lines {
+                if common.contains(line) { above = line }
+                if retyped.contains(line), places.updateValue(above, forKey: line) ?? above != above {
+                    displaced.insert(line)
+                }
+            }
+        }
+        return displaced
+    }
+
+    /// The keys of the lines that more than one author typed. Such a line may stand once, in any one's place.
+    private var linesOfSeveralAuthors: Set<Int> {
+        var (authors, shared) = ([Int: Bytes](), Set<Int>())
+        let text = history.inserted
+        for node in nodes where history.entries[node].kind == .save {
+            let author = history.entries[node].author
+            history.forEachInsertion(by: node) { range in
+                for key in text.lineRanges(in: range).map({ text.key($0) })
+                where authors.updateValue(author, forKey: key) ?? author != author { shared.insert(key) }
+            }
+        }
+        return shared
     }
 
     /// For each word, the first save since the floor that inserted it.
