@@ -198,6 +198,8 @@ final class Witness {
         let known = register.editors(of: file.path, before: evidence.timeMillis, now: context.uptime)
         evidence.hasSeveralEditors = known.leastCount > 1
         evidence.hint = sightings.hasLaterHint ? nil : takeHint(for: file.path, status: status)
+        // No editor saves by one write to the end of the file, so the hint is one that could not be taken in time.
+        if extendsDisk, sightings.writes == 1, sightings.manner == nil { evidence.hint = nil }
         evidence.isBackdated =
             status.modifiedNanos < file.stamp.modifiedNanos
             && status.changedNanos &- status.modifiedNanos > 50_000_000
