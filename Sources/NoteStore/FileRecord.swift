@@ -75,6 +75,9 @@ package struct FileRecord: Equatable, Sendable {
 
     package var version: Version { lineage.onDisk.version }
 
+    /// Whether we were writing the file at a crash, so that it may never have reached its place.
+    package var wasNeverSeen: Bool { stamp.inode == 0 }
+
     /// Whether `bytes` are this note's and then some more.
     package func isExtended(by bytes: Bytes) -> Bool {
         bytes.count > lineage.onDisk.size && sha256(bytes[..<lineage.onDisk.size]) == digest

@@ -187,7 +187,7 @@ package struct Lineage: Equatable, Sendable {
         }
         current = [candidate]
         if save.manner.keepsBuffer { (onDisk.holders, onDisk.isSave) = (1, true) }
-        onDisk.isMarked = save.manner == .withBackup || save.manner == .throughGIO
+        onDisk.isMarked = save.manner.bearsMark
         lastSave = save
         for index in arrivals.indices { arrivals[index].savesSince += 1 }
         arrivals.removeAll { $0.savesSince > Lineage.savesWatchingArrival }

@@ -20,6 +20,9 @@ package enum SaveManner: UInt8, Sendable {
     /// Whether the program may go on holding what it saved.
     package var keepsBuffer: Bool { self != .append && self != .bySed && self != .byGit }
 
+    /// Whether it points to a family of editors.
+    package var bearsMark: Bool { self == .withBackup || self == .throughGIO }
+
     package var keepsInode: Bool { self == .inPlace || self == .inPlaceOrAppend || self == .append }
 }
 

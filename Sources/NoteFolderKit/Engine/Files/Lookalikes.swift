@@ -48,9 +48,8 @@ struct Lookalikes {
         let number = matches.removeValue(forKey: path) ?? nil
         guard let entry = missing.first(where: { $0.number == number }) else { return nil }
         let (before, after) = (try old(entry), NoteText.plain(text))
-        // A file that we were writing at a crash may never have been there, so nothing says that it was moved.
-        let wasNeverSeen = entry.file?.stamp.inode == 0
-        return areRelated(after, before) && !(wasNeverSeen && replacesLines(of: before, with: after))
-            ? entry : nil
+        // Nothing says that a file which may never have been there was moved.
+        if entry.file?.wasNeverSeen == true, replacesLines(of: before, with: after) { return nil }
+        return areRelated(after, before) ? entry : nil
     }
 }

@@ -328,9 +328,7 @@ final class Witness {
     private func isBySoleEditor(_ path: Path, manner: SaveManner, followsRead: Bool, saveMillis: Int64)
         -> Bool
     {
-        if nextDeadline != nil, manner == .withBackup || manner == .throughGIO, !hasJustLooked {
-            lookAtPrograms()
-        }
+        if nextDeadline != nil, manner.bearsMark, !hasJustLooked { lookAtPrograms() }
         guard register.editors(of: path, now: context.uptime).account(for: manner) else { return false }
         lookAtLocks(of: path)
         let editors = register.editors(of: path, before: saveMillis + Witness.tickMillis, now: context.uptime)

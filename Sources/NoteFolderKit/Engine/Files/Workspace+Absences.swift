@@ -208,9 +208,7 @@ extension Workspace {
             // A link in place of a note or its directory is more likely a reorganization than a deletion.
             let isBehindLink = try sequence(first: file.path) { $0.parent.isRoot ? nil : $0.parent }
                 .contains { try disk.status(of: $0)?.kind == .link }
-            // After a crash, a file that we were writing may never have reached its place.
-            let wasNeverSeen = file.stamp.inode == 0
-            guard file.isDormant || isBehindLink || wasNeverSeen || !entry.isLive else { return true }
+            guard file.isDormant || isBehindLink || file.wasNeverSeen || !entry.isLive else { return true }
             try forgetFile(of: entry)
         } catch is SystemError {
             looks.add(file.path, now: context.uptime)

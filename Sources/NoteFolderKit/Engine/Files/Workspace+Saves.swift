@@ -62,7 +62,7 @@ extension Workspace {
     /// A share follows its note only by proof. A file that we were writing when we crashed is known by its bytes.
     func mustStayApart(from lookalike: Entry, digest: Bytes) throws -> Bool {
         try ledger.isShared(lookalike)
-            && !(lookalike.file?.stamp.inode == 0 && lookalike.file?.digest == digest)
+            && !(lookalike.file?.wasNeverSeen == true && lookalike.file?.digest == digest)
     }
 
     /// Whether a note may have been deleted and another made under its name, too fast or unseen to tell from a save.
