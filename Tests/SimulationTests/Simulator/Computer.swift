@@ -26,6 +26,8 @@ final class Computer {
     var hasHook = false
     private(set) var events: [FolderEvent] = []
     private(set) var stepCount = 0
+    /// Follows every I/O step, message and reply, so that two builds can be shown to behave alike.
+    private(set) var conduct = ID.zero
 
     private var troubledMillis: Int64 = -100_000
     private var store: Store?
@@ -85,6 +87,7 @@ final class Computer {
         guard let engine, let effects = try surviving({ try engine.turn(at: now(uptime)) }) else { return [] }
         engine.noteHook(isRunning: false, at: now(uptime))
         for effect in effects {
+            if case .send(let bytes, _, _) = effect { note(bytes) }
             if case .report(let event) = effect {
                 events.append(event)
                 if event.kind == .problem { troubledMillis = uptime }
@@ -137,7 +140,9 @@ final class Computer {
 
     func perform(_ request: JSON, at uptime: Int64) throws -> JSON {
         guard let engine else { throw Violation("\(name) is not running") }
-        return try engine.perform(request, at: now(uptime))
+        let reply = try engine.perform(request, at: now(uptime))
+        note(reply.encoded())
+        return reply
     }
 
     func stop(cuttingPower: Bool, using dice: inout SeededRandom) {
@@ -162,8 +167,13 @@ final class Computer {
         (committedImage, durableImage) = (image, image)
     }
 
+    private func note(_ bytes: Bytes) {
+        if TraceTests.directory != nil { conduct = ID(hashing: conduct.bytes + bytes) }
+    }
+
     private func step(_ call: String) throws {
         guard stoppedBy == nil else { throw Crash() }
+        note(Bytes(call))
         stepCount += 1
         betweenSteps()
         guard let (kind, steps) = mishap else { return }
