@@ -44,16 +44,46 @@ let package = Package(
             dependencies: ["Basics", "COpenSSL", "CSQLite", "CSodium", "Posix", "SyncCore", "TextMerge"]),
         .testTarget(name: "NoteStoreTests", dependencies: ["NoteStore"]),
 
+        .target(name: "FolderAPI", dependencies: ["Basics", "SyncCore", "TextMerge"]),
+        .testTarget(name: "FolderAPITests", dependencies: ["FolderAPI"]),
+
+        .target(
+            name: "FolderHistory",
+            dependencies: ["Basics", "FolderAPI", "NoteStore", "SyncCore", "TextMerge"]),
+        .testTarget(name: "FolderHistoryTests", dependencies: ["FolderHistory"]),
+
+        .target(
+            name: "FolderMirror",
+            dependencies: [
+                "Basics", "FolderAPI", "FolderHistory", "FolderIO", "NoteStore", "Posix", "SyncCore",
+                "TextMerge",
+            ]),
+
+        .target(
+            name: "FolderSync",
+            dependencies: ["Basics", "FolderAPI", "FolderHistory", "NoteStore", "SyncCore", "TextMerge"]),
+
+        .target(
+            name: "FolderEngine",
+            dependencies: [
+                "Basics", "FolderAPI", "FolderHistory", "FolderIO", "FolderMirror", "FolderSync", "NoteStore",
+                "Posix", "SyncCore", "TextMerge",
+            ]),
+
         .target(
             name: "NoteFolderKit",
-            dependencies: ["Basics", "FolderIO", "NoteStore", "PeerLink", "Posix", "SyncCore", "TextMerge"]),
+            dependencies: [
+                "Basics", "FolderAPI", "FolderEngine", "FolderHistory", "FolderIO", "NoteStore", "PeerLink",
+                "Posix", "SyncCore", "TextMerge",
+            ]),
         .testTarget(name: "NoteFolderKitTests", dependencies: ["NoteFolderKit"]),
-        .testTarget(name: "SimulationTests", dependencies: ["NoteFolderKit"]),
+        .testTarget(name: "SimulationTests", dependencies: ["FolderEngine"]),
 
         .executableTarget(
             name: "notefolder",
             dependencies: [
-                "Basics", "NoteFolderKit", "NoteStore", "PeerLink", "Posix", "SyncCore", "TextMerge",
+                "Basics", "FolderAPI", "NoteFolderKit", "NoteStore", "PeerLink", "Posix", "SyncCore",
+                "TextMerge",
             ]),
         .testTarget(name: "CommandLineTests", dependencies: ["notefolder"]),
         .testTarget(name: "EndToEndTests", dependencies: ["Basics", "Posix", "notefolder"]),

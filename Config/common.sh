@@ -1,6 +1,9 @@
 # Shared by the scripts beside it and by .ci/run. The caller sets `root` to the checkout.
 # Everything here prints to standard error, which leaves standard output to notefolder.
 
+# The commit of the last release, which later ones must stay compatible with.
+released_commit=b4aa785ef4a533db513238a76f0fbb36e324642d
+
 say() { printf '%s\n' "$*" >&2; }
 
 fail() {

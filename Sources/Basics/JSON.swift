@@ -15,6 +15,10 @@ package enum JSON: Equatable, Sendable {
     package struct Member: Equatable, Sendable {
         package var key: Bytes
         package var value: JSON
+
+        package init(key: Bytes, value: JSON) {
+            (self.key, self.value) = (key, value)
+        }
     }
 
     package init(_ value: Bool) { self = .bool(value) }
@@ -22,11 +26,6 @@ package enum JSON: Equatable, Sendable {
     package init(_ value: String) { self = .string(Bytes(value)) }
     package init(_ value: Path) { self = .string(value.bytes) }
     package init(_ value: ID) { self.init(value.description) }
-
-    /// One of many objects that share their keys' storage.
-    package init(keys: [Bytes], values: [JSON]) {
-        self = .object(zip(keys, values).map { Member(key: $0, value: $1) })
-    }
 
     /// An RFC 3339 time.
     package static func time(_ wallMillis: Int64) -> JSON {

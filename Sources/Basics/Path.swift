@@ -31,6 +31,9 @@ package struct Path: Hashable, Comparable, Sendable, ExpressibleByStringLiteral,
     }
 
     /// Safe to show to a person; see `printable`.
+    /// The directories above this path, nearest first, without the root.
+    package var ancestors: [Path] { Array(sequence(first: parent) { $0.parent }.prefix { !$0.isRoot }) }
+
     package var description: String { bytes.printable }
 
     package func appending(_ tail: Bytes) -> Path {

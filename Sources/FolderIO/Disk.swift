@@ -161,3 +161,8 @@ package struct DiskSpace: Sendable {
         self.totalBytes = totalBytes
     }
 }
+
+/// The folder is no longer where it was opened.
+package struct FolderGone: Error {
+    package init() {}
+}

@@ -99,8 +99,3 @@ package struct Sidecar: Equatable, Sendable {
             : nil
     }
 }
-
-extension Version {
-    /// The ids of the heads, joined by `+`.
-    package var name: String { heads.map(\.description).joined(separator: "+") }
-}

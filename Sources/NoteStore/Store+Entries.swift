@@ -24,7 +24,7 @@ extension Store {
             let (file, keys) = (entry.file, UnwrittenEntries.Keys(of: entry))
             let values: [Database.Value] = [
                 .init(entry.number), .init(entry.flags.rawValue), .init(file?.stamp.inode),
-                .init(file?.trustedStampHash), .init(entry.isHeld ? file?.stamp.size : nil),
+                .init(file?.trustedStampHash), .init(entry.isHere ? file?.stamp.size : nil),
                 .init(entry.encodedState()), .init(keys.wanted), .init(keys.path), .init(keys.blob),
                 .init(entry.id),
             ]
@@ -199,10 +199,10 @@ extension Store {
 
     private static func entry(_ row: Database.Row) throws -> Entry {
         let entry = Entry(number: row.integer(0), id: try row.id(1))
-        entry.marks = Entry.Flags(rawValue: row.integer(2)).intersection(.marks)
-        entry.wanted = row.path(3)
         do {
-            try entry.decodeState(row.bytes(5), filePath: row.path(4))
+            try entry.decodeState(
+                row.bytes(5), flags: Entry.Flags(rawValue: row.integer(2)), wanted: row.path(3),
+                filePath: row.path(4))
         } catch {
             throw StoreError.damaged("\(error)")
         }

@@ -1,4 +1,5 @@
 import Basics
+import FolderAPI
 import Testing
 
 @testable import notefolder
@@ -66,7 +67,7 @@ struct InvocationTests {
     }
 
     @Test(arguments: [
-        ("visible off", #"{"command": "visible", "action": "off", "on": false}"#),
+        ("visible off", #"{"command": "visible", "on": false}"#),
         ("log n.txt -n 3", #"{"command": "log", "note": "d/n.txt", "limit": 3}"#),
         (
             "show ../n.txt --at 2d",
@@ -79,14 +80,18 @@ struct InvocationTests {
         ),
         (
             "sync --timeout 0.5 --no-discovery",
-            #"{"command": "sync", "discovery": false, "timeoutSeconds": 1}"#
+            #"{"command": "sync", "timeoutSeconds": 1}"#
         ),
-        ("review", #"{"command": "review"}"#), ("review 3FA9", #"{"command": "review", "id": "3fa9"}"#),
+        ("review", #"{"command": "review"}"#), ("review 3FA9", #"{"command": "review"}"#),
+        ("peers address b c:1", #"{"command": "peers", "name": "b", "address": "c:1"}"#),
         (
             "review reverse 3fa9 --keep 2",
             #"{"command": "review", "action": "reverse", "id": "3fa9", "keep": 2}"#
         ),
-        ("accept 1 a b c --guest", #"{"command": "accept", "code": "1 a b c", "guest": true}"#),
+        (
+            "accept 1 a b c --guest",
+            #"{"command": "screened", "request": {"command": "accept", "code": "1 a b c", "guest": true}}"#
+        ),
         ("fetch /notes/p.png", #"{"command": "fetch", "path": "p.png"}"#),
     ])
     func commandLinesBecomeRequests(line: String, request: String) throws {
@@ -94,7 +99,28 @@ struct InvocationTests {
         let clock = LocalClock(nowMillis: 1_000_000_000) { _ in 0 }
         let made = try Invocation(parsing: words(line)).request(
             resolving: { try paths.resolve($0) }, clock: clock)
-        #expect(made.encoded().printable == request)
+        #expect(made?.message.encoded().printable == request)
+    }
+
+    @Test func networkOptionsAreForTheFolderThatIsRunHere() throws {
+        let options = try Invocation(parsing: words("pair --name a --listen 127.0.0.1:1 --no-discovery"))
+            .folderOptions
+        #expect(options.name == Bytes("a") && options.listen == "127.0.0.1:1" && !options.discovery)
+    }
+
+    @Test(arguments: Command.all.map(\.name)) func everyRequestHasAPrinterOrAnAction(name: Command.Name)
+        throws
+    {
+        let example = words(try #require(Command.named(name.rawValue)).example).prefix {
+            ![">", "|"].contains($0.printable)
+        }
+        let request = try Invocation(parsing: Array(example)).request(
+            resolving: { Path($0) }, clock: LocalClock(nowMillis: 0) { _ in 0 })
+        let withActions: [Command.Name] = [
+            .watch, .doctor, .service, .editor, .completions, .manual, .help, .pair, .share, .invite, .accept,
+            .review, .new, .show, .diff,
+        ]
+        #expect((request is any PrintedRequest) != withActions.contains(name))
     }
 
     @Test func notePathsStayInsideTheFolder() throws {

@@ -1,4 +1,5 @@
 import Basics
+import FolderAPI
 import Testing
 
 @testable import notefolder
@@ -25,18 +26,23 @@ final class ReviewTests {
     }
 
     private var review: Review {
-        Review(views: views) { [self] request in
-            guard request["action"] != .null else { return ["items": .array(items)] }
+        Review(views: views) { [self] in
+            try ReviewList(reading: ["items": .array(items)])
+        } settle: { [self] request in
             if refusesToSettle { throw Failure("The disk is full.") }
-            settled.append("\(request["action"].shown) \(request["id"].shown) \(request["keep"].number)")
-            items.removeAll { $0["id"] == request["id"] }
-            return ["id": request["id"], "path": "n.txt", "action": request["action"], "message": "Done."]
+            settled.append("\(request.action) \(request.id.printable) \(request.keep ?? 0)")
+            items.removeAll { $0["id"] == .string(request.id) }
+            return Settlement {
+                ($0.id, $0.path, $0.action, $0.message) = (request.id, "n.txt", request.action, "Done.")
+            }
         }
     }
 
     private func run(_ line: String) throws -> (reply: JSON, lines: [Line]) {
-        try review.carryOut(
-            Invocation(parsing: words(line)).request(resolving: { Path($0) }, clock: views.clock))
+        let invocation = try Invocation(parsing: words(line))
+        let (reply, lines) = try review.carryOut(
+            invocation.request(resolving: { Path($0) }, clock: views.clock), id: invocation.operands.last)
+        return (reply.json, lines)
     }
 
     private func step(answering answers: [String]) throws -> [String] {
@@ -97,7 +103,7 @@ final class ReviewTests {
     @Test func noFieldCanSteerTheTerminal() throws {
         let hostile: JSON = .string([0x1B, 0x5B, 0xFF, 0x0D, 0x07] + Bytes("\u{202E}"))
         for key in ["id", "path", "kind", "time", "why", "accept", "reverse"] { items[0][key] = hostile }
-        (items[0]["authors"], items[0]["texts"]) = ([hostile], [["label": hostile, "text": hostile], .null])
+        (items[0]["authors"], items[0]["texts"]) = ([hostile], [["label": hostile, "text": hostile], [:]])
         let shown = try run("review").lines.plain
         #expect(shown.contains(#"    | \x1b[\xff\x0d\x07\xe2\x80\xae"#))
         #expect(shown.joined().utf8.allSatisfy { (0x20..<0x7F).contains($0) })
@@ -134,8 +140,8 @@ final class ReviewTests {
         }
     }
 
-    @Test func idsAreCompletedWithTheirNotes() {
-        let first = Completer.candidates(inReview: ["items": .array(items)]).first
+    @Test func idsAreCompletedWithTheirNotes() throws {
+        let first = try Completer.candidates(inReview: ReviewList(reading: ["items": .array(items)])).first
         #expect(first == Completion.Candidate(word: Bytes("aaaa00000001"), summary: "n.txt (stale)"))
     }
 }

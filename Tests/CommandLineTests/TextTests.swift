@@ -1,4 +1,5 @@
 import Basics
+import FolderAPI
 import Testing
 
 @testable import notefolder
@@ -33,10 +34,10 @@ struct TextTests {
         #expect(clock.moment(text) == nil)
     }
 
-    @Test func timesAreShownLocally() {
-        #expect(clock.shown("2026-07-01T22:30:05Z") == "2026-07-02 00:30:05")
-        #expect(clock.age("2026-10-25T10:54:30Z") == "5 min ago")
-        #expect(clock.age("2030-01-01T00:00:00Z") == "2030-01-01 01:00:00")
+    @Test func timesAreShownLocally() throws {
+        #expect(try clock.shown(#require(Timestamp(json: "2026-07-01T22:30:05Z"))) == "2026-07-02 00:30:05")
+        #expect(try clock.age(#require(Timestamp(json: "2026-10-25T10:54:30Z"))) == "5 min ago")
+        #expect(try clock.age(#require(Timestamp(json: "2030-01-01T00:00:00Z"))) == "2030-01-01 01:00:00")
     }
 
     @Test func amountsReadNaturally() {

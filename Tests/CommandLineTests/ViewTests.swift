@@ -1,4 +1,5 @@
 import Basics
+import FolderAPI
 import Testing
 
 @testable import notefolder
@@ -6,10 +7,15 @@ import Testing
 struct ViewTests {
     private let views = Views(clock: LocalClock(nowMillis: 60_000) { _ in 0 }, drawsBars: true)
 
-    @Test func statusPutsWhatNeedsAttentionFirst() {
+    @Test func statusPutsWhatNeedsAttentionFirst() throws {
         let status: JSON = [
             "watching": true, "folder": "/n", "name": "a", "notes": 1200, "attachments": 1,
-            "peers": [["name": "b\u{1B}", "id": "0123456789", "connected": false, "detail": "no answer"]],
+            "peers": [
+                [
+                    "name": "b\u{1B}", "id": "0123456789abcdef0123456789abcdef", "connected": false,
+                    "detail": "no answer",
+                ]
+            ],
             "problems": [
                 ["path": "x.txt", "message": "Cannot read it."],
                 ["path": "y.txt", "message": "y.txt has a conflict."],
@@ -38,13 +44,14 @@ struct ViewTests {
             Recent
               n.txt  b  30 s ago
             """
-        #expect(views.status(status).plain.joined(separator: "\n") == expected)
+        #expect(try views.status(Status(reading: status)).plain.joined(separator: "\n") == expected)
     }
 
     @Test func anOfferShowsEachFormThatCanWork() {
         func commands(discovery: Bool, inviting name: Bytes? = nil) -> [String] {
             views.offer(
-                ["code": "1-a-b", "addresses": ["[fd00::1]:7"], "discovery": JSON(discovery)], inviting: name
+                Offer { ($0.code, $0.addresses, $0.usesDiscovery) = ("1-a-b", ["[fd00::1]:7"], discovery) },
+                inviting: name
             )
             .plain.filter { $0.hasPrefix("  ") }
         }
@@ -107,7 +114,7 @@ struct ViewTests {
     }
 
     @Test func anOfferOfOneNoteShowsTheGuestsForm() {
-        let offer: JSON = ["code": "1-a-b", "addresses": ["192.0.2.1:7"], "discovery": true]
+        let offer = Offer { ($0.code, $0.addresses) = ("1-a-b", ["192.0.2.1:7"]) }
         let commands = [nil, Bytes("b")].map {
             views.offer(offer, inviting: $0, toGuest: true).plain.filter { $0.hasPrefix("  ") }
         }
@@ -118,17 +125,17 @@ struct ViewTests {
             ])
     }
 
-    @Test func statusCountsWhatWaitsForReviewAndCalmlyNamesOlderMachines() {
-        var status: JSON = [
+    @Test func statusCountsWhatWaitsForReviewAndCalmlyNamesOlderMachines() throws {
+        var status = try Status(reading: [
             "watching": true, "folder": "/n", "review": 2, "format": 1, "awaited": ["b", "c\u{1B}"],
-        ]
+        ])
         let lines = views.status(status).plain
         #expect(lines[3...5] == ["Needs attention", "  2 items to review: `notefolder review`.", ""])
         #expect(
             lines.last
                 == "b and c\\x1b still run an older notefolder, so format 1 is kept where it is needed. Syncing goes on."
         )
-        (status["review"], status["awaited"]) = (0, [])
+        (status.review, status.awaited) = (0, [])
         #expect(
             views.status(status).plain.dropFirst(2) == [
                 "", "No machine is paired yet. Run `notefolder pair`.",

@@ -1,5 +1,6 @@
 import Basics
-import NoteFolderKit
+import FolderAPI
+import FolderEngine
 import NoteStore
 import SyncCore
 
@@ -34,11 +35,12 @@ final class FuzzedFolder {
         try engine.admit(
             member, terms: engine.terms(sharing: nil, readOnly: false), offered: true, at: folder.now)
         try engine.admit(
-            guest, terms: engine.terms(sharing: JSON(notes[0]), readOnly: false), offered: true,
+            guest, terms: engine.terms(sharing: notes[0], readOnly: false), offered: true,
             at: folder.now)
         let terms = [1] + borrowedShare.bytes + Path(notes[2].name).encoded() + [0]
         try engine.admit(guest, terms: terms, offered: false, at: folder.now)
-        _ = try engine.perform(["command": "title", "note": JSON(notes[1]), "title": "Bee"], at: folder.now)
+        _ = try engine.perform(
+            TitleRequest { ($0.note, $0.title) = (notes[1], Bytes("Bee")) }, at: folder.now)
         try folder.settle()
         return try folder.stop()
     }
@@ -81,7 +83,8 @@ final class FuzzedFolder {
         }
         for request in requests {
             do {
-                _ = try engine.perform(request, at: now).encoded()
+                let reply: any JSONObject = try engine.perform(Requests.read(request), at: now)
+                _ = reply.json.encoded()
             } catch let failure as Failure {
                 try requirePrintable(failure)
             }

@@ -1,4 +1,5 @@
 import Basics
+import FolderAPI
 import Foundation
 import Posix
 import Testing
@@ -59,8 +60,8 @@ import Testing
         let record = ["sh", "-c", #"echo "$3: $4" >> "$0""#, home["shown"].description].map { Bytes($0) }
         let notifier = Notifier(command: record)
         defer { notifier.finish() }
-        func tell(_ kind: FolderEvent.Kind, _ message: String, at millis: Int64) {
-            notifier.add(FolderEvent(kind, message))
+        func tell(_ kind: Event.Kind, _ message: String, at millis: Int64) {
+            notifier.add(Event(kind, message))
             notifier.turn(at: moment(millis))
         }
         tell(.saved, "routine", at: 0)

@@ -31,20 +31,3 @@ func mergeTwoEdits() throws -> Document {
     assert(original == Array("We meet on Monday in the small room.\n".utf8))
     return loaded
 }
-
-// MARK: Example
-/// Runs a folder until a note is saved in it, and returns that note's path.
-func waitForSave(in directory: String, whenReady ready: () -> Void) throws -> [UInt8]? {
-    let options = NoteFolder.Options(name: Array("kiosk".utf8), listen: "127.0.0.1:0", discovery: false)
-    let folder = NoteFolder(path: Array(directory.utf8), options: options)
-    var saved: [UInt8]?
-    try folder.run { event in
-        print(event.message)
-        if event.kind == .scanned { ready() }
-        if event.kind == .saved {
-            saved = event.path
-            folder.stop()
-        }
-    }
-    return saved
-}

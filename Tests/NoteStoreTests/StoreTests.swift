@@ -137,22 +137,22 @@ final class StoreTests {
         let file = try #require(entry.file)
         let signature = Signature(author: entry.id, timeMillis: -1)
         let place = Place(directory: .zero, name: [97])
-        entry.node.apply(
+        store[history: entry].node.apply(
             .createAttachment(place, Blob(size: 1, pieces: [.zero]), signature), record: .zero, heads: .empty)
-        (entry.tie, entry.marks, entry.usedMillis) = (
-            .lent(note: version, share: .empty), [.held, .dropped], 9
-        )
-        entry.intent = Intent(path: "a", temporary: "t", version: version, digest: [1])
-        entry.leftovers = [Leftover(temporary: "u", file: file, successor: nil)]
-        entry.sidecar = SidecarRecord(notePath: "a", stampHash: .max, title: [84])
+        store[history: entry].tie = .lent(note: version, share: .empty)
+        (entry.disk.isLossHeld, entry.disk.isDropped, entry.disk.usedMillis) = (true, true, 9)
+        entry.disk.intent = Intent(path: "a", temporary: "t", version: version, digest: [1])
+        entry.disk.leftovers = [Leftover(temporary: "u", file: file, successor: nil)]
+        entry.disk.sidecar = SidecarRecord(notePath: "a", stampHash: .max, title: [84])
         try store.save(entry)
         let read = try #require(try store.entry(entry.number))
         #expect(
             read.node == entry.node && read.file == file && read.tie == entry.tie && read.flags == entry.flags
         )
         #expect(
-            read.intent == entry.intent && read.leftovers == entry.leftovers && read.sidecar == entry.sidecar)
-        #expect(read.wanted == entry.wanted && read.usedMillis == 9)
+            read.disk.intent == entry.disk.intent && read.disk.leftovers == entry.disk.leftovers
+                && read.disk.sidecar == entry.disk.sidecar)
+        #expect(read.wanted == entry.wanted && read.disk.usedMillis == 9)
         #expect(try store.entries(marked: .held) == [entry.number] && store.entries(marked: .unsettled) == [])
     }
 
@@ -229,8 +229,8 @@ extension Store {
         let entry = try makeEntry(id: ID(hashing: path.bytes))
         var stamp = FileStamp()
         (stamp.size, stamp.inode, stamp.modifiedNanos, stamp.changedNanos) = (3, .max, .min, .max)
-        entry.wanted = path
-        entry.file = FileRecord(
+        entry.history.wanted = path
+        entry.disk.file = FileRecord(
             path: path, stamp: stamp, digest: sha256([]), version: Version([ChangeID(entry.id)]), watch: .max)
         try save(entry)
         return entry

@@ -1,5 +1,6 @@
 import Basics
-import NoteFolderKit
+import FolderAPI
+import FolderEngine
 import Testing
 
 /// Stops a machine at every I/O step of one operation in turn.

@@ -1,5 +1,6 @@
 import Basics
-import NoteFolderKit
+import FolderAPI
+import FolderEngine
 import SyncCore
 
 /// A few simulated machines for a scripted story. Each step runs until all is quiet.

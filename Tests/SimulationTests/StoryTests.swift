@@ -1,5 +1,6 @@
 import Basics
-import NoteFolderKit
+import FolderAPI
+import FolderEngine
 import Testing
 
 private let trip = "Trip\nBook the train.\nPack two jumpers.\nWater the plants.\n"
@@ -244,7 +245,10 @@ private let byBus = "Trip\nBook the bus.\nPack two jumpers.\nWater the plants.\n
 
     @Test func aNoteThatLeavesAnExcludedFolderArrives() throws {
         let scene = try Scene(["w/n.txt": trip])
-        try scene.step { scene.b.engine?.settings.excluded = ["w"] }
+        try scene.step {
+            scene.b.settings.excluded = ["w"]
+            scene.b.engine?.adopt(scene.b.settings)
+        }
         try scene.write(byBus, to: "w/n.txt", on: scene.a)
         #expect(scene.texts(on: scene.b) == ["w/n.txt": trip])
         try scene.move("w", to: "v", on: scene.a)

@@ -21,7 +21,8 @@ package final class ControlServer {
         }
     }
 
-    package static let requestBytes: Int = 1 << 20
+    /// Room for the largest note, however it is escaped.
+    package static let requestBytes: Int = 128 << 20
     package static let clientLimit: Int = 256
 
     package var onMessage: (Client, Bytes) -> Void = { _, _ in }

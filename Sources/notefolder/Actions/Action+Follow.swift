@@ -1,14 +1,14 @@
 import Basics
+import FolderAPI
 import Glibc
 import Posix
 
 extension Action {
     /// `status --follow`. It draws on the ordinary screen and changes no mode of the terminal, so that there
     /// is nothing to put back, however it ends.
-    func followStatus() throws {
+    func follow(_ request: StatusRequest, in place: Place) throws {
         for number in [SIGINT, SIGTERM] { signal(number) { _ in _exit(0) } }
-        let place = try locate()
-        let request = try request(in: place)
+
         let redraws = console.isInteractive && !wantsJSON
         var lastReply = try place.perform(request)
         if redraws {
@@ -29,7 +29,7 @@ extension Action {
     }
 
     /// A failure is shown and outlasted, since `watch` may only be restarting.
-    private func frame(of reply: Result<JSON, any Error>) -> Bytes {
+    private func frame(of reply: Result<Status, any Error>) -> Bytes {
         let size = Terminal.output.size ?? (80, 24)
         let lines: [Line] =
             switch reply {

@@ -1,4 +1,5 @@
 import Basics
+import FolderAPI
 import Posix
 
 extension Action {
@@ -14,28 +15,45 @@ extension Action {
                 "--read-only needs a NOTE: a whole folder is always shared for editing.", in: command)
         }
         let place = try locate()
-        var request = try request(in: place)
-        if command.name == .accept && request["code"] == .null {
-            request["code"] = JSON(try askForCode(in: place, for: command))
+        let canAsk = Terminal.input.isTerminal && !invocation.has(.yes)
+        switch try request(in: place) {
+        case let request as PairRequest: try offer(request, in: place)
+        case let request as ShareRequest: try offer(request, of: request.note, in: place)
+        case let request as InviteRequest: try offer(request, of: request.note, to: request.name, in: place)
+        case var request as JoinRequest:
+            request.canAsk = canAsk
+            if !wantsJSON { console.progress("Pairing…") }
+            try join(request, in: place)
+        case var request as AcceptRequest:
+            if request.code.isEmpty { request.code = try askForCode(in: place, for: command) }
+            request.canAsk = canAsk
+            try join(request, in: place)
+        default: preconditionFailure("not a command that pairs")
         }
-        if request["code"] != .null && Terminal.input.isTerminal && !invocation.has(.yes) {
-            request["canAsk"] = true
+    }
+
+    private func offer<Asked: Request>(
+        _ request: Asked, of note: Path? = nil, to invitee: Bytes? = nil, in place: Place
+    ) throws
+    where Asked.Reply == Pairing, Asked.Interim == Offer {
+        let reply = try place.perform(request) { offer in
+            try? report(offer, as: console.views.offer(offer, inviting: invitee, toGuest: note != nil))
         }
-        if isJoining && !wantsJSON { console.progress("Pairing…") }
-        let reply = try place.perform(request) {
-            ["y", "yes"].contains(console.readAnswer()?.lowercased())
-        } interim: { offer in
-            if offer["question"] != .null { return askToMerge(place.folder, with: offer["name"].shown) }
-            try? report(
-                offer,
-                as: console.views.offer(
-                    offer, inviting: request["name"].bytes, toGuest: request["note"] != .null))
-        }
-        let nextStep: Line =
-            "To start syncing, run: notefolder watch \(place.folder.bytes.shellWord)"
-        try report(
-            reply,
-            as: console.views.reply(reply, to: request) + (reply["watching"] == false ? [nextStep] : []))
+        try report(reply, sharing: note, in: place)
+    }
+
+    private func join<Asked: Request>(_ request: Asked, in place: Place) throws
+    where Asked.Reply == Pairing, Asked.Interim == Question {
+        let reply = try place.client.perform(
+            request, agrees: { ["y", "yes"].contains(console.readAnswer()?.lowercased()) },
+            interim: { askToMerge(place.folder, with: $0.name.printable) })
+        try report(reply, sharing: nil, in: place)
+    }
+
+    private func report(_ reply: Pairing, sharing note: Path?, in place: Place) throws {
+        let nextStep: Line = "To start syncing, run: notefolder watch \(place.folder.bytes.shellWord)"
+        let lines = console.views.paired(reply, sharing: note, readOnly: invocation.has(.readOnly))
+        try report(reply, as: lines + (reply.isWatching ? [] : [nextStep]))
     }
 
     private func askToMerge(_ folder: Path, with name: String) {
@@ -45,13 +63,13 @@ extension Action {
     }
 
     private func askForCode(in place: Place, for command: Command) throws -> String {
-        let invitations = try place.perform(["command": "status"])["invitations"].items
+        let invitations = try place.perform(StatusRequest()).invitations
         guard !invitations.isEmpty else {
             throw Failure(
                 "No invitation is waiting. With `notefolder watch` running here, have the other machine run "
                     + "`notefolder invite`.")
         }
-        let senders = Wording.list(invitations.map { $0["name"].shown })
+        let senders = Wording.list(invitations.map(\.name.printable))
         guard let code = try console.ask("The code shown on \(senders):"), !code.isEmpty else {
             throw UsageError("`accept` needs the CODE that is shown on \(senders).", in: command)
         }

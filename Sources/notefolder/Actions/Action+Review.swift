@@ -1,4 +1,5 @@
 import Basics
+import FolderAPI
 import Posix
 
 extension Action {
@@ -16,14 +17,16 @@ extension Action {
                     + "`notefolder review reverse ID`.")
         }
         let place = try locate()
-        let review = Review(views: console.views) { try place.perform($0) }
+        let review = Review(
+            views: console.views, list: { try place.perform(ReviewRequest()) },
+            settle: { try place.perform($0) })
         if invocation.has(.step) {
             return try review.step(show: console.print) { question in
                 try console.pose(question)
                 return console.readAnswer()
             }
         }
-        let (reply, lines) = try review.carryOut(request(in: place))
-        try report(reply, as: lines)
+        let (reply, lines) = try review.carryOut(request(in: place), id: invocation.operands.last)
+        try report(reply.json, as: lines)
     }
 }

@@ -1,4 +1,5 @@
 import Basics
+import FolderAPI
 import Posix
 
 extension Action {
@@ -44,7 +45,7 @@ extension Action {
         }
         let text = unit.text(
             program: try ThisProcess.executable(), options: options, environment: environment)
-        let wasWatching = (try? locate().perform(["command": "status"]))?["watching"] == true
+        let wasWatching = (try? locate().perform(StatusRequest()))?.isWatching == true
         let isNew = try Files.info(file) == nil
         try Files.makeDirectories(link.parent)
         try Files.write(Bytes(text), to: file)
@@ -64,7 +65,8 @@ extension Action {
         }
         lines.append("To read its log:  journalctl --user -u \(unit.name)")
         lines.append("To keep it running while you are logged out:  loginctl enable-linger")
-        try report(["unit": JSON(unit.name), "path": JSON(file), "started": JSON(started)], as: lines)
+        try report(
+            ["unit": JSON(unit.name), "path": JSON(file), "started": JSON(started)] as JSON, as: lines)
     }
 
     private func uninstall(_ unit: ServiceUnit, at file: Path, linkedFrom link: Path, isElsewhere: Bool)
@@ -80,7 +82,7 @@ extension Action {
         let isGone = stopped && systemctl("daemon-reload")
         let leftover: [Line] = isGone ? [] : ["If it is still running: systemctl --user stop \(unit.name)"]
         try report(
-            ["unit": JSON(unit.name), "path": JSON(file), "stopped": JSON(stopped)],
+            ["unit": JSON(unit.name), "path": JSON(file), "stopped": JSON(stopped)] as JSON,
             as: ["Removed \(file). The notes and their history are untouched."] + leftover)
     }
 

@@ -10,13 +10,11 @@ extension Action {
             throw UsageError(
                 "DIR and --folder name different folders. Give just one.", in: invocation.command)
         }
-        let options = NoteFolder.Options(
-            name: invocation[.name], listen: invocation[.listen]?.printable,
-            discovery: !invocation.has(.noDiscovery))
-        let folder = NoteFolder(path: place.folder.bytes, options: options)
+
+        let folder = NoteFolder(path: place.folder.bytes, options: invocation.folderOptions)
         folder.stopOnSignals()
         var log = EventLog(console: console, asJSON: wantsJSON)
         defer { try? console.write([], timeoutMillis: 0) }
-        try folder.run { log.add($0) }
+        try folder.run(onStart: {}, onEvent: { log.add($0) })
     }
 }

@@ -1,4 +1,5 @@
 import Basics
+import FolderAPI
 import Posix
 
 /// Carries out one command line.
@@ -13,7 +14,7 @@ struct Action {
 
     func run() throws {
         if invocation.has(.version) {
-            return try report(["version": JSON(Help.version)], as: ["notefolder \(Help.version)"])
+            return try report(["version": JSON(Help.version)] as JSON, as: ["notefolder \(Help.version)"])
         }
         guard let command = invocation.command, !invocation.has(.help) else {
             return try help(invocation.command)
@@ -26,26 +27,25 @@ struct Action {
         case .watch: try watch()
         case .doctor: try doctor()
         case .service: try service()
-        case .status where invocation.has(.follow): try followStatus()
+
         case .pair, .share, .invite, .accept: try pair(command)
-        case .purge: try purge()
+
         case .review: try review(command)
-        case .show, .diff: try printVersions(command)
-        default: try performAndReport(command)
+        default: try ask(in: locate())
         }
     }
 
     /// Prints a reply as JSON or as lines, whichever was asked for.
-    func report(_ reply: JSON, as lines: @autoclosure () -> [Line]) throws {
-        if wantsJSON { try console.print(json: reply) } else { try console.print(lines()) }
+    func report(_ reply: some JSONValue, as lines: @autoclosure () -> [Line]) throws {
+        if wantsJSON { try console.print(json: reply.json) } else { try console.print(lines()) }
     }
 
     func locate() throws -> Place {
-        try Place(invocation[.folder], onNotice: console.remark)
+        try Place(invocation[.folder], options: invocation.folderOptions, onNotice: console.remark)
     }
 
     /// The request that the command line stands for.
-    func request(in place: Place) throws -> JSON {
+    func request(in place: Place) throws -> (any Request)? {
         try invocation.request(resolving: place.note, clock: console.views.clock)
     }
 
@@ -59,52 +59,66 @@ struct Action {
             command.map { Help.page(of: $0, columns: columns) } ?? Help.overview(columns: columns))
     }
 
-    private func performAndReport(_ command: Command) throws {
-        let place = try locate()
-        var request = try request(in: place)
-        if command.name == .new { request["directory"] = JSON(place.directory) }
-        var reply = try place.perform(request) { status in
-            guard !wantsJSON else { return }
-            let transfer = status["transfers"].items.first.map(console.views.transfer)
+    /// Most requests are sent, and their replies printed. The others are named here.
+    private func ask(in place: Place) throws {
+        switch try request(in: place) {
+        case let request as StatusRequest where invocation.has(.follow): try follow(request, in: place)
+        case let request as NewRequest: try new(request, in: place)
+        case let request as PurgeRequest: try purge(request, in: place)
+        case let request as ShowRequest:
+            let reply = try place.perform(request)
+            if wantsJSON { try console.print(json: reply.json) } else { try console.write(reply.content) }
+        case let request as DiffRequest: try print(place.perform(request))
+        case let request as LogRequest:
+            if try performAndReport(request, in: place).hasMore, request.limit == nil, !wantsJSON {
+                console.complain("These are only the newest versions. --limit N shows more.")
+            }
+        case let request as any PrintedRequest: try performAndReport(request, in: place)
+        default: preconditionFailure("a command has neither an action nor a printer")
+        }
+    }
+
+    @discardableResult
+    private func performAndReport<Asked: PrintedRequest>(_ request: Asked, in place: Place) throws
+        -> Asked.Reply
+    {
+        let reply = try place.perform(request) { interim in
+            guard !wantsJSON, let status = interim as? Status else { return }
+            let transfer = status.transfers.first.map(console.views.transfer)
             console.progress(transfer.flatMap { Line.table([$0]).first } ?? "Syncing…")
         }
-        // The path of a new note is for handing to an editor, from where the person stands.
-        if command.name == .new && !wantsJSON {
-            reply["path"] = JSON(place.reachable(Path(reply["path"].bytes ?? [])))
-        }
-        try report(reply, as: console.views.reply(reply, to: request))
-        if reply["more"].isTrue && !invocation.has(.limit) && !wantsJSON {
-            console.complain("These are only the newest versions. --limit N shows more.")
-        }
+        try report(reply, as: request.lines(for: reply, using: console.views))
+        return reply
     }
 
-    private func printVersions(_ command: Command) throws {
-        let place = try locate()
-        let reply = try place.perform(request(in: place))
-        if wantsJSON { return try console.print(json: reply) }
-        if command.name == .show { return try console.write(reply["content"].bytes ?? []) }
-        if Terminal.output.isTerminal || invocation.has(.words) {
-            return try console.print(console.views.diff(reply, inColor: console.usesColor))
-        }
-        let (old, new) = (reply["old"].bytes ?? [], reply["new"].bytes ?? [])
-        try console.write(UnifiedDiff.text(from: old, to: new, path: reply["path"].bytes ?? []))
+    private func new(_ request: NewRequest, in place: Place) throws {
+        var request = request
+        request.directory = place.directory
+        let reply = try place.perform(request)
+        // The path is for handing to an editor, from where the person stands.
+        try report(reply, as: [Line(path: place.reachable(reply.path))])
     }
 
-    private func purge() throws {
-        let place = try locate()
-        let request = try request(in: place)
+    private func print(_ difference: Difference) throws {
+        guard wantsJSON || Terminal.output.isTerminal || invocation.has(.words) else {
+            return try console.write(
+                UnifiedDiff.text(from: difference.old, to: difference.new, path: difference.path.bytes))
+        }
+        try report(difference, as: console.views.diff(difference, inColor: console.usesColor))
+    }
+
+    private func purge(_ request: PurgeRequest, in place: Place) throws {
         if !invocation.has(.yes) {
             var check = request
-            check["check"] = true
+            check.isDryRun = true
             let found = try place.perform(check)
-            let loss = "\(found["path"].shown) and its \(counted(found["versions"].number, "version"))"
+            let loss = "\(found.path) and its \(counted(found.versions, "version"))"
             guard let answer = try console.ask("Erase \(loss) on every machine, for good? [y/N]") else {
                 throw Failure(
                     "This would erase \(loss) on every machine, for good. Add --yes if you mean it.")
             }
             guard ["y", "yes"].contains(answer.lowercased()) else { throw Failure("Nothing was erased.") }
         }
-        let reply = try place.perform(request)
-        try report(reply, as: console.views.reply(reply, to: request))
+        try performAndReport(request, in: place)
     }
 }

@@ -1,4 +1,5 @@
 import Basics
+import FolderAPI
 
 /// Answers the completion scripts.
 enum Completer {
@@ -22,50 +23,52 @@ enum Completer {
         }
     }
 
-    static func candidates(inReview reply: JSON) -> [Completion.Candidate] {
-        reply["items"].items.map {
+    static func candidates(inReview reply: ReviewList) -> [Completion.Candidate] {
+        reply.items.map {
             Completion.Candidate(
-                word: $0["id"].bytes ?? [], summary: "\($0["path"].shown) (\($0["kind"].shown))")
+                word: $0.id, summary: "\($0.path) (\($0.kind.rawValue))")
         }
     }
 
     private static func lookUp(_ kind: ValueKind, _ invocation: Invocation) -> [Completion.Candidate] {
         guard let place = try? Place(invocation[.folder]) else { return [] }
-        func ask(_ request: JSON) -> JSON { (try? place.perform(request)) ?? .null }
-        func paths(_ entries: [JSON]) -> [Completion.Candidate] {
-            Set(entries.compactMap { $0["path"].bytes }.map { place.paths.typed(Path($0)) }).sorted()
+        func ask<Asked: Request>(_ request: Asked) -> Asked.Reply {
+            (try? place.perform(request)) ?? Asked.Reply()
+        }
+        func paths(_ paths: [Path]) -> [Completion.Candidate] {
+            Set(paths.map(place.paths.typed)).sorted()
                 .map {
                     Completion.Candidate(
                         word: $0.bytes.first == UInt8(ascii: "-") ? Bytes("./") + $0.bytes : $0.bytes)
                 }
         }
         /// A name that two machines have is of no use, so `other` stands in.
-        func machines(_ entries: [JSON], other: (JSON) -> String) -> [Completion.Candidate] {
+        func machines(_ entries: [(name: Bytes, other: String)]) -> [Completion.Candidate] {
             entries.map { machine in
-                let isShared = entries.count { $0["name"] == machine["name"] } > 1
+                let isShared = entries.count { $0.name == machine.name } > 1
                 return isShared
-                    ? Completion.Candidate(word: Bytes(other(machine)), summary: machine["name"].shown)
-                    : Completion.Candidate(word: machine["name"].bytes ?? [])
+                    ? Completion.Candidate(word: Bytes(machine.other), summary: machine.name.printable)
+                    : Completion.Candidate(word: machine.name)
             }
         }
         switch kind {
-        case .note: return paths(ask(["command": "list"])["notes"].items)
+        case .note: return paths(ask(ListRequest()).notes.map(\.path))
         case .noteOrDeleted:
-            return paths(ask(["command": "list"])["notes"].items + ask(["command": "trash"])["notes"].items)
+            return paths(ask(ListRequest()).notes.map(\.path) + ask(TrashRequest()).notes.map(\.path))
         case .attachment:
-            return paths(ask(["command": "list"])["attachments"].items.filter { !$0["held"].isTrue })
-        case .peer: return machines(ask(["command": "status"])["peers"].items) { $0["id"].shortID }
+            return paths(ask(ListRequest()).attachments.filter { !$0.isHere }.map(\.path))
+        case .peer: return machines(ask(StatusRequest()).peers.map { ($0.name, $0.id.shortID) })
         case .nearbyMachine:
             // A key press should not be what puts this machine on the network.
-            guard ask(["command": "status"])["watching"].isTrue else { return [] }
-            return machines(ask(["command": "nearby"])["machines"].items) { $0["address"].shown }
-        case .reviewItem: return candidates(inReview: ask(["command": "review"]))
+            guard ask(StatusRequest()).isWatching else { return [] }
+            return machines(ask(NearbyRequest()).machines.map { ($0.name, Bytes($0.address).printable) })
+        case .reviewItem: return candidates(inReview: ask(ReviewRequest()))
         case .version:
             guard let note = invocation.operand(0).flatMap({ try? place.note($0) }) else { return [] }
             let clock = Console().views.clock
-            return ask(["command": "log", "note": JSON(note), "limit": 30])["versions"].items.map {
+            return ask(LogRequest { ($0.note, $0.limit) = (note, 30) }).versions.map {
                 Completion.Candidate(
-                    word: Bytes($0["id"].shortID), summary: "\(clock.shown($0["time"])) \($0["author"].shown)"
+                    word: Bytes($0.id.shortID), summary: "\(clock.shown($0.time)) \($0.author.printable)"
                 )
             }
         default: return []

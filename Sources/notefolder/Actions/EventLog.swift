@@ -1,5 +1,5 @@
 import Basics
-import NoteFolderKit
+import FolderAPI
 import Posix
 
 /// Prints a line for each event of `watch`. Syncing never waits long for the reader: lines that cannot be
@@ -17,17 +17,17 @@ struct EventLog {
         (self.console, self.asJSON) = (console, asJSON)
     }
 
-    mutating func add(_ event: FolderEvent) {
+    mutating func add(_ event: Event) {
         if event.kind == .progress {
             if console.isInteractive && !asJSON { return console.progress(Line(event.message, .faint)) }
             let now = Now.current().uptimeMillis
             if let lastProgressMillis, now - lastProgressMillis < 5000 { return }
             lastProgressMillis = now
         }
-        var bytes = line(event.kind, event.message, path: event.path)
+        var bytes = line(event)
         if missed > 0 {
             bytes =
-                line(.notice, "\(counted(missed, "line")) went unprinted, as nothing read them.")
+                line(Event(.notice, "\(counted(missed, "line")) went unprinted, as nothing read them."))
                 + bytes
         }
         do {
@@ -38,19 +38,12 @@ struct EventLog {
         }
     }
 
-    private func line(_ kind: FolderEvent.Kind, _ message: String, path: Bytes? = nil) -> Bytes {
-        let clock = console.views.clock
-        if asJSON {
-            let object: JSON = [
-                "time": .time(clock.nowMillis), "kind": JSON(kind.description),
-                "path": path.map { .string($0) } ?? .null,
-                "message": JSON(message),
-            ]
-            return object.encoded() + [0x0A]
-        }
+    private func line(_ event: Event) -> Bytes {
+        let (clock, kind) = (console.views.clock, event.kind)
+        if asJSON { return event.logged(at: Timestamp(wallMillis: clock.nowMillis)).encoded() + [0x0A] }
         let needsAttention = [.problem, .conflict, .review, .overruled, .deletionsHeld].contains(kind)
         let lead: Line = isJournal ? (needsAttention ? "<4>" : "<6>") : Line(clock.timeOfDay, .faint) + " "
         let ink: Ink = kind == .problem ? .red : needsAttention ? .yellow : .plain
-        return console.bytes(of: [lead + Line(message, ink)])
+        return console.bytes(of: [lead + Line(event.message, ink)])
     }
 }

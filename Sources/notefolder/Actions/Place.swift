@@ -1,4 +1,5 @@
 import Basics
+import FolderAPI
 import NoteFolderKit
 import Posix
 
@@ -6,9 +7,9 @@ import Posix
 struct Place {
     let home: FolderHome
     let paths: NotePaths
+    let client: FolderClient
     /// A directory that was removed under the shell is inside no folder.
     private let currentDirectory: Path = (try? ThisProcess.currentDirectory()) ?? "/"
-    private let onNotice: (String) -> Void
 
     var folder: Path { home.path }
 
@@ -16,11 +17,14 @@ struct Place {
     var directory: Path { paths.base.relative(to: folder) ?? .root }
 
     /// - Parameter onNotice: Takes what the folder has to say apart from its replies.
-    init(_ named: Bytes?, onNotice: @escaping (String) -> Void = { _ in }) throws {
+    init(
+        _ named: Bytes?, options: NoteFolder.Options = NoteFolder.Options(),
+        onNotice: @escaping (String) -> Void = { _ in }
+    ) throws {
         home = try FolderHome.locate(
             explicit: named.map(Place.expandingTilde), currentDirectory: currentDirectory)
         paths = NotePaths(folder: home.path, currentDirectory: currentDirectory)
-        self.onNotice = onNotice
+        client = FolderClient(folder: home.path, options: options, notice: onNotice)
     }
 
     /// The path within the folder of what the person typed.
@@ -33,13 +37,10 @@ struct Place {
         folder.contains(currentDirectory) ? paths.typed(path) : folder.appending(path)
     }
 
-    func perform(_ request: JSON, interim: (JSON) -> Void = { _ in }) throws -> JSON {
-        try FolderCommands.perform(request, in: folder, notice: onNotice, interim: interim)
-    }
-
-    /// For a request that may lead to a question.
-    func perform(_ request: JSON, agrees: () -> Bool, interim: (JSON) -> Void) throws -> JSON {
-        try FolderCommands.perform(request, in: folder, notice: onNotice, agrees: agrees, interim: interim)
+    func perform<Asked: Request>(_ request: Asked, interim: (Asked.Interim) -> Void = { _ in }) throws
+        -> Asked.Reply
+    {
+        try client.perform(request, interim: interim)
     }
 
     /// Shells leave the tilde alone in `--folder=~/Notes`, and in words that are being completed.

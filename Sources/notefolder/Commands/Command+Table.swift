@@ -68,7 +68,7 @@ extension Command {
             .peers,
             [
                 Operand.choice("address"), Operand("NAME", .peer),
-                Operand("HOST:PORT", .address, key: "address"),
+                Operand("HOST:PORT", .address),
             ].map(\.optional),
             summary: "List paired machines, or say where one is",
             details: "An address is needed only where discovery does not reach, as over a VPN. HOST may be a "

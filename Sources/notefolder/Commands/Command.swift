@@ -61,18 +61,17 @@ enum ValueKind: Equatable, Sendable {
 struct Operand: Sendable {
     let label: String
     let kind: ValueKind
-    /// Its name in a request to the folder.
-    let key: String
+
     var isRequired: Bool = true
 
-    init(_ label: String, _ kind: ValueKind = .text, key: String? = nil) {
-        (self.label, self.kind, self.key) = (label, kind, key ?? label.lowercased())
+    init(_ label: String, _ kind: ValueKind = .text) {
+        (self.label, self.kind) = (label, kind)
     }
 
     static let note: Operand = Operand("NOTE", .note)
 
     static func choice(_ words: String...) -> Operand {
-        Operand(words.joined(separator: "|"), .choice(words), key: "action")
+        Operand(words.joined(separator: "|"), .choice(words))
     }
 
     var optional: Operand {

@@ -1,35 +1,76 @@
 import Basics
+import FolderAPI
+import NoteFolderKit
 
 extension Invocation {
-    /// What to ask of the folder. `resolve` turns a typed path into one within the folder.
-    func request(resolving resolve: (Bytes) throws -> Path, clock: LocalClock) throws -> JSON {
-        guard let command else { return .null }
-        var request: JSON = ["command": JSON(command.name.rawValue)]
-        for (word, operand) in zip(operands, roles) {
-            let isPath = [.note, .noteOrDeleted, .attachment].contains(operand.kind)
-            request[operand.key] = isPath ? JSON(try resolve(word)) : .string(word)
+    /// How to use the network, where the folder is run by this process.
+    var folderOptions: NoteFolder.Options {
+        NoteFolder.Options(name: self[.name], listen: self[.listen]?.printable, discovery: !has(.noDiscovery))
+    }
+
+    /// What to ask of the folder. Nil for a command that asks nothing of it.
+    /// - Parameter resolve: Turns a typed path into one within the folder.
+    func request(resolving resolve: (Bytes) throws -> Path, clock: LocalClock) throws -> (any Request)? {
+        let first = operand(0) ?? []
+        let at = VersionChoice(typed: self[.at], wallMillis: self[.at].flatMap { clock.moment($0.printable) })
+        let code = String(decoding: first, as: UTF8.self)
+        return switch command?.name {
+        case .status: StatusRequest { $0.explainsUnsynced = has(.why) }
+        case .sync:
+            SyncRequest {
+                $0.timeoutSeconds = self[.timeout].flatMap { Double($0.printable) }.map {
+                    Int($0.rounded(.up))
+                }
+            }
+        case .pause: PauseRequest()
+        case .resume: ResumeRequest()
+        case .pair where operands.isEmpty: PairRequest { $0.machineName = self[.name] }
+        case .pair:
+            JoinRequest {
+                ($0.code, $0.address) = (code, self[.address]?.printable)
+                ($0.machineName, $0.isGuestOnly) = (self[.name], has(.guest))
+            }
+        case .share: try ShareRequest { ($0.note, $0.isReadOnly) = (try resolve(first), has(.readOnly)) }
+        case .invite:
+            try InviteRequest {
+                ($0.name, $0.note, $0.isReadOnly) = (first, try operand(1).map(resolve), has(.readOnly))
+            }
+        case .accept: AcceptRequest { ($0.code, $0.isGuestOnly) = (code, has(.guest)) }
+        case .decline: DeclineRequest()
+        case .nearby: NearbyRequest()
+        case .visible: VisibleRequest { $0.isOn = first == Bytes("on") }
+        case .peers where operands.isEmpty: PeersRequest()
+        case .peers:
+            AddressRequest { ($0.name, $0.address) = (operand(1) ?? [], operand(2)?.printable ?? "") }
+        case .unpair: UnpairRequest { $0.name = first }
+        case .list: ListRequest()
+        case .new: NewRequest { $0.title = first }
+        case .title: try TitleRequest { ($0.note, $0.title) = (try resolve(first), operand(1)) }
+        case .review where operands.count < 2: ReviewRequest()
+        case .review:
+            SettleRequest {
+                $0.action = first == Bytes("reverse") ? .reverse : .accept
+                ($0.id, $0.keep) = (operand(1)?.asciiLowercased ?? [], number(.keep))
+            }
+        case .conflicts: ConflictsRequest()
+        case .trash: TrashRequest()
+        case .purge: try PurgeRequest { $0.note = try resolve(first) }
+        case .deletions: DeletionsRequest { $0.action = first == Bytes("apply") ? .apply : .undo }
+        case .log: try LogRequest { ($0.note, $0.limit) = (try operand(0).map(resolve), number(.limit)) }
+        case .show: try ShowRequest { ($0.note, $0.at) = (try resolve(first), at) }
+        case .diff: try DiffRequest { ($0.note, $0.at) = (try resolve(first), at) }
+        case .blame: try BlameRequest { $0.note = try resolve(first) }
+        case .restore: try RestoreRequest { ($0.note, $0.at) = (try resolve(first), at) }
+        case .undo: try UndoRequest { ($0.note, $0.at) = (try resolve(first), at) }
+        case .members: try MembersRequest { $0.note = try resolve(first) }
+        case .unshare: try UnshareRequest { ($0.note, $0.name) = (try resolve(first), operand(1) ?? []) }
+        case .storage: StorageRequest { $0.trims = has(.trim) }
+        case .fetch: try FetchRequest { $0.path = try resolve(first) }
+        case .watch, .doctor, .service, .editor, .completions, .manual, .help, nil: nil
         }
-        if let id = request["id"].bytes { request["id"] = .string(id.asciiLowercased) }
-        if command.name == .visible { request["on"] = JSON(request["action"] == "on") }
-        for (option, key) in [
-            (Option.at, "at"), (.address, "address"), (.listen, "listen"), (.name, "machineName"),
-        ] {
-            if let word = self[option] { request[key] = .string(word) }
-        }
-        for (option, key) in [
-            (Option.why, "why"), (.readOnly, "readOnly"), (.trim, "trim"), (.guest, "guest"),
-        ] where has(option) {
-            request[key] = true
-        }
-        if has(.noDiscovery) { request["discovery"] = false }
-        if let moment = self[.at].flatMap({ clock.moment($0.printable) }) {
-            request["atMillis"] = JSON(Int(moment))
-        }
-        if let limit = self[.limit].flatMap({ Int($0.printable) }) { request["limit"] = JSON(limit) }
-        if let keep = self[.keep].flatMap({ Int($0.printable) }) { request["keep"] = JSON(keep) }
-        if let seconds = self[.timeout].flatMap({ Double($0.printable) }) {
-            request["timeoutSeconds"] = JSON(Int(seconds.rounded(.up)))
-        }
-        return request
+    }
+
+    private func number(_ option: Option) -> Int? {
+        self[option].flatMap { Int($0.printable) }
     }
 }

@@ -1,4 +1,5 @@
 import Basics
+import FolderAPI
 import Glibc
 import Posix
 import SyncCore
@@ -32,7 +33,7 @@ extension Doctor {
                     mend: Finding.raising("max_user_instances", to: 1024))
             ]
         }
-        let isPolling = status["problems"].items.contains { $0["message"].shown.contains("max_user_watches") }
+        let isPolling = status.problems.contains { $0.message.contains("max_user_watches") }
         return [.watches(needed: needed, limit: limit, areUsedUp: isPolling)]
     }
 

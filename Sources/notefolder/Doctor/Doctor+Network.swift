@@ -1,4 +1,5 @@
 import Basics
+import FolderAPI
 import PeerLink
 import Posix
 
@@ -9,7 +10,7 @@ extension Doctor {
 
     func port() throws -> [Finding] {
         let usual = (try? home.settings())?.port ?? Network.defaultPort
-        let port = status["port"].integer.flatMap(UInt16.init(exactly:)) ?? chosenAddress?.port ?? usual
+        let port = status.port.flatMap(UInt16.init(exactly:)) ?? chosenAddress?.port ?? usual
         let address = Address(host: chosenAddress?.host ?? "0.0.0.0", port: port)
         guard let target = Doctor.resolve(address).first else {
             return [
@@ -70,7 +71,7 @@ extension Doctor {
             return [.failed("Cannot use UDP port 5353: \(error.reason).", mend: remedy)]
         }
         guard isSafeToOpen else { return [.ok("UDP port 5353 can be used.")] }
-        let machines = try place.perform(["command": "nearby"])["machines"].items
+        let machines = try place.perform(NearbyRequest()).machines
         guard machines.isEmpty else { return [.ok("\(counted(machines.count, "machine")) answered.")] }
         let remedy =
             "If one runs `watch` on this network, let UDP port 5353 through both firewalls. " + byAddress
@@ -81,20 +82,20 @@ extension Doctor {
         guard isSafeToOpen else {
             return home.isSetUp ? [.skipped("Mend what failed above first.")] : notSetUp
         }
-        let peers = try place.perform(["command": "peers"])["peers"].items
+        let peers = try place.perform(PeersRequest()).peers
         guard !peers.isEmpty else {
             return [.skipped("No machine is paired yet; `notefolder pair` does that.")]
         }
-        if status["paused"].isTrue { return [.warning("Syncing is paused.", mend: "notefolder resume")] }
+        if status.isPaused { return [.warning("Syncing is paused.", mend: "notefolder resume")] }
         let addresses = peers.map { peer in
-            peer["connected"].isTrue ? [] : peer["addresses"].items.compactMap { Address(parsing: $0.shown) }
+            peer.isConnected ? [] : (peer.addresses ?? []).compactMap(Address.init(parsing:))
         }
         return zip(peers, try Doctor.faults(reaching: addresses)).map { peer, fault in
-            let name = peer["name"].shown
-            if peer["connected"].isTrue { return .ok("\(name) is connected, at \(peer["address"].shown).") }
+            let name = peer.name.printable
+            if peer.isConnected { return .ok("\(name) is connected, at \(peer.address ?? "").") }
             if fault == nil && !isWatching { return .ok("\(name)'s address accepts connections.") }
-            let reason = fault ?? peer["detail"].text ?? "its address answers, but no link is up"
-            let word = (peer["name"].bytes ?? []).shellWord
+            let reason = fault ?? peer.detail ?? "its address answers, but no link is up"
+            let word = peer.name.shellWord
             return .warning(
                 "\(name) cannot be reached: \(reason).",
                 mend: "Run `notefolder watch` there and let its port through. If it has moved: "

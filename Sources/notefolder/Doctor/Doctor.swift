@@ -1,4 +1,5 @@
 import Basics
+import FolderAPI
 import Glibc
 import NoteFolderKit
 import NoteStore
@@ -8,15 +9,15 @@ import SyncCore
 /// Checks a folder's surroundings. It mends nothing, and leaves nothing behind.
 final class Doctor {
     let place: Place
-    /// Null if it cannot be had; one of the checks then says why.
-    let status: JSON
+    /// Empty if it cannot be had; one of the checks then says why.
+    let status: Status
 
     private var (hasKey, hasSoundDatabase) = (false, false)
 
     /// Whether commands may be run on the folder, which would otherwise replace a lost key or database.
     var isSafeToOpen: Bool { isWatching || hasKey && hasSoundDatabase && (try? home.settings()) != nil }
     var home: FolderHome { place.home }
-    var isWatching: Bool { status["watching"].isTrue }
+    var isWatching: Bool { status.isWatching }
 
     init(of place: Place) throws {
         guard try Files.info(place.folder)?.isDirectory == true else {
@@ -24,7 +25,7 @@ final class Doctor {
                 "\(place.folder) is not there. Mount its disk, or name another folder with --folder DIR.")
         }
         self.place = place
-        status = (try? place.perform(["command": "status"])) ?? .null
+        status = (try? place.perform(StatusRequest())) ?? Status()
     }
 
     /// In the order in which they must run.

@@ -1,4 +1,5 @@
 import Basics
+import FolderAPI
 
 /// Reads and writes times in the person's zone.
 struct LocalClock: Sendable {
@@ -6,10 +7,11 @@ struct LocalClock: Sendable {
     /// Seconds east of UTC at a moment.
     let offsetSeconds: @Sendable (Int64) -> Int
 
-    /// An RFC 3339 time from a reply, such as `2026-12-01 09:30:05`.
-    func shown(_ time: JSON) -> String {
-        guard let moment = dated(time.bytes ?? []) else { return time.shown }
-        let spaced = local(moment).rfc3339.utf8.dropLast().map { $0 == UInt8(ascii: "T") ? 0x20 : $0 }
+    /// Such as `2026-12-01 09:30:05`.
+    func shown(_ time: Timestamp) -> String {
+        let spaced = local(time.wallMillis).rfc3339.utf8.dropLast().map {
+            $0 == UInt8(ascii: "T") ? 0x20 : $0
+        }
         return String(decoding: spaced, as: UTF8.self)
     }
 
@@ -17,9 +19,8 @@ struct LocalClock: Sendable {
     var timeOfDay: String { String(local(nowMillis).rfc3339.dropLast().suffix(8)) }
 
     /// Such as `5 min ago`; the date and time once that is more than a day.
-    func age(_ time: JSON) -> String {
-        guard let moment = dated(time.bytes ?? []) else { return time.shown }
-        let seconds = nowMillis / 1000 - moment / 1000
+    func age(_ time: Timestamp) -> String {
+        let seconds = nowMillis / 1000 - time.wallMillis / 1000
         switch seconds {
         case -5..<5: return "just now"
         case 5..<60: return "\(seconds) s ago"

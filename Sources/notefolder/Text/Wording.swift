@@ -1,4 +1,5 @@
 import Basics
+import TextMerge
 
 /// Numbers and names as people read them.
 enum Wording {
@@ -24,16 +25,11 @@ enum Wording {
     }
 }
 
-extension JSON {
-    /// A string from a reply, safe to print. Empty if there is none.
-    var shown: String { bytes?.printable ?? "" }
+extension ID {
+    /// The start of the id, which is enough to name it.
+    var shortID: String { String(description.prefix(8)) }
+}
 
-    var items: [JSON] { array ?? [] }
-
-    var number: Int { integer ?? 0 }
-
-    var isTrue: Bool { bool ?? false }
-
-    /// The start of an id, which is enough to name it.
-    var shortID: String { (bytes ?? []).prefix(8).printable }
+extension Version {
+    var shortID: String { heads.first?.raw.shortID ?? "" }
 }

@@ -1,29 +1,30 @@
 import Basics
+import FolderAPI
 
 extension Views {
-    func peers(_ reply: JSON) -> [Line] {
+    func peers(_ reply: PeerList) -> [Line] {
         listing(
-            ["NAME", "ID", "STATE", "ADDRESS"], peerRows(reply["peers"].items),
+            ["NAME", "ID", "STATE", "ADDRESS"], peerRows(reply.peers),
             orElse: "No machine is paired yet. Run `notefolder pair`.")
     }
 
-    func peerRows(_ peers: [JSON]) -> [[Line]] {
+    func peerRows(_ peers: [PeerStatus]) -> [[Line]] {
         peers.map { peer in
-            let isConnected = peer["connected"].isTrue
-            let addresses = peer["address"] == .null ? peer["addresses"].items : [peer["address"]]
+            let isConnected = peer.isConnected
+            let addresses = peer.address.map { [$0] } ?? peer.addresses ?? []
             return [
-                Line(peer["name"], .cyan) + (peer["role"] == "guest" ? " (guest)" : ""),
-                Line(peer["id"].shortID, .faint),
+                Line(peer.name, .cyan) + (peer.role == .guest ? " (guest)" : ""),
+                Line(peer.id.shortID, .faint),
                 isConnected ? Line("connected", .green) : Line("disconnected", .yellow),
-                Line(addresses.prefix(2).map(\.shown).joined(separator: ", ")),
-                isConnected ? "" : Line(peer["detail"], .faint),
+                Line(addresses.prefix(2).joined(separator: ", ")),
+                isConnected ? "" : Line(peer.detail ?? "", .faint),
             ]
         }
     }
 
-    func nearby(_ reply: JSON) -> [Line] {
-        let rows: [[Line]] = reply["machines"].items.map {
-            [Line($0["name"], .cyan), Line($0["address"]), $0["paired"].isTrue ? "yes" : "no"]
+    func nearby(_ reply: NearbyList) -> [Line] {
+        let rows: [[Line]] = reply.machines.map {
+            [Line($0.name, .cyan), Line($0.address), $0.isPaired ? "yes" : "no"]
         }
         return listing(
             ["NAME", "ADDRESS", "PAIRED"], rows,
@@ -32,21 +33,21 @@ extension Views {
     }
 
     /// The code of `pair`, `share` or `invite`, and what to type on the other machine.
-    func offer(_ offer: JSON, inviting invited: Bytes?, toGuest: Bool = false) -> [Line] {
-        let code = offer["code"].shown
+    func offer(_ offer: Offer, inviting invited: Bytes?, toGuest: Bool = false) -> [Line] {
+        let code = offer.code
         let operands = toGuest ? code + " --guest" : code
         func command(_ words: String) -> Line { "  " + Line("notefolder \(words)", .bold) }
         var lines: [Line] = ["The code is " + Line(code, .green), ""]
-        let addresses = offer["addresses"].items.prefix(4).compactMap(\.bytes)
+        let addresses = offer.addresses.prefix(4).map { Bytes($0) }
         let direct = addresses.map { command("pair \(operands) --address \($0.shellWord)") }
         if let invited {
             lines += ["On \(invited.printable), run:", command("accept \(operands)")]
-        } else if offer["discovery"] == false && !direct.isEmpty {
+        } else if !offer.usesDiscovery && !direct.isEmpty {
             lines += ["On the other machine, run:"] + direct
         } else {
             lines += ["On the other machine, run:", command("pair \(operands)")]
         }
-        if offer["discovery"] != false && !direct.isEmpty {
+        if offer.usesDiscovery && !direct.isEmpty {
             lines += ["or, if that does not find this machine:"] + direct
         }
         if invited == nil {
@@ -57,21 +58,31 @@ extension Views {
         return lines + ["", "Good for one try within \(time). Waiting; Ctrl-C cancels."]
     }
 
-    func synced(_ reply: JSON) -> [Line] {
-        let missed: [Line] =
-            reply["unreachable"].items.isEmpty ? [] : ["Could not reach \(names(reply["unreachable"]))."]
-        return ["Level with \(names(reply["peers"]))."] + missed
+    /// - Parameter note: The note that this machine offered, if it offered just one.
+    func paired(_ reply: Pairing, sharing note: Path?, readOnly: Bool) -> [Line] {
+        let name = reply.name.printable
+        if let note { return ["Shared \(note) with \(name)\(readOnly ? ", read-only" : "")."] }
+        return reply.role == .guest
+            ? ["\(name) shares one note with you. `notefolder list` shows it."] : ["Paired with \(name)."]
     }
 
-    func members(_ reply: JSON) -> [Line] {
-        let access = ["owner": "owner", "write": "guest, may edit", "read": "guest, read-only"]
-        let rows = reply["members"].items.map {
+    func synced(_ reply: SyncOutcome) -> [Line] {
+        let missed: [Line] =
+            reply.unreachable.isEmpty ? [] : ["Could not reach \(names(reply.unreachable))."]
+        return ["Level with \(names(reply.level))."] + missed
+    }
+
+    func members(_ reply: MemberList) -> [Line] {
+        let access: [MemberList.Access: String] = [
+            .owner: "owner", .write: "guest, may edit", .read: "guest, read-only",
+        ]
+        let rows = reply.members.map {
             [
-                Line($0["name"], .cyan), Line($0["id"].shortID, .faint),
-                Line(access[$0["access"].shown] ?? $0["access"].shown),
+                Line($0.name, .cyan), Line($0.id.shortID, .faint),
+                Line(access[$0.access] ?? ""),
             ]
         }
         return listing(
-            ["NAME", "ID", "ACCESS"], rows, orElse: "No other machine has \(reply["path"].shown).")
+            ["NAME", "ID", "ACCESS"], rows, orElse: "No other machine has \(reply.path).")
     }
 }

@@ -1,69 +1,70 @@
 import Basics
+import FolderAPI
 
 extension Views {
     /// What matters most comes first, since a live view cuts off what does not fit.
-    func status(_ reply: JSON) -> [Line] {
-        var held = [counted(reply["notes"].number, "note")]
-        if reply["attachments"].number > 0 {
-            held.append(counted(reply["attachments"].number, "attachment"))
+    func status(_ reply: Status) -> [Line] {
+        var held = [counted(reply.notes, "note")]
+        if reply.attachments > 0 {
+            held.append(counted(reply.attachments, "attachment"))
         }
-        let name = reply["name"].shown.isEmpty ? "" : " on \(reply["name"].shown)"
-        var lines = [Line(reply["folder"], .bold) + "\(name): \(Wording.list(held))", activity(reply)]
+        let name = reply.name.printable.isEmpty ? "" : " on \(reply.name.printable)"
+        var lines = [Line(path: reply.folder, .bold) + "\(name): \(Wording.list(held))", activity(reply)]
         lines += section("Needs attention", .yellow, attention(reply).map { [$0] })
-        lines += section("Peers", .bold, peerRows(reply["peers"].items))
-        if reply["peers"].items.isEmpty { lines += ["", "No machine is paired yet. Run `notefolder pair`."] }
-        lines += awaited(reply["awaited"])
-        lines += section("Transfers", .bold, reply["transfers"].items.map(transfer))
-        lines += unsynced(reply["unsynced"])
-        let recent = reply["recent"].items.map {
-            [Line($0["path"]), Line($0["author"], .cyan), Line(clock.age($0["time"]), .faint)]
+        lines += section("Peers", .bold, peerRows(reply.peers))
+        if reply.peers.isEmpty { lines += ["", "No machine is paired yet. Run `notefolder pair`."] }
+        lines += awaited(reply.awaited)
+        lines += section("Transfers", .bold, reply.transfers.map(transfer))
+        lines += unsynced(reply.unsynced)
+        let recent = reply.recent.map {
+            [Line(path: $0.path), Line($0.author, .cyan), Line(clock.age($0.time), .faint)]
         }
         return lines + section("Recent", .bold, recent)
     }
 
     /// A bar, the amounts and what is moving.
-    func transfer(_ transfer: JSON) -> [Line] {
-        let total = max(transfer["total"].number, 1)
-        let done = min(max(transfer["done"].number, 0), total)
+    func transfer(_ transfer: Transfer) -> [Line] {
+        let total = max(transfer.total, 1)
+        let done = min(max(transfer.done, 0), total)
         let filled = Int(Double(done) / Double(total) * 20)
         let bar = Line(String(repeating: "#", count: filled), .green) + .spaces(20 - filled)
         let amount =
-            transfer["unit"] == "bytes"
+            transfer.unit == .bytes
             ? "\(Wording.size(done)) of \(Wording.size(total))"
             : "\(grouped(done)) of \(counted(total, "note"))"
-        return (drawsBars ? ["[" + bar + "]"] : []) + [Line(amount), Line(transfer["path"])]
+        return (drawsBars ? ["[" + bar + "]"] : []) + [Line(amount), Line(path: transfer.path)]
     }
 
-    private func activity(_ reply: JSON) -> Line {
-        if reply["paused"].isTrue {
+    private func activity(_ reply: Status) -> Line {
+        if reply.isPaused {
             return Line("Paused.", .yellow) + " Nothing travels until `notefolder resume`."
         }
-        if reply["watching"].isTrue { return Line("Watching.", .green) }
+        if reply.isWatching { return Line("Watching.", .green) }
         return Line("Not watching.", .yellow) + " Start with `notefolder watch`."
     }
 
-    private func attention(_ reply: JSON) -> [Line] {
-        var lines: [Line] = reply["invitations"].items.map {
-            "\($0["name"].shown) at \($0["address"].shown) invites you: `notefolder accept` or `notefolder decline`."
+    private func attention(_ reply: Status) -> [Line] {
+        var lines: [Line] = reply.invitations.map {
+            "\($0.name.printable) at \($0.address) invites you: `notefolder accept` or `notefolder decline`."
         }
-        let open = reply["review"].number
+        let open = reply.review
         if open > 0 { lines.append("\(counted(open, "item")) to review: `notefolder review`.") }
-        return lines + reply["problems"].items.map { Views.line(about: $0["path"], saying: $0["message"]) }
+        return lines + reply.problems.map { Views.line(about: $0.path, saying: $0.message) }
     }
 
-    private func awaited(_ machines: JSON) -> [Line] {
-        guard !machines.items.isEmpty else { return [] }
-        let verb = machines.items.count == 1 ? "runs" : "run"
+    private func awaited(_ machines: [Bytes]) -> [Line] {
+        guard !machines.isEmpty else { return [] }
+        let verb = machines.count == 1 ? "runs" : "run"
         return [
             "",
             "\(names(machines)) still \(verb) an older notefolder, so format 1 is kept where it is needed. Syncing goes on.",
         ]
     }
 
-    private func unsynced(_ unsynced: JSON) -> [Line] {
-        let count = unsynced["count"].number
+    private func unsynced(_ unsynced: Status.Unsynced) -> [Line] {
+        let count = unsynced.count
         guard count > 0 else { return [] }
-        let files = unsynced["files"].items.map { [Line($0["path"]), Line($0["reason"], .faint)] }
+        let files = (unsynced.files ?? []).map { [Line(path: $0.path), Line($0.reason, .faint)] }
         if files.isEmpty {
             return ["", "\(counted(count, "file")) not synced. See `notefolder status --why`."]
         }

@@ -17,18 +17,18 @@ struct Views {
     }
 
     /// A message with the path in front, unless it starts with the path already.
-    static func line(about path: JSON, saying message: JSON) -> Line {
-        let isNamed = message.shown.utf8.starts(with: path.shown.utf8)
-        return isNamed ? Line(message) : Line(path, .bold) + ": " + Line(message)
+    static func line(about path: Path, saying message: String) -> Line {
+        let isNamed = message.utf8.starts(with: path.description.utf8)
+        return isNamed ? Line(message) : Line(path: path, .bold) + ": " + Line(message)
     }
 
-    func names(_ list: JSON) -> String {
-        Wording.list(list.items.map(\.shown))
+    func names(_ list: [Bytes]) -> String {
+        Wording.list(list.map(\.printable))
     }
 }
 
 extension Line {
-    init(_ value: JSON, _ ink: Ink = .plain) {
-        self.init(value.bytes ?? [], ink)
+    init(path: Path, _ ink: Ink = .plain) {
+        self.init(path.bytes, ink)
     }
 }

@@ -1,5 +1,6 @@
 import Basics
-import NoteFolderKit
+import FolderAPI
+import FolderEngine
 import SyncCore
 import TextMerge
 
@@ -75,7 +76,7 @@ final class Cluster {
         defer { [host, joiner].forEach(stopIfCrashed) }
         guard
             let terms = try host.surviving({
-                try host.engine!.terms(sharing: note.map(JSON.init), readOnly: readOnly)
+                try host.engine!.terms(sharing: note, readOnly: readOnly)
             })
         else { return false }
         return try [(joiner, host), (host, joiner)].allSatisfy { one, other in

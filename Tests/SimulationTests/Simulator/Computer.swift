@@ -1,6 +1,7 @@
 import Basics
+import FolderAPI
+import FolderEngine
 import Glibc
-import NoteFolderKit
 import NoteStore
 import SyncCore
 
@@ -24,7 +25,7 @@ final class Computer {
     var betweenSteps: () -> Void = {}
     /// Whether a program reads every note after each incoming change, as the manual's git hook does.
     var hasHook = false
-    private(set) var events: [FolderEvent] = []
+    private(set) var events: [Event] = []
     private(set) var stepCount = 0
     /// Follows every I/O step, message and reply, so that two builds can be shown to behave alike.
     private(set) var conduct = ID.zero
@@ -140,7 +141,7 @@ final class Computer {
 
     func perform(_ request: JSON, at uptime: Int64) throws -> JSON {
         guard let engine else { throw Violation("\(name) is not running") }
-        let reply = try engine.perform(request, at: now(uptime))
+        let reply = try (engine.perform(Requests.read(request), at: now(uptime)) as any JSONObject).json
         note(reply.encoded())
         return reply
     }

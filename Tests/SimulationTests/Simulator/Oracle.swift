@@ -1,5 +1,6 @@
 import Basics
-import NoteFolderKit
+import FolderAPI
+import FolderEngine
 import SyncCore
 
 /// What people wrote and removed, and the promises that follow. Every word that anybody types is unique

@@ -80,7 +80,7 @@ final class Person {
         if hasCaughtUp, !isSaving { (omitted, unseen, origins, hasUnseenFile) = ([], ([], []), [:], false) }
         guard let save = lastSave,
             computer.events[save.eventsBefore...].contains(where: {
-                $0.kind == .saved && $0.path == save.path.bytes
+                $0.kind == .saved && $0.path == save.path
             })
         else { return }
         oracle.versions.insert(save.bytes)

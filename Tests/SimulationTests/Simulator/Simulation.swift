@@ -1,5 +1,6 @@
 import Basics
-import NoteFolderKit
+import FolderAPI
+import FolderEngine
 import SyncCore
 
 /// One seeded run: two to six machines, people at them, and whichever faults the seed turns on.

@@ -1,0 +1,24 @@
+import Basics
+import FolderAPI
+import FolderSync
+import SyncCore
+
+/// What the engine asks of its surroundings.
+package enum Effect {
+    case send(Bytes, lane: Lane, to: ID)
+    case disconnect(ID)
+    /// `Engine.peers` has changed.
+    case peersChanged
+    case report(Event)
+    /// Caches have been emptied, so this is a good time to give memory back.
+    case wentIdle
+
+    init(_ item: Outbox.Item) {
+        self =
+            switch item {
+            case .send(let bytes, let lane, let peer): .send(bytes, lane: lane, to: peer)
+            case .disconnect(let peer): .disconnect(peer)
+            case .peersChanged: .peersChanged
+            }
+    }
+}

@@ -1,0 +1,81 @@
+import Basics
+import FolderAPI
+import FolderHistory
+import FolderMirror
+import NoteStore
+import SyncCore
+import TextMerge
+
+// The requests that give a file a name, which must be free on the disk as well as in history.
+
+extension NewRequest: EngineRequest {
+    func answer(from parts: Parts) throws -> NewNote {
+        try Title.check(title)
+        let name = Names.made(from: title)
+        let wanted = directory.appending(Names.isNote(name) ? name : name + Bytes(".txt"))
+        if let exclusion = parts.mirror.exclusion(of: wanted) {
+            throw Failure(
+                "A note at \(wanted) would not be synced: \(exclusion.reason). Choose another directory.")
+        }
+        let entry = try parts.ledger.createNote(
+            [], at: parts.freePath(like: wanted), timeMillis: parts.context.now.wallMillis, title: title)
+        return NewNote { ($0.path, $0.id, $0.title) = (entry.path, entry.id, entry.title) }
+    }
+}
+
+extension CreateRequest: EngineRequest {
+    func answer(from parts: Parts) throws -> NoteVersion {
+        try NoteVersion.check(content: content)
+        try parts.checkVacancy(at: path, forNote: true)
+        let entry = try parts.ledger.createNote(content, at: path, timeMillis: parts.context.now.wallMillis)
+        return try NoteVersion(of: entry, in: parts.ledger)
+    }
+}
+
+extension RenameRequest: EngineRequest {
+    func answer(from parts: Parts) throws -> NotePlace {
+        let entry = try parts.history.finder.live(parts.history.finder.file(note))
+        guard entry.isNote || entry.isAttachment else {
+            throw Failure(
+                "\(entry.path) holds the folder's rules, and keeps its name. Edit or delete it instead.")
+        }
+        if try path != parts.ledger.target(of: entry) {
+            try parts.checkVacancy(at: path, forNote: entry.isNote, leaving: entry.file?.path)
+            try parts.ledger.rename(entry, to: path)
+        }
+        return NotePlace { ($0.path, $0.id) = (path, entry.id) }
+    }
+}
+
+extension Parts {
+    func freePath(like path: Path) throws -> Path {
+        try ledger.freePath(like: path, isOnDisk: surroundings.files.isOnDisk)
+    }
+
+    /// Refuses a path at which a file would not be synced, or would displace another.
+    /// - Parameter former: Where the file stands now. On a disk that ignores case, that may be the same place.
+    fileprivate func checkVacancy(at path: Path, forNote isNote: Bool, leaving former: Path? = nil) throws {
+        guard !path.isRoot, path == path.components.reduce(Path.root, { $0.appending($1) }),
+            !path.components.contains(where: { $0 == Bytes("..") || $0 == Bytes(".") })
+        else {
+            throw Failure("\"\(path)\" is no path within the folder. Give one such as trips/lisbon.txt.")
+        }
+        guard !isNote || Names.isNote(path.name) else {
+            throw Failure("\(path) is no name for a note. End it in .txt or .md.")
+        }
+        if let reason = (path == Names.ignoreFile ? .hidden : mirror.exclusion(of: path))?.reason {
+            throw Failure("\(path) would not be synced: \(reason). Choose another path.")
+        }
+        let isOwnPlace = former.map(Folding.fold) == Folding.fold(path)
+        guard try ledger.claimants(of: path).isEmpty, try !store.hasLiveEntry(beneath: path),
+            isOwnPlace || !surroundings.files.isOnDisk(path)
+        else {
+            throw Failure("\(path) is taken. Choose another path, or delete what is there first.")
+        }
+        if let file = try path.ancestors.first(where: {
+            try !ledger.claimants(of: $0).isEmpty || surroundings.files.blocksDirectory(at: $0)
+        }) {
+            throw Failure("\(file) is no directory, so nothing can be put inside it. Choose another path.")
+        }
+    }
+}

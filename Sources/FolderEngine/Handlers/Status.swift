@@ -1,0 +1,124 @@
+import Basics
+import FolderAPI
+import FolderHistory
+import FolderMirror
+import FolderSync
+import NoteStore
+import SyncCore
+import TextMerge
+
+extension StatusRequest: EngineRequest {
+    func answer(from parts: Parts) throws -> Status {
+        let (ledger, store) = (parts.ledger, parts.store)
+        var problems = parts.context.reporter.problems
+        for entry in try ledger.entries(store.entries(marked: [.tied, .pathless])) where entry.isLive {
+            if entry.wanted == nil {
+                problems.append(
+                    (
+                        entry.path,
+                        "\(entry.path) is not written: its path is too deep or too long. Move it up on the machine that has it."
+                    ))
+            } else if ledger.roster.borrowed[entry.id]?.isReadOnly == true,
+                try ledger.document(of: entry).changes(since: .empty).contains(where: {
+                    $0.author == parts.context.machine.id.bytes
+                })
+            {
+                problems.append(
+                    (
+                        entry.path,
+                        "\(entry.path) is shared read-only, so your edits stay on this machine. Ask its owner to share it for writing."
+                    ))
+            }
+        }
+        let items = try parts.history.openItems()
+        var status = try Status(
+            store, roster: ledger.roster, own: parts.context.machine.id, linked: parts.exchange.linked,
+            problems: problems,
+            conflicts: items.filter(\.isConflict).map(\.path), review: items.count,
+            unsynced: parts.mirror.countUnsynced())
+        status.transfers = parts.progress
+        if explainsUnsynced {
+            status.unsynced.files = try parts.mirror.unsyncedFiles().map { path, reason in
+                Status.Unsynced.File { ($0.path, $0.reason) = (path, reason) }
+            }
+        }
+        return status
+    }
+}
+
+extension Status {
+    private static let recentShown: Int = 10
+
+    /// What the store alone can tell.
+    init(storedIn store: Store, machine: ID?, problems: [(path: Path, message: String)]) throws {
+        var roster = Roster()
+
+        try store.forEachRecord(ofEntry: Store.folderEntry) { row in
+            if case .roster(let event) = try row.record() {
+                roster.apply(event, record: row.id)
+            }
+        }
+        let own = try machine ?? store.value(for: "machine").flatMap(ID.init(bytes:)) ?? .zero
+        let conflicts = try store.entries(marked: [.conflicted, .disputed]).compactMap(store.entry).filter(
+            \.isLive
+        ).map(\.path)
+        try self.init(
+            store, roster: roster, own: own, linked: [], problems: problems, conflicts: conflicts,
+            review: store.number(for: "review"),
+            unsynced: store.number(for: "unsynced"))
+    }
+
+    fileprivate init(
+        _ store: Store, roster: Roster, own: ID, linked: [ID],
+        problems given: [(path: Path, message: String)], conflicts: [Path], review: Int, unsynced: Int
+    ) throws {
+        self.init()
+        var problems = given
+        let held = try store.entries(marked: .held).count
+        if held > 0 { problems.insert((.root, Losses.heldMessage(count: held)), at: 0) }
+        problems += Set(conflicts).sorted().map {
+            ($0, "\($0) has a conflict: both versions were kept. See `notefolder conflicts`.")
+        }
+        let partners =
+            roster.standingLoans.filter { $0.host == own }.map(\.share.partner)
+            + roster.borrowed.values.filter { !roster.hasEnded($0.id) }.map(\.partner)
+        let awaited =
+            roster.awaited(by: own)
+            + Set(partners.map(\.id)).filter { roster.format(of: $0) < .current }.sorted()
+        if try Ledger.historyFormat(in: store) > .first {
+            problems += roster.awaited(by: own).map {
+                let name = roster.name(of: $0).printable
+                return (
+                    .root,
+                    "\(name) has not shown that it can read this folder's newer changes. Upgrade notefolder there."
+                )
+            }
+        }
+        var recent: [Entry] = []
+        for number in try store.latestEntries(limit: 100)
+        where recent.count < Status.recentShown && !recent.contains(where: { $0.number == number }) {
+            if let entry = try store.entry(number), entry.isLive { recent.append(entry) }
+        }
+        let (notes, attachments) = try (store.tally(of: .note), store.tally(of: .attachment))
+        let elsewhere = notes.live - notes.files + attachments.live - attachments.files
+        (name, id, format) = (roster.name(of: own), own, roster.groupFormat(of: own).number)
+        (self.notes, self.attachments, self.unsynced.count) = (
+            notes.live, attachments.live, unsynced + elsewhere
+        )
+        (self.conflicts, heldDeletions, self.review) = (conflicts.count, held, review)
+        self.problems = problems.map { Problem($0.message, at: $0.path) }
+        self.awaited = awaited.map(roster.name)
+        peers = roster.peers(of: own, partners: partners).filter { $0.role != .removed }.map { peer in
+            PeerStatus {
+                ($0.name, $0.id, $0.role) = (peer.machine.name, peer.machine.id, peer.role)
+                $0.isConnected = linked.contains(peer.machine.id)
+            }
+        }
+        self.recent = recent.map { entry in
+            Recent {
+                ($0.path, $0.time) = (entry.path, Timestamp(of: entry.node.modified))
+                $0.author = roster.name(of: entry.node.modified?.author ?? own)
+            }
+        }
+    }
+}

@@ -1,0 +1,212 @@
+import Basics
+import FolderAPI
+import FolderHistory
+import FolderIO
+import FolderMirror
+import FolderSync
+import NoteStore
+import SyncCore
+
+/// The engine's parts, from one start until a stop or a fault, and the order of their work in a turn:
+///
+///     events → saves → messages → shares → temporary files → commit → swap files in → commit → send
+final class Parts {
+    typealias Inbox = [(peer: ID, input: Exchange.Input)]
+
+    /// After this long without work, caches are emptied and the store is tidied.
+    private static let restMillis: Int64 = 2000
+
+    let surroundings: Surroundings
+    let history: History
+    let mirror: FileMirror
+    let writeBack: WriteBack
+    let transfers: Transfers
+    let exchange: Exchange
+    private let shares: Shares
+    private let scrubber: Scrubber
+    private var pace: SidecarPace
+    private var needsTurn: Bool = true
+    private var restDueMillis: Int64?
+    private var progressToldMillis: Int64
+
+    var context: Context { surroundings.context }
+    var store: Store { surroundings.store }
+    var ledger: Ledger { history.ledger }
+    private var sidecars: Sidecars { mirror.sidecars }
+
+    init(in surroundings: Surroundings) throws {
+        self.surroundings = surroundings
+        let (context, store, outbox) = (surroundings.context, surroundings.store, surroundings.outbox)
+        try surroundings.files.makeOwnDirectories()
+        try Ledger.adoptIdentity(
+            in: store, context: context, rosterCopy: RosterFile(context: surroundings.files).read)
+        let ledger = try Ledger(context: context, store: store)
+        try ledger.announceName()
+        try ledger.announceFormat()
+        history = try History(ledger: ledger, buffers: surroundings.buffers)
+        mirror = try FileMirror(context: surroundings.files, ledger: ledger)
+        transfers = Transfers(context: context, outbox: outbox, storage: mirror.attachments)
+        shares = try Shares(ledger: ledger, outbox: outbox, files: mirror)
+        try shares.update()
+        exchange = try Exchange(
+            ledger: ledger, store: store, outbox: outbox, files: mirror, transfers: transfers, shares: shares)
+        writeBack = try WriteBack(mirror: mirror, fetcher: transfers)
+        scrubber = try Scrubber(in: surroundings)
+        (pace, progressToldMillis) = (SidecarPace(at: context.uptime), context.uptime)
+        try surroundings.commit()
+        ledger.endTurn(resting: false)
+    }
+
+    var isSettled: Bool { mirror.isSettled && writeBack.isSettled }
+
+    var nextDeadline: Int64? {
+        guard !needsTurn else { return 0 }
+        return [
+            mirror.nextDeadline, mirror.idleDeadline, writeBack.nextDeadline, sidecars.lookDeadline,
+            sidecarsDeadline,
+            transfers.nextDeadline, exchange.nextDeadline, shares.nextDeadline, restDueMillis,
+            scrubber.retryMillis,
+        ].compactMap { $0 }.min()
+    }
+
+    /// The long work that is under way.
+    var progress: [Transfer] {
+        let (files, attachment) = mirror.progress
+        return (files.map { [$0] } ?? []) + exchange.progress + (attachment.map { [$0] } ?? [])
+            + transfers.progress
+    }
+
+    func requestLevel() {
+        exchange.requestLevel()
+        needsTurn = true
+    }
+
+    /// Returns whether it ended in a rest.
+    @discardableResult
+    func turn(inbox: inout Inbox) throws -> Bool {
+        needsTurn = false
+        let before = ledger.end
+        try mirror.forgetToldWarnings()
+        mirror.observe()
+        let touchesFiles =
+            !inbox.isEmpty || mirror.nextDeadline ?? .max <= context.uptime || writeBack.hasWork
+        guard !touchesFiles || surroundings.disk.isInPlace else { throw FolderGone() }
+        let steps = try store.reading { try takeIn(&inbox) }
+        try commit()
+        try writeBack.perform()
+        pace.noteWork(records: ledger.end.position - before.position, files: steps, at: context.uptime)
+        try doTrailingWork()
+        try shares.update()
+        if store.hasUncommittedWrites || pace.activeMillis == context.uptime, restDueMillis != 0 {
+            restDueMillis = context.uptime + Parts.restMillis
+        }
+        try commit()
+        try store.reading { try exchange.pump(isSettled: isSettled && !sidecars.isAuditing) }
+        if !exchange.isCatchingUp { try history.guesses.reportNew() }
+        reportProgress()
+        let hasRested = try restIfDue()
+        mirror.noteWarningsTold()
+        return hasRested
+    }
+
+    /// Makes a command's records durable, and the roster's effects immediate.
+    func commitCommand() throws {
+        try shares.update()
+        try commit()
+        needsTurn = true
+    }
+
+    func finish() throws {
+        try mirror.forgetToldWarnings()
+        try writeBack.checkLeftovers(hurrying: true)
+        while sidecars.dueCount > 0 {
+            try sidecars.write()
+            ledger.endTurn(resting: false)
+        }
+        try commit()
+        try tidyStore(hurrying: true)
+    }
+
+    /// Records what has happened here and elsewhere, and prepares the files that must follow. Returns their number.
+    private func takeIn(_ inbox: inout Inbox) throws -> Int {
+        try writeBack.checkLeftovers()
+        try mirror.work()
+        let isUrgent = try receive(&inbox)
+        try transfers.work()
+        try shares.update(isLevelWithMembers: exchange.isLevelWithMembers)
+        return try writeBack.prepare(isUrgent: isUrgent, isCatchingUp: exchange.isCatchingUp)
+    }
+
+    /// A live edit that passed a catch-up gets a turn to itself. Returns whether this is one.
+    private func receive(_ inbox: inout Inbox) throws -> Bool {
+        func isPush(_ item: Inbox.Element) -> Bool {
+            if case .message(let bytes) = item.input { Message.isPush(bytes) } else { false }
+        }
+        let pushes = inbox.filter(isPush)
+        let taken = pushes.isEmpty ? inbox : pushes
+        inbox = pushes.isEmpty ? [] : inbox.filter { !isPush($0) }
+        for (peer, input) in taken { try exchange.handle(input, from: peer) }
+        return !pushes.isEmpty
+    }
+
+    private func commit() throws {
+        let rosterChanged = ledger.rosterChanged
+        if rosterChanged { try sidecars.noteRosterChanged() }
+        try surroundings.commit()
+        writeBack.noteCommitted()
+        guard rosterChanged else { return }
+        ledger.noteRosterApplied()
+        try exchange.updatePeers()
+        try RosterFile(context: surroundings.files).write(ledger.rosterCopy())
+    }
+
+    private var isBulk: Bool { mirror.hasBacklog || exchange.isBusy }
+
+    private var sidecarsDeadline: Int64? {
+        sidecars.writeDeadline.map {
+            pace.deadline(for: sidecars.dueCount, due: $0, isBulk: isBulk, at: context.uptime)
+        }
+    }
+
+    private func doTrailingWork() throws {
+        let isQuiet = pace.activeMillis < context.uptime
+        mirror.endTurn(isQuiet: isQuiet)
+        if isQuiet, sidecars.lookDeadline ?? .max <= context.uptime { try sidecars.look() }
+        pace.noteWaiting(sidecars.dueCount > 0 && !isBulk, at: context.uptime)
+        if sidecarsDeadline ?? .max <= context.uptime { try sidecars.write() }
+        if try scrubber.isRetryDue
+            || (sidecars.dueCount == 0 && restDueMillis != nil && scrubber.hasNewWork())
+        {
+            restDueMillis = 0
+        }
+    }
+
+    private func restIfDue() throws -> Bool {
+        let isResting = restDueMillis ?? .max <= context.uptime
+        ledger.endTurn(resting: isResting)
+        guard isResting else { return false }
+        restDueMillis = nil
+        try tidyStore(hurrying: false)
+        context.reporter.reportTotals()
+        history.guesses.releaseMemory()
+        surroundings.outbox.releaseMemory()
+        return true
+    }
+
+    private func tidyStore(hurrying: Bool) throws {
+        // For the status of a folder that is not running.
+        try store.setNumber(mirror.countUnsynced(), for: "unsynced")
+        try store.setNumber(history.openItems().count, for: "review")
+        try surroundings.commit()
+        try scrubber.work(hurrying: hurrying)
+        try store.rest()
+    }
+
+    private func reportProgress() {
+        guard context.uptime - progressToldMillis >= 1000 else { return }
+        progressToldMillis = context.uptime
+        guard let transfer = progress.first(where: { !$0.path.isRoot }), transfer.total > 0
+        else { return }
+        context.reporter.report(.progress, "\(transfer.activity): \(transfer.done * 100 / transfer.total)%")
+    }
+}

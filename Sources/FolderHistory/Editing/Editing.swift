@@ -1,0 +1,93 @@
+import Basics
+import FolderAPI
+import NoteStore
+import SyncCore
+import TextMerge
+
+extension ReadRequest: HistoryRequest {
+    package func answer(from history: History) throws -> NoteVersion {
+        guard let version else {
+            return try NoteVersion(of: history.finder.liveNote(note), in: history.ledger)
+        }
+        let entry = try history.finder.note(note)
+        guard try history.has(version, of: entry) else {
+            throw Failure("\(entry.path) has no such version. Its history lists those that it has.")
+        }
+        return try NoteVersion(of: entry, at: version, in: history.ledger)
+    }
+}
+
+extension EditRequest: HistoryRequest {
+    package func answer(from history: History) throws -> NoteVersion {
+        let entry = try history.finder.note(note)
+        try history.save(entry, on: base, message: comment) { _ in content }
+        return try NoteVersion(of: entry, in: history.ledger)
+    }
+}
+
+extension DeleteRequest: HistoryRequest {
+    package func answer(from history: History) throws -> NotePlace {
+        let entry = try history.finder.live(history.finder.file(note))
+        guard seen ?? entry.node.version == entry.node.version else {
+            throw Failure(
+                "\(entry.path) has changed since that version, so it was not deleted. Read it again first.")
+        }
+        try history.ledger.delete(entry, seen: entry.node.version)
+        return NotePlace { ($0.path, $0.id) = (entry.path, entry.id) }
+    }
+}
+
+extension History {
+    private static let messageBytes: Int = 1024
+
+    fileprivate func has(_ version: Version, of note: Entry) throws -> Bool {
+        try version != .empty && version.heads.allSatisfy(ledger.document(of: note).contains)
+    }
+
+    /// Records a client's save. A client says which version it had, so unlike a file's save this needs no guess.
+    /// - Parameter edit: Makes the new text from that of `base`.
+    /// - Returns: The version that has exactly the new text.
+    @discardableResult
+    func save(_ note: Entry, on base: Version, message: String = "", edit: (Bytes) throws -> Bytes) throws
+        -> Version
+    {
+        _ = try finder.live(note)
+        guard ledger.roster.borrowed[note.id]?.isReadOnly != true else {
+            throw Failure("\(note.path) is shared read-only. Ask its owner to share it for writing.")
+        }
+        guard message.utf8.count <= History.messageBytes else {
+            throw Failure("A message can have at most \(History.messageBytes) bytes. Give a shorter one.")
+        }
+        guard try has(base, of: note) else {
+            throw Failure(
+                "\(note.path) has no such version, so nothing was saved. Read the note again, and edit that.")
+        }
+        let old = try ledger.content(of: note, at: base)
+        let new = try edit(old)
+        guard new != old else { return base }
+        try NoteVersion.check(content: new)
+        return Version([try ledger.edit(note, to: new, on: base, message: message).id])
+    }
+}
+
+extension NoteVersion {
+    package init(of entry: Entry, at version: Version? = nil, in ledger: Ledger) throws {
+        self.init()
+        (path, id, title) = (try ledger.target(of: entry) ?? entry.path, entry.id, entry.title)
+        (self.version, content) = (version ?? entry.node.version, try ledger.content(of: entry, at: version))
+    }
+
+    /// Refuses what the disk would not take back as a note.
+    package static func check(content: Bytes) throws {
+        guard content.count <= Limits.noteBytes else {
+            throw Failure(
+                "A note can have at most \(Limits.noteBytes >> 20) MiB, so nothing was saved. Split the text."
+            )
+        }
+        guard NoteText.isText(content) else {
+            throw Failure(
+                "That is not text, since it holds a NUL, so nothing was saved. Put it in the folder as a file."
+            )
+        }
+    }
+}

@@ -1,0 +1,40 @@
+import Basics
+import FolderAPI
+import NoteStore
+import SyncCore
+
+/// A request that history can answer by itself. Like every handler, it checks everything before it writes anything.
+package protocol HistoryRequest: Request {
+    func answer(from history: History) throws -> Reply
+}
+
+/// The ledger, with what clients need beside it.
+package final class History {
+    package let ledger: Ledger
+    package let guesses: Guesses
+    let buffers: Buffers
+
+    package init(ledger: Ledger, buffers: Buffers) throws {
+        (self.ledger, self.buffers) = (ledger, buffers)
+        guesses = Guesses(ledger: ledger)
+        try buffers.start(following: ledger)
+    }
+
+    package var finder: Finder { Finder(ledger: ledger) }
+
+    /// What waits in `review`: by path, and oldest first within one.
+    package func openItems() throws -> [OpenItem] {
+        // The machine that talks to a guest finds their collisions both as conflicts and as guesses.
+        var seen: Set<ID> = []
+        let all = try Conflicts(ledger: ledger).items() + guesses.items()
+        return all.filter { seen.insert($0.id).inserted }.sorted {
+            ($0.path, $0.timeMillis, $0.id) < ($1.path, $1.timeMillis, $1.id)
+        }
+    }
+}
+
+extension Timestamp {
+    package init(of signature: Signature?) {
+        self.init(wallMillis: signature?.timeMillis ?? 0)
+    }
+}

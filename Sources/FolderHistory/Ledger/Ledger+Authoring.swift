@@ -1,0 +1,171 @@
+import Basics
+import NoteStore
+import SyncCore
+import TextMerge
+
+/// The records that this machine writes.
+extension Ledger {
+    var nextStamp: Stamp { Stamp(signature: context.signature, clock: clock + 1) }
+
+    /// The id of the directory at `path`, made along with those above it if need be.
+    func directory(at path: Path) throws -> ID {
+        if let id = tree.directories(at: path).first { return id }
+        let record = tree.creation(
+            at: try place(for: path), salt: context.random(in: 0...UInt32.max))
+        try add(record)
+        return ID(hashing: record.encoded())
+    }
+
+    func place(for path: Path) throws -> Place {
+        Place(directory: try directory(at: path.parent), name: path.name)
+    }
+
+    /// - Parameter former: What a sidecar remembers of the note, when its history was lost.
+    package func createNote(
+        _ content: Bytes, digest: Bytes? = nil, at path: Path, timeMillis: Int64, title: Bytes = [],
+        former: Sidecar? = nil
+    ) throws -> Entry {
+        // Files that are empty, or made on machines that are paired already, are alike by chance.
+        let likeness =
+            content.isEmpty || roster.hasMembers
+            ? context.randomID().bytes : digest ?? sha256(content[...])
+        let id = try former?.id ?? unusedID(for: path, likeness: likeness)
+        var document = Document()
+        let root = try document.addRoot(
+            content, copyOf: former?.version ?? .empty, author: context.machine.id.bytes,
+            timeMillis: former?.createdMillis ?? timeMillis)
+        let kept = former.map { $0.title == Names.stem(of: path.name) ? [] : $0.title } ?? title
+        return try create(id, .createNote(place(for: path), Title(kept), root: root))
+    }
+
+    package func createAttachment(_ blob: Blob, at path: Path, timeMillis: Int64) throws -> Entry {
+        let signature = Signature(author: context.machine.id, timeMillis: timeMillis)
+        return try create(
+            unusedID(for: path, likeness: blob.id.bytes), .createAttachment(place(for: path), blob, signature)
+        )
+    }
+
+    /// Records `content` as a save on `base`, or on the latest version. Returns the save.
+    @discardableResult
+    package func edit(
+        _ entry: Entry, to content: Bytes, on base: Version? = nil, by signature: Signature? = nil,
+        message: String = "", settling conflicts: [Conflict] = []
+    ) throws -> Change {
+        let (slot, signature) = (try slot(of: entry), signature ?? context.signature)
+        let changes = try Ledger.trusting {
+            try slot.document.change(
+                to: content, on: base, author: signature.author.bytes, timeMillis: signature.timeMillis,
+                message: Bytes(message), rules: rules(for: entry), settling: conflicts)
+        }
+        try record(.edit(changes), about: entry)
+        return changes[changes.count - 1]
+    }
+
+    /// What the note would hold after `edit`.
+    func content(of note: Entry, ifEditedTo content: Bytes, on base: Version) throws -> Bytes {
+        var trial = try document(of: note)
+        _ = try Ledger.trusting {
+            try trial.change(to: content, on: base, author: [], timeMillis: 0, rules: rules(for: note))
+        }
+        return trial.content
+    }
+
+    /// A later base for a save, if on `base` it would double lines. `shown` gives the texts that its writer may have had.
+    package func footing(for save: Bytes, on base: Version, in note: Entry, shown: [() throws -> Bytes])
+        throws
+        -> Footing?
+    {
+        guard base != .empty, base != note.node.version,
+            let repeats = try Repeats(
+                in: NoteText.plain(save), on: NoteText.plain(content(of: note, at: base)),
+                before: NoteText.plain(content(of: note)),
+                merged: NoteText.plain(content(of: note, ifEditedTo: save, on: base)), shown: shown)
+        else { return nil }
+        return try Ledger.trusting {
+            try Footing(
+                for: save, repeating: repeats, on: base, in: document(of: note), rules: rules(for: note))
+        }
+    }
+
+    /// Follows a save with a change that puts back the lines which its `Footing` keeps.
+    @discardableResult
+    package func restore(_ footing: Footing?, after save: Change, in note: Entry) throws -> Change? {
+        try footing?.restored.map {
+            try edit(
+                note, to: $0, on: Version([save.id]), by: Signature(of: save),
+                message: "keep lines that a save lacked")
+        }
+    }
+
+    /// Adds to a note a file that we know no ancestor of. Returns the version that the file holds.
+    package func addCopy(_ content: Bytes, to entry: Entry, of former: Version, timeMillis: Int64) throws
+        -> Version
+    {
+        let root = try slot(of: entry).document.addRoot(
+            content, copyOf: former, author: context.machine.id.bytes, timeMillis: timeMillis)
+        try record(.edit([root]), about: entry)
+        return Version([root.id])
+    }
+
+    package func rename(_ entry: Entry, to path: Path) throws {
+        guard !entry.isBorrowed else {
+            store[history: entry].tie = .borrowed(path)
+            rosterChanged = true
+            return try refresh(entry, wasLive: entry.isLive)
+        }
+        try place(entry, at: place(for: path))
+    }
+
+    func place(_ entry: Entry, at place: Place) throws {
+        try record(.rename(entry.node.renames.edition(place, stamp: nextStamp)), about: entry)
+    }
+
+    package func retitle(_ entry: Entry, to title: Bytes) throws {
+        try record(.retitle(entry.node.titles.edition(Title(title), stamp: nextStamp)), about: entry)
+    }
+
+    package func delete(_ entry: Entry, seen: Version) throws {
+        try record(.delete(seen: seen, context.signature), about: entry)
+    }
+
+    /// Undoes the deletion of a borrowed note, which only this machine ever knew of.
+    package func undeleteBorrowed(_ entry: Entry) throws {
+        store[history: entry].node.forgetDeletion()
+        try refresh(entry, wasLive: false)
+    }
+
+    /// Makes an entry that has no history, and stands for the note at a path that the note has left.
+    package func makeForwarder(to note: Entry, at path: Path) throws -> Entry {
+        // A joined entry's id must be the higher.
+        let forwarder = try makeEntry(id: ID(high: .max, low: context.randomBits()))
+        (store[history: forwarder].joinedInto, store[history: forwarder].wanted) = (note.id, path)
+        try save(forwarder)
+        return forwarder
+    }
+
+    package func moveDirectory(from source: Path, to target: Path) throws {
+        for id in tree.directories(at: source) { try moveDirectory(id, to: place(for: target)) }
+    }
+
+    func moveDirectory(_ id: ID, to place: Place) throws {
+        try add(.directory(.move(id, tree.renames[id, default: Register()].edition(place, stamp: nextStamp))))
+    }
+
+    package func record(_ event: NodeEvent, about entry: Entry) throws {
+        try add(.node(entry.id, event), from: entry.tie == nil ? .own : .private)
+    }
+
+    private func create(_ id: ID, _ event: NodeEvent) throws -> Entry {
+        try add(.node(id, event))
+        guard let entry = try entry(id: id) else { throw StoreError.damaged("a logged file has no entry") }
+        return try principal(of: entry)
+    }
+
+    /// Equal files at equal paths get the same id on every machine that knows the same earlier holders of
+    /// it, so two copies of a folder pair without a single join.
+    private func unusedID(for path: Path, likeness: Bytes) throws -> ID {
+        var id = ID(hashing: path.bytes + [0] + likeness)
+        while try store.number(ofEntry: id) != nil { id = ID(hashing: id.bytes) }
+        return id
+    }
+}

@@ -1,0 +1,61 @@
+import Basics
+import NoteStore
+import SyncCore
+import TextMerge
+
+/// Whether two nodes are really one note, and making them so.
+extension Ledger {
+
+    /// Whether two rivals are one note that was started twice, or a note and a copy of it. Notes that both
+    /// came to the path by renaming never are.
+    package func areOne(_ one: Entry, _ other: Entry) throws -> Bool {
+        guard one.tie == nil, other.tie == nil, one.node.blob == other.node.blob else { return false }
+        if one.isAttachment { return true }
+        func directory(of entry: Entry) -> ID { entry.node.place(in: tree)?.directory ?? .zero }
+        let moved = [one, other].count { $0.node.isRenamed || tree.hasMoved(directory(of: $0)) }
+        let shareDirectory = directory(of: one) == directory(of: other)
+        let renamed = [one, other].count(where: \.node.isRenamed)
+        if moved == 0 || (shareDirectory && renamed == 0) { return true }
+        return try moved == 1 && (haveRelatedText(one, other) || areCopies(one, other))
+    }
+
+    package func haveRelatedText(_ one: Entry, _ other: Entry) throws -> Bool {
+        try areRelated(NoteText.plain(content(of: one)), NoteText.plain(content(of: other)))
+    }
+
+    /// Whether one of two notes began as a version of the other.
+    package func areCopies(_ one: Entry, _ other: Entry) throws -> Bool {
+        var both = try document(of: one)
+        let repeatedAlready = try both.repeatedRoots.union(document(of: other).repeatedRoots)
+        try Ledger.trusting { try both.merge(document(of: other)) }
+        return try both.repeatedRoots.subtracting(repeatedAlready).contains { root in
+            try Ledger.trusting { try !both.content(at: Version([root])).isEmpty }
+        }
+    }
+
+    /// Whether all that keeps a deleted note alive is our own unedited copy of a version that was deleted.
+    package func livesOnlyAsCopy(_ entry: Entry) throws -> Bool {
+        guard entry.isLive, entry.isNote, entry.tie == nil, entry.node.deletion != nil else { return false }
+        let document = try document(of: entry)
+        let heads = entry.node.unburiedHeads.compactMap(document.change)
+        return heads.allSatisfy { $0.parents == .empty && $0.author == context.machine.id.bytes }
+            && document.repeatedRoots.isSuperset(of: heads.map(\.id))
+    }
+
+    /// Makes two nodes one, unless that would give a guest text from the other. Returns whether it did.
+    package func uniteIfSafe(_ one: Entry, _ other: Entry) throws -> Bool {
+        for (note, shared) in one.id < other.id
+            ? [(one, other), (other, one)] : [(other, one), (one, other)]
+        where try wouldShare(content(of: note), through: shared) {
+            try keepApart(note, from: shared)
+            return false
+        }
+        try unite(one, other)
+        try raiseRules(of: principal(of: one))
+        return true
+    }
+
+    func unite(_ one: Entry, _ other: Entry) throws {
+        try add(.node(max(one.id, other.id), .join(min(one.id, other.id))))
+    }
+}

@@ -1,0 +1,64 @@
+import Basics
+import NoteStore
+import SyncCore
+import TextMerge
+
+/// Which format this machine writes. How a version is merged follows from its own changes, never from this.
+extension Ledger {
+    private static let historyKey: String = "historyFormat"
+
+    /// The rules for a new save: the newest that every machine which gets the entry's history has shown it can read.
+    func rules(for entry: Entry) -> MergeRules {
+        let partner = (roster.borrowed[entry.id] ?? roster.loans[entry.id]?.share)?.partner.id
+        let format = partner.map(roster.format) ?? roster.groupFormat(of: context.machine.id)
+        return min(format, context.format) == .first ? .format1 : .format2
+    }
+
+    /// Shows the group what this version can do. Until now, peers have held back the records that format 1 lacks,
+    /// so their logs are gone through again.
+    package func announceFormat() throws {
+        guard roster.format(of: context.machine.id) < context.format else { return }
+        try add(.roster(.format(context.format, of: context.machine.id)))
+        for number in try store.peerNumbers() { try store.forgetProgress(ofPeer: number) }
+    }
+
+    /// A guest or an owner has said on its link what it can do. Members say it in their logs.
+    package func noteFormat(_ format: Format, ofPartner partner: ID) throws {
+        if roster.format(of: partner) < format {
+            try add(.roster(.format(format, of: partner)), from: .private)
+        }
+    }
+
+    /// Notes that a change for all members has been taken in.
+    func noteRules(of change: Change) throws {
+        if change.rules > .format1 { try store.setNumber(Format.current.number, for: Ledger.historyKey) }
+    }
+
+    /// The format that a machine needs in order to read all the notes' changes.
+    package static func historyFormat(in store: any CommonStore) throws -> Format {
+        try store.number(for: historyKey) > 0 ? .current : .first
+    }
+
+    /// Records the merge of a note that is too large to stay in memory, so that its next save need not merge again.
+    package func recordCostlyMerge(of note: Entry) throws {
+        guard note.node.version.heads.count > 1, note.node.deletion == nil,
+            case let slot = try slot(of: note),
+            slot.document.rules == .format2, rules(for: note) == .format2,
+            slot.document.footprintBytes > Ledger.restingDocumentBytes,
+            let repair = try Ledger.trusting({ try slot.document.recordMerge() })
+        else { return }
+        try record(.edit([repair]), about: note)
+    }
+
+    /// Has two notes that were begun apart under one name merged by the group's rules. First versions are of format
+    /// 1, so that equal files are one change everywhere.
+    func raiseRules(of note: Entry) throws {
+        guard note.isNote, note.isLive, note.node.deletion == nil, rules(for: note) == .format2,
+            case let slot = try slot(of: note), slot.document.rules == .format1,
+            slot.document.repeatedRoots.isEmpty,
+            note.node.version.heads.count > 1,
+            let repair = try Ledger.trusting({ try slot.document.recordMerge() })
+        else { return }
+        try record(.edit([repair]), about: note)
+    }
+}

@@ -1,0 +1,73 @@
+import Basics
+import FolderAPI
+import NoteStore
+import SyncCore
+import TextMerge
+
+extension ShowRequest: HistoryRequest {
+    package func answer(from history: History) throws -> ShownVersion {
+        let (ledger, entry) = (history.ledger, try history.finder.note(note))
+        let version = try at.typed == nil ? entry.node.version : ledger.version(at, of: entry).version
+        return try ShownVersion {
+            ($0.path, $0.version, $0.content) = (
+                entry.path, version, try ledger.content(of: entry, at: version)
+            )
+        }
+    }
+}
+
+extension DiffRequest: HistoryRequest {
+    package func answer(from history: History) throws -> Difference {
+        let (ledger, entry) = (history.ledger, try history.finder.note(note))
+        let (version, save) = try ledger.version(at, of: entry)
+        let (old, new) =
+            at.typed == nil
+            ? (try ledger.document(of: entry).origin(of: save), version) : (version, entry.node.version)
+        return try Difference {
+            ($0.path, $0.from, $0.to) = (entry.path, old, new)
+            ($0.old, $0.new) = try (ledger.content(of: entry, at: old), ledger.content(of: entry, at: new))
+        }
+    }
+}
+
+extension BlameRequest: HistoryRequest {
+    package func answer(from history: History) throws -> Blame {
+        let (ledger, entry) = (history.ledger, try history.finder.note(note))
+        let document = try ledger.document(of: entry)
+        let lines = document.blame().enumerated().map { index, line in
+            let signature = document.change(line.change).map(Signature.init(of:))
+            return Blame.Line {
+                ($0.number, $0.text, $0.version) = (index + 1, line.text, line.change.raw)
+                ($0.author, $0.time) = (ledger.author(of: signature), Timestamp(of: signature))
+            }
+        }
+        return Blame { ($0.path, $0.lines) = (entry.path, lines) }
+    }
+}
+
+extension UndoRequest: HistoryRequest {
+    package func answer(from history: History) throws -> Restoration {
+        let (ledger, entry) = (history.ledger, try history.finder.liveNote(note))
+        let save = try ledger.version(at, of: entry).save
+        guard try at.typed != nil || ledger.document(of: entry).origin(of: save) != .empty else {
+            throw Failure(
+                "The latest version of \(entry.path) is a first version, so undoing it would remove all its text. To do that, add --at \(save.id.description.prefix(8))."
+            )
+        }
+        let content = try Ledger.trusting { try ledger.slot(of: entry).document.content(undoing: save.id) }
+        let short = save.id.description.prefix(8)
+        guard try content != ledger.content(of: entry) else {
+            return Restoration(of: entry, "Nothing of \(short) is left to take back.")
+        }
+        try ledger.edit(entry, to: content, message: "undo \(short)")
+        return Restoration(
+            of: entry, "Took back \(short) by \(ledger.name(of: Signature(of: save).author).printable).")
+    }
+}
+
+extension Restoration {
+    package init(of entry: Entry, _ message: String) {
+        self.init()
+        (path, version, self.message) = (entry.wanted ?? entry.path, entry.node.version, message)
+    }
+}

@@ -1,0 +1,57 @@
+import Basics
+import FolderAPI
+import FolderHistory
+import FolderIO
+import NoteStore
+import SyncCore
+import TextMerge
+
+/// An editor that had a note open when another machine renamed it goes on saving under the old name. A
+/// forwarder takes such a file in as a save of the note, and is then cleared away like any joined entry's.
+///
+/// Only an editor that is known to have been open all along tells that from a new note made from the same
+/// template. Without one, the file stays a note of its own.
+struct Forwarders: MirrorPart {
+    let workspace: Workspace
+
+    /// To be called when we have moved the entry's file away from `path`.
+    func leaveForwarder(for entry: Entry, at path: Path) throws {
+        guard entry.isNote, entry.tie == nil, let file = entry.file, !witness.editors(of: path).isEmpty else {
+            return
+        }
+        let forwarder = try ledger.makeForwarder(to: entry, at: path)
+        store[disk: forwarder].formerLineage = file.lineage
+        store[disk: forwarder].usedMillis = context.now.wallMillis
+        try store.save(forwarder)
+    }
+
+    /// Whether a forwarded file may be a new note from the same template after all: it drops lines of each version
+    /// that the editor may hold and brings others, and no swap file shows typing.
+    func mayBeNewNote(_ bytes: Bytes, inPlaceOf file: FileRecord, of forwarder: Entry) throws -> Bool {
+        let note = try ledger.principal(of: forwarder)
+        return try !witness.editors(of: file.path).contains(where: \.hasTyped)
+            && file.lineage.current.filter(\.mayBeHeld).allSatisfy {
+                try replacesLines(
+                    of: NoteText.plain(ledger.content(of: note, at: $0.version)), with: NoteText.plain(bytes))
+            }
+    }
+
+    /// The forwarder that a new file is meant for, with the record of the file that its editor knew.
+    func forwarder(of text: Bytes, at path: Path) throws -> Entry? {
+        let entries = try ledger.entries(wanting: path)
+        guard let forwarder = entries.last(where: \.isForwarder), let lineage = forwarder.disk.formerLineage,
+            !entries.contains(where: \.isLive), case let note = try ledger.principal(of: forwarder),
+            note.isLive, witness.hasEditor(of: path, sinceWallMillis: forwarder.disk.usedMillis),
+            try lineage.current.contains(where: {
+                try areRelated(NoteText.plain(text), NoteText.plain(ledger.content(of: note, at: $0.version)))
+            })
+        else { return nil }
+        store[disk: forwarder].file = FileRecord(
+            path: path, stamp: FileStamp(), digest: [], version: .empty, watch: witness.watch)
+        store[disk: forwarder].file?.lineage = lineage
+        context.reporter.report(
+            .notice, "\(path) has been renamed to \(note.path), so your save goes there. Open that instead.",
+            path: note.path)
+        return forwarder
+    }
+}

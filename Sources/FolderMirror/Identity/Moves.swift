@@ -1,0 +1,221 @@
+import Basics
+import FolderAPI
+import FolderHistory
+import FolderIO
+import NoteStore
+import Posix
+import SyncCore
+import TextMerge
+
+/// Finds and records the renames that people make, of files and of whole directories.
+final class Moves: MirrorPart {
+    private struct Move {
+        let entry: Entry
+        let target: Path
+        let stamp: FileStamp
+        /// The entry whose file was at the target.
+        let occupant: Entry?
+    }
+
+    let workspace: Workspace
+    /// Paths that hold another note's file, while that path's own note has not turned up elsewhere.
+    private var unclearMoves: Set<Path> = []
+
+    init(workspace: Workspace) {
+        self.workspace = workspace
+    }
+
+    /// Finds, by inode, the files at `paths` that were recorded elsewhere. They are taken together, so that
+    /// swaps and chains of renames come out right.
+    /// - Parameter isFinal: Whether the notes that were moved over have had their time to turn up elsewhere.
+    func followMoves(to paths: [Path], isFinal: Bool = false) throws {
+        var moves: [Int: Move] = [:]
+        let candidates = paths + unclearMoves.sorted()
+        unclearMoves = []
+        for path in candidates where scope.exclusion(of: path) == nil {
+            do {
+                if let move = try move(to: path) { moves[move.entry.number] = move }
+            } catch is SystemError {
+                unclearMoves.insert(path)
+            }
+        }
+        for move in moves.values.sorted(by: { $0.target < $1.target }) {
+            guard let occupant = move.occupant, moves[occupant.number] == nil else { continue }
+            moves[occupant.number] = try counterpart(of: move, occupant: occupant)
+            guard moves[occupant.number] == nil,
+                try overwrite(of: occupant, by: move, isFinal: isFinal) == .replacement
+            else {
+                continue
+            }
+            try records.recordDeletion(of: occupant)
+            context.reporter.report(.deleted, "Replaced \(move.target).", path: move.target)
+            if try ledger.isShared(occupant), try isText(ledger.content(of: move.entry), of: occupant) {
+                try ledger.keepApart(move.entry, from: occupant)
+            }
+            moves[move.entry.number] = Move(
+                entry: move.entry, target: move.target, stamp: move.stamp, occupant: nil)
+        }
+        // Otherwise, a file moved over a note that has gone nowhere is a save of that note.
+        while case let blocked = moves.values.filter({ $0.occupant.map { moves[$0.number] == nil } ?? false }),
+            !blocked.isEmpty
+        {
+            for move in blocked {
+                moves[move.entry.number] = nil
+                if try !isTemporary(move) { unclearMoves.insert(move.target) }
+            }
+        }
+        for move in moves.values.sorted(by: { $0.target < $1.target }) {
+            try recordMove(of: move.entry, to: move.target)
+            if let file = move.entry.file, move.entry.isAttachment, move.stamp.isUnwritten(since: file.stamp)
+            {
+                store[disk: move.entry].file?.stamp = move.stamp
+                try store.save(move.entry)
+            }
+        }
+    }
+
+    func isUnclear(_ path: Path) -> Bool {
+        unclearMoves.contains(path)
+    }
+
+    /// The notes that were moved over have had their time to turn up elsewhere.
+    func decideAll() throws {
+        if !unclearMoves.isEmpty { try followMoves(to: [], isFinal: true) }
+    }
+
+    /// Whatever is still unclear about `path` after this, the file there is a save of the note that had the name.
+    func decide(_ path: Path) throws {
+        try decideAll()
+        unclearMoves.remove(path)
+    }
+
+    /// Finds the files that we moved just before a crash. Their inodes may be gone, if an editor has saved
+    /// them since, and their old names may be in use again.
+    func followUnrecordedMoves() throws {
+        func holds(_ path: Path, _ entry: Entry) throws -> Bool {
+            guard let reading = try? disk.read(path, atMost: Limits.noteBytes) else { return false }
+            return try isText(reading.bytes, of: entry)
+        }
+        for entry in try ledger.entries(store.entries(marked: .unsettled)) {
+            guard entry.isNote, entry.isLive, let file = entry.file, let wanted = entry.wanted,
+                wanted != file.path,
+                (try? disk.status(of: file.path)).map({ FileStamp($0).isSameFile(as: file.stamp) }) != true,
+                try !holds(file.path, entry),
+                let target = try [wanted, Names.suffixed(wanted, for: entry.id)].first(where: {
+                    try ledger.entry(withFileAt: $0) == nil && holds($0, entry)
+                })
+            else { continue }
+            try records.relocate(entry, to: target)
+        }
+    }
+
+    /// Returns where the file is recorded afterwards.
+    func followCaseOnlyRename(of path: Path, in listing: Spellings.Listing? = nil) throws -> Path {
+        guard let target = spellings.caseOnlyRename(of: path, in: listing),
+            scope.exclusion(of: target) == nil,
+            let entry = try ledger.entry(withFileAt: path)
+        else { return path }
+        try recordMove(of: entry, to: target)
+        return target
+    }
+
+    /// A share follows its note only by proof. A file that we were writing when we crashed is known by its bytes.
+    func mustStayApart(from lookalike: Entry, digest: Bytes) throws -> Bool {
+        try ledger.isShared(lookalike)
+            && !(lookalike.file?.wasNeverSeen == true && lookalike.file?.digest == digest)
+    }
+
+    func recordMove(of entry: Entry, to target: Path) throws {
+        if let source = entry.file?.path, let pair = try movedDirectory(explaining: source, target) {
+            try recordDirectoryMove(from: pair.source, to: pair.target)
+        }
+        guard let source = entry.file?.path, source != target else { return }
+        try records.relocate(entry, to: target)
+        context.syncBeforeCommit(source.parent, target.parent)
+        // After a crash, a move of our own looks just like this.
+        guard entry.isLive, let wanted = entry.wanted, target != Names.suffixed(wanted, for: entry.id),
+            try target != ledger.target(of: entry)
+        else { return }
+        try ledger.rename(entry, to: target)
+        context.reporter.report(.renamed, "Renamed \(source) to \(target).", path: target)
+    }
+
+    private func move(to path: Path) throws -> Move? {
+        guard let status = try disk.status(of: path), status.kind == .file else { return nil }
+        let stamp = FileStamp(status)
+        for entry in try ledger.entries(store.entries(withInode: status.inode)) {
+            guard let file = entry.file, file.path != path, stamp.isSameFile(as: file.stamp),
+                try disk.status(of: file.path)?.inode != status.inode
+            else { continue }
+            let occupant = try ledger.entry(withFileAt: path)
+            if occupant?.file?.stamp.isSameFile(as: stamp) == true { continue }
+            return Move(entry: entry, target: path, stamp: stamp, occupant: occupant)
+        }
+        return nil
+    }
+
+    /// The other half of a swap, if an editor has meanwhile put that note in a new file.
+    private func counterpart(of move: Move, occupant: Entry) throws -> Move? {
+        guard occupant.isNote, occupant.isLive,
+            let source = move.entry.file?.path,
+            let reading = try? disk.read(source, atMost: Limits.noteBytes),
+            try isText(reading.bytes, of: occupant),
+            try !mustStayApart(from: occupant, digest: sha256(reading.bytes[...]))
+        else { return nil }
+        return Move(entry: occupant, target: source, stamp: FileStamp(reading.status), occupant: move.entry)
+    }
+
+    private func overwrite(of occupant: Entry, by move: Move, isFinal: Bool) throws -> Overwrite {
+        guard let source = move.entry.file?.path else { return .save }
+        var facts = Overwrite.Facts()
+        (facts.areNotes, facts.isFinal) = (move.entry.isNote && move.entry.isLive && occupant.isNote, isFinal)
+        facts.isTemporary = { [self] in try isTemporary(move) }
+        facts.isSourceRefilled = { [disk] in (try? disk.status(of: source))?.kind == .file }
+        facts.isEitherShared = { [ledger] in try ledger.isShared(move.entry) || ledger.isShared(occupant) }
+        return try Overwrite(facts)
+    }
+
+    /// Whether the bytes look like a later version of the entry's file, or of one that an editor may still hold.
+    private func isText(_ bytes: Bytes, of entry: Entry) throws -> Bool {
+        let (text, held) = (
+            NoteText.plain(bytes), entry.file?.lineage.all.filter { $0.isPinned || $0.isSave } ?? []
+        )
+        return try ([entry.file?.version] + held.map(\.version)).contains {
+            try areRelated(text, NoteText.plain(ledger.content(of: entry, at: $0)))
+        }
+    }
+
+    /// Some programs save by way of a file whose name is a note's too.
+    private func isTemporary(_ move: Move) throws -> Bool {
+        guard let created = move.entry.node.created, created.author == context.machine.id,
+            witness.reads.wasOverwrittenByRename(move.target), try !ledger.isShared(move.entry),
+            move.entry.file.flatMap({ try? disk.status(of: $0.path) }) == nil
+        else { return false }
+        return (0..<LookQueue.graceMillis).contains(context.now.wallMillis &- created.timeMillis)
+    }
+
+    /// The highest directory whose move would take a file from `source` to `target`: it must be gone, and
+    /// the one in its place new.
+    private func movedDirectory(explaining source: Path, _ target: Path) throws -> (
+        source: Path, target: Path
+    )? {
+        var pairs: [(source: Path, target: Path)] = []
+        var (from, to) = (source, target)
+        while from.name == to.name, from.parent != to.parent, !from.parent.isRoot, !to.parent.isRoot {
+            (from, to) = (from.parent, to.parent)
+            pairs.append((from, to))
+        }
+        return try pairs.last { pair in
+            try !pair.target.contains(pair.source) && (try? disk.status(of: pair.source))?.kind != .directory
+                && store.files(beneath: pair.target).isEmpty
+        }
+    }
+
+    private func recordDirectoryMove(from source: Path, to target: Path) throws {
+        let entries = try records.relocateFiles(from: source, to: target)
+        guard entries.contains(where: { $0.wanted.map(source.contains) ?? false }) else { return }
+        if entries.contains(where: { !$0.isBorrowed }) { try ledger.moveDirectory(from: source, to: target) }
+        for entry in entries where entry.isBorrowed { try ledger.rename(entry, to: entry.path) }
+        context.reporter.report(.renamed, "Renamed \(source)/ to \(target)/.", path: target)
+    }
+}

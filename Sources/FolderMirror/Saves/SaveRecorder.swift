@@ -1,0 +1,330 @@
+import Basics
+import FolderAPI
+import FolderHistory
+import FolderIO
+import NoteStore
+import SyncCore
+import TextMerge
+
+/// Records the new bytes of a note's file as a change on the version that their editor had, and lists what it had
+/// to guess.
+final class SaveRecorder {
+    /// A save and all that is known of it.
+    private struct Save {
+        let bytes: Bytes
+        let note: Entry
+        let file: FileRecord
+        let evidence: SaveEvidence
+    }
+
+    /// The version that a save is recorded on.
+    private struct Base {
+        var version: Version
+        /// Into `Lineage.all`, if it is there.
+        var index: Int?
+        /// Whether the save has the very bytes of that version.
+        var isEqual: Bool
+        var doubt: (kind: Guess.Doubt, other: Version)?
+    }
+
+    /// Notes that go back within this time of each other are being restored together.
+    private static let togetherMillis: Int64 = 3000
+    /// How many versions are searched for the one that a hint names, once the lineage has dropped it.
+    private static let mostSearched: Int = 4096
+
+    let warnings: Warnings
+    private let ledger: Ledger
+    private let witness: Witness
+    /// The latest save that was an old version, with its guess if that was not listed.
+    private var lastRollback: (note: ID, uptimeMillis: Int64, unlisted: Guess?)?
+
+    private var context: Context { ledger.context }
+
+    init(context: DiskContext, ledger: Ledger, witness: Witness) throws {
+        (self.ledger, self.witness) = (ledger, witness)
+        warnings = try Warnings(context: context)
+    }
+
+    /// Brings `file` up to date too. Returns the note's version as the file now has it.
+    /// - Parameter mayBeUnrelated: Whether the file may be another note, so that its writer never had this one.
+    @discardableResult
+    func record(
+        _ reading: FileReading, digest: Bytes, of entry: Entry, file: inout FileRecord,
+        sightings: ReadTracker.Sightings, mayBeUnrelated: Bool = false, message: String = ""
+    ) throws -> Version {
+        let note = try ledger.principal(of: entry)
+        // Comparing is far quicker than hashing, where the text is at hand.
+        let extendsDisk =
+            try
+            (file.version != note.node.version
+            || NoteText.starts(reading.bytes, with: ledger.content(of: note)))
+            && file.isExtended(by: reading.bytes)
+        let evidence = witness.evidence(
+            for: reading, digest: digest, replacing: file, sightings: sightings, extendsDisk: extendsDisk)
+        let save = Save(bytes: reading.bytes, note: note, file: file, evidence: evidence)
+        var base = try chooseBase(of: save)
+        let rollback = try weighRollback(save, base: &base)
+        let footing = try footing(of: save, on: base)
+        if let footing {
+            base.version = footing.version
+            if footing.restored != nil, base.doubt == nil { base.doubt = (.stale, footing.version) }
+        }
+
+        let before = note.node.version
+        var saved = Lineage.Candidate(
+            version: base.version, fingerprint: evidence.fingerprint, size: save.bytes.count)
+        saved.token = evidence.mayBeSeveral ? 0 : evidence.hint?.token ?? 0
+        var details = Lineage.Save(base: base.version, manner: evidence.manner)
+        var recorded = base.version
+        if !base.isEqual {
+            let time = min(max(reading.status.changedNanos / 1_000_000, 0), context.now.wallMillis)
+            let signature = Signature(author: context.machine.id, timeMillis: time)
+            let isRevival = try message.isEmpty && base.doubt != nil && hasRemovedLine(save)
+            let change = try ledger.edit(
+                note, to: save.bytes, on: base.version, by: signature,
+                message: isRevival ? SaveMark.revival : message)
+            saved.version = Version([change.id])
+            if extendsDisk, base.version == file.version, before != file.version {
+                try keepOrder(ofAppend: change, save, before: before, by: signature)
+            }
+            let mending = try ledger.restore(footing, after: change, in: note)
+            recorded = Version([change.id] + (mending.map { [$0.id] } ?? []))
+            context.reporter.report(.saved, "Saved \(file.path).", path: file.path)
+        }
+        // An editor that is still on the same buffer lacks all that it lacked before.
+        let standing = base.index == file.lineage.earlier.count ? file.lineage.lastSave?.guess : nil
+        details.guess = base.doubt == nil ? standing : nil
+        if let (kind, other) = base.doubt ?? rollback.map({ (.rollbackApplied, $0) }) {
+            let guess = Guess(
+                note: note.id, subject: .base(kind, before: before, saved: recorded, other: other),
+                signature: context.signature,
+                replaces: try kind == .stale ? covered(standing, by: other, in: note) : nil)
+            if base.doubt == nil {
+                lastRollback?.unlisted = guess
+            } else if let id = try list(guess, at: file.path), kind == .stale {
+                details.guess = id
+            }
+        }
+        if try mayBeUnrelated || mayPredateHistory(save, base: base) || removesUnread(save, base: base) {
+            // With no common version, the other outcome is the lines of both.
+            let subject = Guess.Subject.base(.removal, before: before, saved: saved.version, other: .empty)
+            try list(Guess(note: note.id, subject: subject, signature: context.signature), at: file.path)
+        } else if base.doubt == nil, !base.isEqual, !extendsDisk {
+            try tellOfRemoval(by: save, on: base.version, as: saved.version)
+        }
+
+        details.isCertain = base.doubt == nil && !evidence.mayBeSeveral
+        file.lineage.saved(saved, as: details, onCandidate: base.index)
+        (file.digest, file.stamp) = (digest, FileStamp(reading.status))
+        witness.noteSaved(&file, status: reading.status, sightings: sightings)
+        return saved.version
+    }
+
+    private func chooseBase(of save: Save) throws -> Base {
+        let (lineage, evidence) = (save.file.lineage, save.evidence)
+        if let hint = evidence.hint, !evidence.mayBeSeveral, lineage.index(namedBy: hint) == nil,
+            lineage.unseenSaves.isEmpty,
+            let version = try version(of: save.note, withFingerprint: hint.loadedFingerprint)
+        {
+            return Base(version: version, isEqual: hint.loadedFingerprint == evidence.fingerprint)
+        }
+        let choice = try BaseChoice.make(
+            for: NoteText.plain(save.bytes), lineage: lineage, evidence: evidence,
+            editors: { witness.editors(of: save.file.path, before: evidence.timeMillis) },
+            text: { try self.text(of: save.note, at: $0) },
+            hasPeerChange: { (try? peerChanges(of: save.note, from: $0, to: $1).isEmpty) != true })
+        let all = lineage.all
+        return Base(
+            version: all[choice.index].version, index: choice.index,
+            isEqual: all[choice.index].fingerprint == evidence.fingerprint,
+            doubt: choice.other.map { (choice.isOverruled ? .stale : .removal, all[$0].version) })
+    }
+
+    /// Whether the save lacks whole lines of the oldest version that we know, and its editor may hold a still older
+    /// one: the note was saved several times before we first saw it, or a hint names a version that we have dropped.
+    private func mayPredateHistory(_ save: Save, base: Base) throws -> Bool {
+        guard base.index == 0, !base.isEqual, !save.evidence.extendsDisk, save.evidence.manner.keepsBuffer,
+            case let oldest = save.file.lineage.all[0],
+            oldest.followsGap
+                || save.evidence.hint.map({ save.file.lineage.index(namedBy: $0) == nil }) == true,
+            save.evidence.hint?.loadedFingerprint != oldest.fingerprint,
+            try lacksLine(of: text(of: save.note, at: oldest.version), in: NoteText.plain(save.bytes))
+        else { return false }
+        let editors = witness.editors(of: save.file.path, before: save.evidence.timeMillis)
+        guard editors.account(for: save.evidence.manner) else { return true }
+        let isOwnSave = oldest.isSave && oldest.isBySoleEditor && editors.leastCount == 1
+        return !isOwnSave && editors.contains { $0.sinceMillis < oldest.sinceMillis }
+    }
+
+    /// Whether the save lacks whole lines of a base that its writer was never seen to read. A second program that
+    /// maps a file leaves no trace, as only the first read moves the time of access.
+    private func removesUnread(_ save: Save, base: Base) throws -> Bool {
+        guard base.doubt == nil, !base.isEqual, let index = base.index,
+            save.file.lineage.all[index].isStrange(to: save.evidence)
+        else { return false }
+        return try lacksLine(of: text(of: save.note, at: base.version), in: NoteText.plain(save.bytes))
+    }
+
+    /// Deals with a save that is an old version. Returns that version if the save is applied without being listed.
+    private func weighRollback(_ save: Save, base: inout Base) throws -> Version? {
+        let (lineage, evidence) = (save.file.lineage, save.evidence)
+        if base.isEqual, evidence.isBackdated, base.version != save.file.version {
+            // It passes for a stale buffer, which changes nothing. Whoever put it back should still hear of that.
+            base.doubt = (.rollbackRefused, save.file.version)
+        }
+        guard !base.isEqual, !save.bytes.isEmpty, Rollback.isPossible(evidence),
+            let old = try oldVersion(equalTo: save), old != base.version
+        else { return nil }
+        var facts = Rollback.Facts()
+        facts.takesPeersWork = try !peerChanges(of: save.note, from: old, to: base.version).isEmpty
+        facts.isStepBack =
+            lineage.former.last?.fingerprint == evidence.fingerprint
+            || lineage.former.contains { $0.fingerprint == lineage.onDisk.fingerprint }
+        facts.isByOpenEditor = witness.editors(of: save.file.path, before: evidence.timeMillis).account(
+            for: evidence.manner)
+        if let last = lastRollback, last.note != save.note.id, evidence.manner != .byGit,
+            context.uptime - last.uptimeMillis < SaveRecorder.togetherMillis
+        {
+            facts.isOneOfSeveral = true
+            if let guess = last.unlisted, let note = try ledger.entry(id: guess.note) {
+                try list(guess, at: note.path)
+            }
+        }
+        if !facts.isByOpenEditor, evidence.manner != .byGit {
+            lastRollback = (save.note.id, context.uptime, nil)
+        }
+        switch Rollback(evidence, facts) {
+        case .apply: return facts.isByOpenEditor || evidence.manner == .byGit ? nil : old
+        case .applyAndList: if base.doubt?.kind != .stale { base.doubt = (.rollbackApplied, old) }
+        case .keepAndList:
+            base = Base(version: old, isEqual: true, doubt: (.rollbackRefused, save.file.version))
+        }
+        return nil
+    }
+
+    /// The whole history is searched only where something about the save is unusual.
+    private func oldVersion(equalTo save: Save) throws -> Version? {
+        let (lineage, evidence) = (save.file.lineage, save.evidence)
+        if let former = lineage.former.last(where: { $0.fingerprint == evidence.fingerprint }) {
+            return former.version
+        }
+        let isUnusual =
+            evidence.isBackdated || evidence.wasUnwatched || evidence.manner == .byGit
+            || (!evidence.extendsDisk && abs(save.bytes.count - lineage.onDisk.size) > 32)
+        return isUnusual ? try ledger.document(of: save.note).save(withContent: save.bytes) : nil
+    }
+
+    private func version(of note: Entry, withFingerprint fingerprint: UInt64) throws -> Version? {
+        var seen: Set<Version> = []
+        let changes = try ledger.document(of: note).changes(since: .empty).suffix(SaveRecorder.mostSearched)
+        return try changes.reversed().flatMap { [Version([$0.id]), $0.parents] }.first {
+            try seen.insert($0).inserted
+                && SideFiles.fingerprint(of: sha256(ledger.content(of: note, at: $0)[...])) == fingerprint
+        }
+    }
+
+    /// Lines that were appended to a file just as it was swapped out are missing from its successor, so the next
+    /// append is concurrent with them and could be merged in ahead. If it is, this puts it after them.
+    private func keepOrder(ofAppend change: Change, _ save: Save, before: Version, by signature: Signature)
+        throws
+    {
+        let size = save.file.lineage.onDisk.size
+        let missed = try ledger.document(of: save.note).changes(in: before, notIn: save.file.version).filter {
+            $0.author == signature.author.bytes
+        }.map(\.id)
+        guard !missed.isEmpty, size == 0 || save.bytes[size - 1] == 0x0A else { return }
+        let earlier = try ledger.content(of: save.note, at: Version(save.file.version.heads + missed))
+        let (both, ordered) = (Version(missed + [change.id]), earlier + save.bytes[size...])
+        guard earlier.last == 0x0A, try ledger.content(of: save.note, at: both) != ordered else { return }
+        try ledger.edit(
+            save.note, to: ordered, on: both, by: signature, message: "keep appended lines in order")
+    }
+
+    /// A later base than one that is not sure, if the save would otherwise double lines that came after it.
+    private func footing(of save: Save, on base: Base) throws -> Footing? {
+        let evidence = save.evidence
+        guard !base.isEqual, base.version != save.note.node.version else { return nil }
+        // A base that a hint names and the lineage lacks may be from before the buffer's last save.
+        if !evidence.mayBeSeveral, base.index != nil {
+            guard let doubt = base.doubt?.kind else { return nil }
+            // The only editor, which has been open all along, has typed such lines itself.
+            let editors = witness.editors(of: save.file.path, before: evidence.timeMillis)
+            if doubt == .stale, editors.leastCount == 1, editors.account(for: evidence.manner),
+                !evidence.followsRead, !save.file.lineage.all.contains(where: \.followsGap)
+            {
+                return nil
+            }
+        }
+        return try ledger.footing(
+            for: save.bytes, on: base.version, in: save.note,
+            shown: save.file.lineage.all.reversed().map { shown in
+                { try self.text(of: save.note, at: shown.version) }
+            })
+    }
+
+    /// Whether the save has a line that has been on this disk, and that the note no longer has.
+    private func hasRemovedLine(_ save: Save) throws -> Bool {
+        func lines(_ text: Bytes) -> [ArraySlice<UInt8>] { text.split(separator: 0x0A) }
+        let added = try Set(lines(NoteText.plain(save.bytes)).filter(NoteText.hasWords)).subtracting(
+            lines(text(of: save.note, at: save.note.node.version)))
+        return try !added.isEmpty
+            && save.file.lineage.all.contains {
+                try !added.isDisjoint(with: lines(text(of: save.note, at: $0.version)))
+            }
+    }
+
+    /// The earlier guess, if all the text that it kept is in `version` too.
+    private func covered(_ id: ID?, by version: Version, in note: Entry) throws -> ID? {
+        guard let id, case .base(.stale, _, _, let earlier)? = ledger.reviews.open[id]?.subject else {
+            return nil
+        }
+        return try ledger.document(of: note).changes(in: earlier, notIn: version).isEmpty ? id : nil
+    }
+
+    /// Lists the guess, unless both outcomes read the same. Returns its id.
+    @discardableResult
+    private func list(_ guess: Guess, at path: Path) throws -> ID? {
+        guard case .base(let doubt, _, _, _) = guess.subject, let note = try ledger.entry(id: guess.note),
+            try Outcomes(of: guess, in: ledger.document(of: ledger.principal(of: note)))?.differ == true
+        else { return nil }
+        let id = try ledger.add(guess)
+        let what =
+            switch doubt {
+            case .stale: "\(path) was saved from an older version, so the newer text was kept too."
+            case .removal: "The save of \(path) removed text that its editor may never have had."
+            case .rollbackRefused: "\(path) was replaced by an old version, so the later text was put back."
+            case .rollbackApplied: "\(path) went back to an old version, which removed later text."
+            }
+        try warnings.add("\(what) If that is wrong: notefolder review reverse \(id.reviewName)", about: path)
+        return id
+    }
+
+    private func tellOfRemoval(by save: Save, on base: Version, as saved: Version) throws {
+        let (arrivals, note, path) = (save.file.lineage.arrivals, save.note, save.file.path)
+        guard !arrivals.isEmpty else { return }
+        let (had, bytes) = (try text(of: note, at: base), NoteText.plain(save.bytes))
+        for arrival in arrivals.reversed() {
+            guard let latest = try peerChanges(of: note, from: arrival.before, to: arrival.after).last,
+                try BaseChoice.removes(
+                    from: text(of: note, at: arrival.before), to: text(of: note, at: arrival.after),
+                    base: had,
+                    save: bytes)
+            else { continue }
+            let author = ledger.name(of: Signature(of: latest).author).printable
+            return try warnings.add(
+                "The save of \(path) removed a recent change by \(author). "
+                    + "To take the save back: notefolder undo \(path.commandWord) --at \(saved.name.prefix(8))",
+                about: path)
+        }
+    }
+
+    private func text(of note: Entry, at version: Version) throws -> Bytes {
+        NoteText.plain(try ledger.content(of: note, at: version))
+    }
+
+    private func peerChanges(of note: Entry, from older: Version, to newer: Version) throws -> [Change] {
+        try ledger.document(of: note).changes(in: newer, notIn: older).filter {
+            !$0.isRepair && $0.author != context.machine.id.bytes
+        }
+    }
+}

@@ -1,0 +1,383 @@
+import Basics
+import FolderHistory
+import FolderIO
+import NoteStore
+import SyncCore
+
+/// Gathers the evidence about who has loaded a note and who is saving it. `BaseChoice` does the deciding.
+final class Witness {
+    /// The running programs are looked at this long after a read, which is off the path of any save.
+    private static let afterLoneReadMillis: Int64 = 100
+    private static let betweenLooksMillis: Int64 = 500
+    private static let mostAwaited: Int = 4096
+    /// File times are up to a tick of the kernel behind the clock.
+    private static let tickMillis: Int64 = 10
+    /// A file's time that is further than this from the event that tells of it shows that the clock has been set.
+    private static let clockSetMillis: Int64 = 10_000
+
+    private(set) var reads: ReadTracker = ReadTracker()
+    /// Names the present stretch of watching without lost events. Never zero.
+    private(set) var watch: UInt32 = 0
+    /// When the running programs are next looked at.
+    private(set) var nextDeadline: Int64?
+
+    private let context: DiskContext
+    private var register: EditorRegister = EditorRegister()
+    private var lastLookMillis: Int64 = .min / 2
+    /// Whether that look was in this turn.
+    private var hasJustLooked: Bool = false
+    /// Whether events have been lost since the last scan of the whole folder.
+    private var hasGap: Bool = true
+    /// The versions that nobody has been seen to read, by the hash of the path. Each has
+    /// its file's time of access, which a read moves even if it raises no event.
+    private var awaited: [Int: Int64] = [:]
+
+    private lazy var keepsAccessTimes: Bool = desktop?.keepsAccessTimes(in: .root) == true
+
+    private var disk: any Disk { context.disk }
+    private var desktop: (any Desktop)? { context.desktop }
+
+    init(context: DiskContext) {
+        self.context = context
+        startWatch()
+    }
+
+    /// Events may have been missed until now.
+    func startWatch() {
+        watch = context.random(in: 1...UInt32.max)
+        hasGap = true
+        register.forgetLocks()
+        planLook()
+    }
+
+    /// A scan has found that a recorded file has changed.
+    func noteScanned(changed path: Path) {
+        if hasGap { reads.noteMissedSave(of: path) }
+    }
+
+    func noteScannedAll() {
+        hasGap = false
+    }
+
+    /// Reads by the hook are no loads.
+    func noteHook(isRunning: Bool) {
+        reads.isHookRunning = isRunning
+    }
+
+    /// Nothing is at the path, so who has read it no longer matters.
+    func forgetReads(of path: Path) {
+        _ = reads.take(path)
+    }
+
+    /// What looked like the start of a save has left no new bytes at the path.
+    func noteNoSave(of path: Path) {
+        reads.saveCameToNothing(path)
+    }
+
+    // MARK: Events
+
+    /// An event on a file that is synced, or the listing of a directory.
+    func observe(_ event: DiskEvent) {
+        let (path, now) = (event.path, context.uptime)
+        switch event.kind {
+        case .listed: reads.noteListing(of: path, now: now)
+        case .read: noteRead(of: path)
+        case .closedAfterReading:
+            // Mapping a file raises no event, but moves its time of access. A file that has gone may have been read.
+            guard !reads.noteClosing(of: path), let unread = awaited[path.hashValue],
+                (try? disk.status(of: path))?.accessedNanos ?? .max > unread
+            else { return }
+            noteRead(of: path)
+            reads.noteClosing(of: path)
+        default: reads.note(event.kind, at: path, now: now)
+        }
+    }
+
+    func observeSideFile(_ event: DiskEvent) {
+        reads.sideFile(event, now: context.uptime)
+        register.sideFile(event, now: context.uptime, isSaving: reads.isBeingSaved)
+    }
+
+    /// - Parameter isQuiet: Whether this turn has had no save or arrival to hurry for.
+    func endTurn(isQuiet: Bool) {
+        if isQuiet, nextDeadline ?? .max <= context.uptime { lookAtPrograms() }
+        hasJustLooked = false
+    }
+
+    private func noteRead(of path: Path) {
+        let read = reads.noteRead(of: path, now: context.uptime)
+        let wasAwaited = awaited.removeValue(forKey: path.hashValue) != nil
+        guard read != .ignored, Names.isNote(path.name) else { return }
+        register.noteRead(of: path, isLone: read == .lone, now: context.uptime)
+        if read == .lone { desktop?.countWrites(to: path) }
+        guard read == .lone || wasAwaited else { return }
+        register.noteLoad(of: path, now: context.uptime)
+        planLook()
+    }
+
+    private func planLook() {
+        guard nextDeadline == nil else { return }
+        nextDeadline = max(
+            context.uptime + Witness.afterLoneReadMillis, lastLookMillis + Witness.betweenLooksMillis)
+    }
+
+    private func lookAtPrograms() {
+        (nextDeadline, lastLookMillis, hasJustLooked) = (nil, context.uptime, true)
+        register.noteProcesses(desktop?.editors(at: context.now) ?? [], now: context.uptime)
+    }
+
+    // MARK: Versions
+
+    /// Credits the reads seen so far to the version that is on disk, which is being replaced.
+    /// - Parameter place: Where its file now stands, if that still exists.
+    @discardableResult
+    func takeSightings(into file: inout FileRecord, at place: Path? = nil) -> ReadTracker.Sightings {
+        let sightings = reads.take(file.path)
+        file.lineage.enter(boot: desktop?.boot ?? 0)
+        file.lineage.noteReads(sightings.reads)
+        if sightings.wasSwept { file.lineage.onDisk.wasSwept = true }
+        // A read that passed for the echo of the last save was a load after all, by a script that goes on at once.
+        if sightings.saveFollowsRead, file.lineage.onDisk.holders == 0 { file.lineage.noteReads(1) }
+        let unreadNanos = awaited.removeValue(forKey: file.path.hashValue)
+        if file.watch != watch {
+            if wasAccessed(file, at: place) != false { file.lineage.onDisk.wasUnwatched = true }
+        } else if let unreadNanos, !file.lineage.onDisk.mayBeHeld, sightings.manner == nil,
+            sightings.laterReads == 0, !sightings.wasSweptLater,
+            status(of: file, at: place)?.accessedNanos ?? 0 > unreadNanos
+        {
+            file.lineage.noteReads(1)
+        }
+        file.watch = watch
+        for editor in register.editors(of: file.path, now: context.uptime) where editor.loadedThen {
+            file.lineage.pin(loadedAt: editor.sinceMillis)
+        }
+        return sightings
+    }
+
+    /// We have just put `file` in place.
+    /// - Parameter lineage: That of the file which it replaces.
+    func noteWritten(_ file: inout FileRecord, after lineage: Lineage?) {
+        if file.stamp.bornNanos != 0 { awaitRead(of: file.path, accessedNanos: file.stamp.bornNanos) }
+        guard let lineage else { return }
+        desktop?.countWrites(to: file.path)
+        if register.noteArrival(at: file.path, now: context.uptime) { planLook() }
+        var candidate = file.lineage.onDisk
+        // A turn takes time, so the file's own time is the nearer. It counts unless the clock has just been set.
+        let lateMillis = min(
+            max(uptime(of: file.stamp.changedNanos) &- context.uptime, 0), Witness.clockSetMillis)
+        candidate.sinceMillis = context.uptime + lateMillis + Witness.tickMillis
+        file.lineage = lineage
+        file.lineage.enter(boot: desktop?.boot ?? 0)
+        file.lineage.wrote(candidate)
+    }
+
+    /// Whether anything has read a file that we made. Nil if its times cannot tell.
+    private func wasAccessed(_ file: FileRecord, at place: Path?) -> Bool? {
+        guard file.lineage.current.count > 1,
+            let wasAccessed = status(of: file, at: place).flatMap(Witness.wasAccessed)
+        else { return nil }
+        return wasAccessed || desktop?.keepsAccessTimes(in: file.path.parent) == true ? wasAccessed : nil
+    }
+
+    /// Nil unless the recorded file itself stands at `place`.
+    private func status(of file: FileRecord, at place: Path?) -> FileStatus? {
+        guard let place, let status = try? disk.status(of: place) else { return nil }
+        return FileStamp(status).isSameFile(as: file.stamp) ? status : nil
+    }
+
+    private func awaitRead(of path: Path, accessedNanos: Int64) {
+        if awaited.count >= Witness.mostAwaited { awaited = [:] }
+        awaited[path.hashValue] = accessedNanos
+    }
+
+    private static func wasAccessed(_ status: FileStatus) -> Bool? {
+        status.bornNanos == 0 ? nil : status.accessedNanos > status.bornNanos
+    }
+
+    // MARK: Saves
+
+    /// - Parameter file: The record of the file that the save replaces, with its `sightings` taken.
+    func evidence(
+        for reading: FileReading, digest: Bytes, replacing file: FileRecord, sightings: ReadTracker.Sightings,
+        extendsDisk: Bool
+    ) -> SaveEvidence {
+        let status = reading.status
+        var evidence = SaveEvidence(fingerprint: SideFiles.fingerprint(of: digest))
+        (evidence.followsRead, evidence.followsSweep) = (
+            sightings.saveFollowsRead, sightings.saveFollowsSweep
+        )
+        (evidence.extendsDisk, evidence.wasUnwatched) = (extendsDisk, !sightings.sawSave)
+        evidence.mayBeSeveral = !sightings.sawSave || sightings.sawSeveral
+        // A time in the future shows that the clock has been set since, and then nothing is known.
+        let time = uptime(of: status.changedNanos)
+        evidence.timeMillis = time > context.uptime + Witness.clockSetMillis ? -1 : time + Witness.tickMillis
+        let known = register.editors(of: file.path, before: evidence.timeMillis, now: context.uptime)
+        evidence.hasSeveralEditors = known.leastCount > 1
+        evidence.hint = sightings.hasLaterHint ? nil : takeHint(for: file.path, status: status)
+        // No editor saves by one write to the end of the file, so the hint is one that could not be taken in time.
+        if extendsDisk, sightings.writes == 1, sightings.manner == nil { evidence.hint = nil }
+        evidence.isBackdated =
+            status.modifiedNanos < file.stamp.modifiedNanos
+            && status.changedNanos &- status.modifiedNanos > 50_000_000
+        if let manner = sightings.manner {
+            evidence.manner = manner
+        } else if isByGit(status, at: file.path, sightings: sightings) {
+            evidence.manner = .byGit
+        } else if file.stamp.inode != status.inode || file.stamp.bornNanos != status.bornNanos {
+            evidence.manner = .replacing
+        } else if extendsDisk, evidence.hint == nil {
+            // Emptying the file counts as a write. A script may append each line by itself.
+            let lines = reading.bytes.dropFirst(file.lineage.onDisk.size).count { $0 == 0x0A }
+            let isUnloaded = !file.lineage.all.contains {
+                $0.mayBeHeld && $0.size >= file.lineage.onDisk.size
+            }
+            if sightings.writes == 1 || (isUnloaded && !evidence.mayBeSeveral) {
+                evidence.manner = .append
+            } else if sightings.writes ?? 1 <= lines, !known.account(for: .inPlace) {
+                evidence.manner = .inPlaceOrAppend
+            }
+        }
+        return evidence
+    }
+
+    /// The editors that have the note open, by a fresh look.
+    func editors(of note: Path, before saveMillis: Int64 = .max) -> [OpenEditor] {
+        if !hasJustLooked { lookAtPrograms() }
+        lookAtLocks(of: note)
+        return register.editors(of: note, before: saveMillis, now: context.uptime)
+    }
+
+    /// Brings the new version's candidate up to date, once a save has been recorded in `file`.
+    func noteSaved(_ file: inout FileRecord, status: FileStatus, sightings: ReadTracker.Sightings) {
+        let (path, since) = (file.path, min(uptime(of: status.changedNanos), context.uptime))
+        file.lineage.enter(boot: desktop?.boot ?? 0)
+        // After a gap in watching, or if it is long past, the file's own time may be off by a change of the clock.
+        let isTimed = sightings.sawSave && since >= context.uptime - Witness.clockSetMillis
+        file.lineage.onDisk.sinceMillis = isTimed ? since + Witness.tickMillis : context.uptime
+        if !sightings.sawSave { file.lineage.onDisk.wasUnwatched = true }
+        file.lineage.onDisk.followsGap = !sightings.sawSave || sightings.sawSeveral || sightings.hasLaterHint
+        if sightings.wasSweptLater { file.lineage.onDisk.wasSwept = true }
+        if !reads.noteSaved(path, at: since, now: context.uptime) {
+            file.lineage.noteReads(sightings.laterReads)
+        }
+        awaitRead(of: path, accessedNanos: status.accessedNanos)
+        // A lock that we heard of after this save may be from before it. It can say so only while it stands.
+        if register.editors(of: path, now: context.uptime).contains(where: { $0.sinceMillis >= since }) {
+            lookAtLocks(of: path)
+        }
+        if let manner = file.lineage.lastSave?.manner, sightings.sawSave, !sightings.sawSeveral {
+            file.lineage.onDisk.isBySoleEditor = isBySoleEditor(
+                path, manner: manner, followsRead: sightings.saveFollowsRead, saveMillis: since)
+        }
+        desktop?.countWrites(to: path)
+        if file.lineage.lastSave?.manner.keepsBuffer == false {
+            register.noteSavedByTool(path, now: context.uptime)
+        } else {
+            register.noteSaved(path)
+        }
+    }
+
+    /// The file was written again with the bytes that it had, so some program holds them. If its stamp is as it
+    /// was, the events are late ones of a save that has been dealt with.
+    func noteUnchanged(_ file: inout FileRecord, status: FileStatus) {
+        let path = file.path
+        if !file.stamp.isUnwritten(since: FileStamp(status)), file.lineage.onDisk.holders == 0 {
+            // A read that has been seen counts later, but would not outlast a crash.
+            if reads.lastRead(of: path) == nil {
+                file.lineage.noteReads(1)
+            } else {
+                file.lineage.onDisk.wasFound = true
+            }
+        }
+        _ = takeHint(for: path, status: status)
+        desktop?.countWrites(to: path)
+        register.noteSaved(path)
+    }
+
+    /// A file has been recorded for the first time. Whoever made it may still have it open.
+    /// - Parameter isFirstScan: Whether the folder has never been watched before.
+    func noteFound(_ file: inout FileRecord, status: FileStatus, isFirstScan: Bool) {
+        let sightings = reads.take(file.path)
+        _ = takeHint(for: file.path, status: status)
+        file.lineage.enter(boot: desktop?.boot ?? 0)
+        file.lineage.onDisk.sinceMillis = min(max(uptime(of: status.changedNanos), 0), context.uptime)
+        file.lineage.onDisk.followsGap = sightings.sawSeveral || (!sightings.sawSave && !isFirstScan)
+        file.lineage.noteReads(sightings.laterReads)
+        if !sightings.sawSave, keepsAccessTimes, Witness.wasAccessed(status) == false {
+            file.lineage.onDisk.wasFound = true
+        } else {
+            file.lineage.onDisk.wasUnwatched = true
+        }
+        if sightings.sawSave { desktop?.countWrites(to: file.path) }
+    }
+
+    /// A note's file is gone. What its last save left behind says nothing about the next file of that name.
+    func noteGone(_ note: Path) {
+        _ = takeHintFile(of: note)
+        register.noteSaved(note)
+    }
+
+    /// Whether an editor that had the note open at this time, by the wall clock, has it still.
+    func hasEditor(of note: Path, sinceWallMillis millis: Int64) -> Bool {
+        editors(of: note).contains {
+            $0.family != .unknown && $0.sinceMillis <= uptime(of: millis &* 1_000_000)
+        }
+    }
+
+    /// Takes away the hint that an editor left for this save, if there is one.
+    private func takeHint(for note: Path, status: FileStatus) -> SaveEvidence.Hint? {
+        guard let reading = takeHintFile(of: note) else { return nil }
+        // An older one is from a write that was called off.
+        let age = (status.changedNanos &- reading.status.changedNanos).magnitude
+        return age < 120_000_000_000 ? SideFiles.hint(from: reading.bytes) : nil
+    }
+
+    private func takeHintFile(of note: Path) -> FileReading? {
+        let path = SideFiles.hint(of: note)
+        guard let reading = try? disk.read(path, atMost: 256), !disk.hasUntakenWrite(to: path) else {
+            return nil
+        }
+        try? disk.remove(path)
+        return reading
+    }
+
+    private func isBySoleEditor(_ path: Path, manner: SaveManner, followsRead: Bool, saveMillis: Int64)
+        -> Bool
+    {
+        if nextDeadline != nil, manner.bearsMark, !hasJustLooked { lookAtPrograms() }
+        guard register.editors(of: path, now: context.uptime).account(for: manner) else { return false }
+        lookAtLocks(of: path)
+        let editors = register.editors(of: path, before: saveMillis + Witness.tickMillis, now: context.uptime)
+        // Another editor may have opened the note, saved it and quit before it could be seen.
+        let isReadExplained = !followsRead || editors.contains { context.uptime - $0.sinceMillis < 2000 }
+        return editors.leastCount == 1 && isReadExplained
+            && !register.hasLostProcess(on: path, since: saveMillis)
+    }
+
+    /// git removes a file and makes it again, while its index is locked. It may have gone on to lock it anew.
+    private func isByGit(_ status: FileStatus, at path: Path, sightings: ReadTracker.Sightings) -> Bool {
+        guard sightings.wasRemoved || !sightings.sawSave, !reads.isHookRunning,
+            let work = desktop?.latestGitWork(in: path.parent)
+        else { return false }
+        let slackNanos: Int64 = sightings.sawSave ? 500_000_000 : 0
+        return work.lowerBound &- slackNanos <= status.modifiedNanos
+            && status.modifiedNanos <= work.upperBound
+            && (sightings.sawSave || work.upperBound != .max)
+    }
+
+    private func lookAtLocks(of note: Path) {
+        var born: [Int: Int64] = [:]
+        for (kind, lock) in SideFiles.locks(of: note).enumerated() {
+            guard let status = try? disk.status(of: lock) else { continue }
+            // A time in the future shows that the clock has been set since, so the lock may be of any age.
+            let millis = uptime(of: status.bornNanos)
+            born[kind] =
+                status.bornNanos == 0 || millis > context.uptime + Witness.clockSetMillis ? 0 : max(0, millis)
+        }
+        register.noteLocks(born, of: note, now: context.uptime)
+    }
+
+    private func uptime(of wallNanos: Int64) -> Int64 {
+        context.uptime &- (context.now.wallMillis &- wallNanos / 1_000_000)
+    }
+}

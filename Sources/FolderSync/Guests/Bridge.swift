@@ -1,0 +1,154 @@
+import Basics
+import FolderHistory
+import NoteStore
+import SyncCore
+import TextMerge
+
+/// Carries text between a note and the history of one of its shares, as if the guest were an editor. No id,
+/// parent or deleted text of the note's crosses over.
+///
+/// The share's `Tie` names a version of each that hold the same text.
+struct Bridge {
+    /// How far back each history is searched for a text that both have had.
+    private static let versionsSearched: Int = 200
+
+    let ledger: Ledger
+    let share: Share
+    let entry: Entry
+    let note: Entry
+
+    var gate: ShareGate { ShareGate(ledger: ledger, share: share, entry: entry, note: note) }
+
+    /// Records what the guest has written as a save on the version of the note that they last got.
+    func carryToNote() throws {
+        guard case .lent(var base, let carried) = entry.tie, carried != entry.node.version,
+            note.node.version != .empty
+        else { return }
+        let (text, conflicts) = try (ledger.content(of: entry), unlistedConflicts())
+        if text.count <= Limits.noteBytes, NoteText.isText(text),
+            try (!conflicts.isEmpty && note.isLive) || text != ledger.content(of: note, at: base)
+        {
+            let signature = Signature(author: share.partner.id, timeMillis: ledger.context.now.wallMillis)
+            let own = try forgottenChanges()
+            let footing =
+                try own.isEmpty
+                ? nil
+                : ledger.footing(
+                    for: text, on: base, in: note,
+                    shown: own.map { sent in
+                        { NoteText.plain(try ledger.content(of: entry, at: Version([sent.id]))) }
+                    })
+            let save = try ledger.edit(note, to: text, on: footing?.version ?? base, by: signature)
+            for conflict in conflicts {
+                let counts = conflict.versions.map { $0.text.count { $0 == 0x0A } }
+                let subject = Guess.Subject.crossed(
+                    save: save.id, firstLine: conflict.lines.lowerBound, lineCounts: counts)
+                try ledger.add(Guess(note: note.id, subject: subject, signature: signature))
+            }
+            try ledger.restore(footing, after: save, in: note)
+            base = Version([save.id])
+        }
+        try tie(to: base)
+    }
+
+    /// This machine's changes to the share that the tie does not cover, because it has been restored since.
+    func forgottenChanges() throws -> [Change] {
+        guard case .lent(_, let carried) = entry.tie, carried != entry.node.version else { return [] }
+        return try ledger.document(of: entry).changes(since: carried).filter {
+            $0.author == ledger.context.machine.id.bytes
+        }
+    }
+
+    /// A restored machine carries again what it had carried before, and the first copies come back from the members.
+    func leaveOutSecondCarries() throws {
+        guard case .lent(let base, _) = entry.tie, base != note.node.version else { return }
+        func carries(in version: Version, notIn other: Version) throws -> [Change] {
+            try ledger.document(of: note).changes(in: version, notIn: other).filter {
+                $0.author == share.partner.id.bytes && $0.message.isEmpty
+            }
+        }
+        let first = Version(try carries(in: note.node.version, notIn: base).map(\.id))
+        guard first != .empty else { return }
+        let second = try carries(in: base, notIn: first)
+        guard !second.isEmpty, note.node.version.heads.count > 1 else { return }
+        // This is a save of the merge, even if that shows each line once, so that no later merge parts the copies.
+        try ledger.edit(
+            note,
+            to: Repeats.removingCopies(
+                from: ledger.content(of: note),
+                ofLinesOnceIn: [first, base].map { try NoteText.plain(ledger.content(of: note, at: $0)) }),
+            by: Signature(author: share.partner.id, timeMillis: ledger.context.now.wallMillis),
+            message: "leave out lines that stand already")
+    }
+
+    /// The collisions in the share's history that the other members have not been told of. They get plain text.
+    private func unlistedConflicts() throws -> [Conflict] {
+        guard entry.history.isConflicted else { return [] }
+        let listed = ledger.reviews.open.values.compactMap { guess -> [Bytes]? in
+            guard case .crossed(let save, let firstLine, let lineCounts) = guess.subject,
+                guess.note == note.id,
+                let content = try? ledger.document(of: note).content(at: Version([save]))
+            else { return nil }
+            return CrossedLines(in: content, firstLine: firstLine, lineCounts: lineCounts)?.versions
+        }
+        return try ledger.document(of: entry).conflicts.filter { conflict in
+            let versions = conflict.versions.map(\.text)
+            return Bytes(versions.joined()) == conflict.text && versions.count <= 64
+                && !listed.contains(versions)
+                && !ledger.reviews.isSettled(OpenItem.id(ofVersions: versions, in: note))
+        }
+    }
+
+    /// Brings the share up to the note's text, once all that the guest has written is here.
+    func carryToGuest(whoHas known: Version) throws {
+        guard case .lent(let base, entry.node.version) = entry.tie, note.node.version != .empty else {
+            return
+        }
+        let isLevel = known.heads.allSatisfy(try ledger.document(of: entry).contains)
+        guard isLevel || share.isReadOnly else { return }
+        let (text, shared) = try (ledger.content(of: note), ledger.content(of: entry))
+        if !isLevel, entry.node.version == .empty {
+            // We have lost the share's history, and a reader sends nothing back.
+            _ = try ledger.addCopy(text, to: entry, of: known, timeMillis: ledger.context.now.wallMillis)
+        } else if text != shared || entry.node.version == .empty {
+            try ledger.edit(entry, to: text)
+        } else if base == note.node.version {
+            return
+        }
+        try tie(to: note.node.version)
+    }
+
+    /// The guest has sent back changes of our own, so this machine was restored or lost its history. Finds the
+    /// version of the note that the guest's text builds on, lest it be carried over a second time.
+    func findFooting() throws {
+        let (lent, own) = try (ledger.document(of: entry), ledger.document(of: note))
+        let host = ledger.context.machine.id.bytes
+        let hasGuestText = !lent.version.heads.allSatisfy { lent.change($0)?.author == host }
+        var versions: [ID: Version] = [:]
+        for version in latestVersions(of: own).reversed() {
+            versions[ID(hashing: try ledger.content(of: note, at: version))] = version
+        }
+        for version in latestVersions(of: lent) where version != .empty {
+            guard let base = versions[ID(hashing: try ledger.content(of: entry, at: version))] else {
+                continue
+            }
+            guard hasGuestText || version == lent.version else { break }
+            return try ledger.tie(entry, note: base, share: version)
+        }
+        guard !hasGuestText, note.node.version != .empty, try !gate.holdsBack() else { return }
+        try ledger.edit(entry, to: ledger.content(of: note))
+        try tie(to: note.node.version)
+    }
+
+    /// Newest first.
+    private func latestVersions(of document: Document) -> [Version] {
+        [document.version]
+            + document.changes(since: .empty).suffix(Bridge.versionsSearched).reversed().flatMap {
+                [Version([$0.id]), $0.parents]
+            }
+    }
+
+    private func tie(to base: Version) throws {
+        try ledger.tie(entry, note: base, share: entry.node.version)
+    }
+}

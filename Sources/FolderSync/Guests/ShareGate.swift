@@ -1,0 +1,91 @@
+import Basics
+import FolderHistory
+import NoteStore
+import SyncCore
+import TextMerge
+
+/// Keeps a note's changes from a guest for as long as a guess may have put private text into them.
+struct ShareGate {
+    private typealias Line = ArraySlice<UInt8>
+
+    /// Bounds the search of a history for old lines, by its changes and by the bytes read.
+    private static let changesSearched: Int = 256
+    private static let bytesSearched: Int = 64 << 20
+
+    let ledger: Ledger
+    let share: Share
+    /// The share's own history.
+    let entry: Entry
+    let note: Entry
+
+    /// Lists the changes that must wait, and returns whether `review` has any such item for this share.
+    func holdsBack() throws -> Bool {
+        if case .lent(let base, _) = entry.tie, base != .empty, base != note.node.version {
+            let document = try ledger.document(of: note)
+            let waiting = document.changes(since: base).filter {
+                !ledger.reviews.hasAsked(about: $0.id, for: share.id)
+            }
+            for change in waiting
+            where try isFromAnotherNote(change, after: base, in: document)
+                || revives(change, after: base, in: document)
+            {
+                try ledger.add(
+                    Guess(
+                        note: note.id, subject: .audience(share: share.id, change: change.id),
+                        signature: Signature(of: change)))
+            }
+        }
+        return ledger.reviews.holding.contains { $0.share == share.id }
+    }
+
+    /// Whether it came by a join or by likeness, on a machine that did not know of the share or could not tell.
+    /// An edit that knew nothing of a match by likeness was made to the other note.
+    private func isFromAnotherNote(_ change: Change, after base: Version, in document: Document) -> Bool {
+        func isMatch(_ change: Change) -> Bool { change.message == Bytes(SaveMark.match) }
+        guard change.parents != .empty, !isMatch(change) else {
+            return !document.isKnownCopy(change, to: ledger.context.machine.id.bytes)
+        }
+        return !change.isRepair && change.author != share.partner.id.bytes
+            && document.changes(in: base, notIn: change.parents).contains {
+                isMatch($0) && !ledger.reviews.hasAsked(about: $0.id, for: share.id)
+            }
+    }
+
+    /// Whether it may have brought back a line that had been removed, and that the guest has never had. An editor that
+    /// was open from before the note was shared does that if its base is guessed wrongly, or if it types in a passage
+    /// that has since been deleted.
+    private func revives(_ change: Change, after base: Version, in document: Document) throws -> Bool {
+        guard !change.isRepair, change.author != share.partner.id.bytes else { return false }
+        var suspects: Set<Line> = []
+        if change.message == Bytes(SaveMark.revival) {
+            suspects = try lines(of: document.content(at: Version([change.id])))
+        }
+        if note.history.isConflicted {
+            for conflict in document.conflicts where conflict.authors.contains(change.author) {
+                suspects.formUnion(lines(of: conflict.text))
+            }
+        }
+        guard !suspects.isEmpty else { return false }
+        let lent = try ledger.document(of: entry)
+        suspects = suspects.intersection(lines(of: document.content)).subtracting(lines(of: lent.content))
+        let old = try found(suspects, in: document, upTo: base)
+        return try found(old, in: lent, upTo: lent.version) != old
+    }
+
+    /// Those of the lines that stand in one of the latest versions up to `end`.
+    private func found(_ sought: Set<Line>, in document: Document, upTo end: Version) throws -> Set<Line> {
+        guard !sought.isEmpty else { return [] }
+        var (found, bytesRead): (Set<Line>, Int) = ([], 0)
+        for change in document.changes(in: end, notIn: .empty).suffix(ShareGate.changesSearched).reversed()
+        where found.count < sought.count && bytesRead < ShareGate.bytesSearched && !change.isRepair {
+            let content = try document.content(at: Version([change.id]))
+            bytesRead += content.count
+            found.formUnion(sought.intersection(lines(of: content)))
+        }
+        return found
+    }
+
+    private func lines(of file: Bytes) -> Set<Line> {
+        Set(NoteText.plain(file).split(separator: 0x0A).filter(NoteText.hasWords))
+    }
+}

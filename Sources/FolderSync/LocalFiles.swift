@@ -1,0 +1,40 @@
+import Basics
+import NoteStore
+
+// All that syncing knows of this machine's disk. The engine supplies both from the mirror.
+
+package protocol LocalFiles: AnyObject {
+    /// How many files are waiting to be written.
+    var unwrittenCount: Int { get }
+    /// Whether so many more bytes would leave the disk its reserve.
+    func hasRoom(for bytes: Int) -> Bool
+    /// Leaves a borrowed note's file to the person. False if that must wait.
+    func release(_ entry: Entry) -> Bool
+}
+
+/// Keeps the content of attachments. A write that fails throws a `DiskFault`.
+package protocol AttachmentStorage: AnyObject {
+    /// Files that may hold the whole blob.
+    func holders(of blob: ID) throws -> [Path]
+    func read(piece: Int, of path: Path) -> Bytes?
+
+    func hasRoom(for bytes: Int) -> Bool
+    /// Where a download is put together. It may hold the start of one that was cut short.
+    func partialPath(of blob: ID) -> Path
+    func beginPartial(of blob: ID) throws
+    func write(_ bytes: Bytes, asPiece piece: Int, of blob: ID, syncing: Bool) throws
+    func completePartial(of blob: ID) throws
+    func removePartial(of blob: ID)
+    /// The download that these entries waited for has ended.
+    func wake(entries numbers: [Int])
+
+    /// Whether `takeSurplus` or `expireTrashIfDue` has something to do.
+    var hasSpaceWork: Bool { get }
+    func noteHoldersChanged()
+    /// The blobs that this machine would drop if a member kept them.
+    func takeSurplus() throws -> [ID]?
+    /// Those of `blobs` that others may rely on this machine for.
+    func kept(among blobs: [ID]) throws -> [ID]
+    func drop(among confirmed: Set<ID>) throws
+    func expireTrashIfDue() throws
+}

@@ -1,0 +1,35 @@
+import Basics
+import SyncCore
+
+/// What syncing asks of the network. It waits here until all that it tells of is committed.
+package final class Outbox {
+    package enum Item {
+        case send(Bytes, lane: Lane, to: ID)
+        case disconnect(ID)
+        case peersChanged
+    }
+
+    let compressor: Compressor = Compressor()
+    private var items: [Item] = []
+
+    package init() {}
+
+    package var isEmpty: Bool { items.isEmpty }
+
+    package func add(_ item: Item) {
+        items.append(item)
+    }
+
+    func send(_ message: Message, to peer: ID) {
+        add(.send(message.encoded(with: compressor), lane: message.lane, to: peer))
+    }
+
+    package func take() -> [Item] {
+        defer { items = [] }
+        return items
+    }
+
+    package func releaseMemory() {
+        compressor.releaseMemory()
+    }
+}

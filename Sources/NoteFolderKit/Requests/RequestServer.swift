@@ -1,0 +1,55 @@
+import Basics
+import FolderAPI
+import PeerLink
+import Posix
+
+/// Feeds the requests that arrive on the control socket to a queue. A connection carries one request.
+final class RequestServer {
+    private static let flushMillis: Int64 = 2000
+
+    private let server: ControlServer
+    private let poller: Poller
+    private var pending: [ControlServer.Client: PendingRequest] = [:]
+
+    init(home: FolderHome, queue: RequestQueue, poller: Poller) throws {
+        self.poller = poller
+        let paths = home.socketPaths
+        do {
+            server = try ControlServer(path: paths[0], poller: poller)
+        } catch {
+            guard paths.count > 1, let spare = try? ControlServer(path: paths[1], poller: poller) else {
+                throw home.explain(error)
+            }
+            server = spare
+        }
+        server.onMessage = { [unowned self] client, bytes in
+            guard pending[client] == nil else { return }
+            do {
+                pending[client] = try queue.submit(Requests.read((try? JSON(parsing: bytes)) ?? .null)) {
+                    [weak self] in
+                    self?.send($0, to: client)
+                }
+            } catch {
+                send(.failure("\(error)"), to: client)
+            }
+        }
+        server.onDisconnect = { [unowned self] client in
+            pending.removeValue(forKey: client)?.abandon()
+        }
+    }
+
+    /// Gives clients a moment to read their last replies.
+    func flush() {
+        let end = Now.current().uptimeMillis + RequestServer.flushMillis
+        while server.hasUnsentMessages, Now.current().uptimeMillis < end {
+            try? poller.wait(timeoutMillis: 50)
+        }
+    }
+
+    private func send(_ response: Response, to client: ControlServer.Client) {
+        server.send(response.encoded, to: client)
+        guard response.isFinal else { return }
+        pending[client] = nil
+        server.close(client)
+    }
+}

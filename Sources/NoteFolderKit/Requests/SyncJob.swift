@@ -1,0 +1,151 @@
+import Basics
+import FolderAPI
+import FolderEngine
+import PeerLink
+import SyncCore
+
+/// `sync`: ends once every machine that can be reached is level with this one, and fails if the files here are not.
+struct SyncJob: Job {
+    private static let progressMillis: Int64 = 250
+
+    private let timeoutMillis: Int64?
+    private var reach: ReachTimer
+    private var linked: Set<ID> = []
+    private var level: Set<ID> = []
+    /// With several machines, a second round hands each what the first brought from the others.
+    private var isLastRound = false
+    private var progressAtMillis: Int64
+    /// Since when the exchange has been held up here, and since when only files have been waited for.
+    private var stoppedSinceMillis: Int64?
+    private var delayedSinceMillis: Int64?
+
+    var deadline: Int64? { min(progressAtMillis, timeoutMillis ?? .max) }
+
+    init(timeoutSeconds: Int?, in folder: RunningFolder, at now: Now) throws {
+        try folder.requireUnpaused()
+        guard !folder.partners.isEmpty else {
+            throw Failure("No machine is paired, so there is nobody to sync with. Run `notefolder pair`.")
+        }
+        timeoutMillis = timeoutSeconds.map { now.uptimeMillis + Int64(Int32(clamping: $0)) * 1000 }
+        progressAtMillis = now.uptimeMillis + SyncJob.progressMillis
+        reach = ReachTimer(in: folder, at: now)
+        // Some saves cause no event, such as one through a hard link.
+        folder.engine.lookEverywhere()
+    }
+
+    mutating func advance(in folder: RunningFolder, at now: Now, interim: (any JSONValue) -> Void) throws -> (
+        any JSONValue
+    )? {
+        try folder.requireUnpaused()
+        let partners = folder.partners
+        let connected = Set(partners.map(\.id).filter(folder.isConnected))
+        if !connected.isSubset(of: linked) { startRound(in: folder) }
+        if !linked.subtracting(connected).isSubset(of: level) { reach = ReachTimer(in: folder, at: now) }
+        linked = connected
+        if !folder.needsTurn { level.formUnion(connected.filter(folder.engine.isLevel)) }
+
+        let behind = partners.filter { connected.contains($0.id) && !level.contains($0.id) }
+        let absent = partners.filter { !connected.contains($0.id) && !level.contains($0.id) }
+        let isOverdue = now.uptimeMillis >= timeoutMillis ?? .max
+        if behind.isEmpty,
+            isOverdue || !absent.contains(where: { reach.mayStillLink($0.id, in: folder, at: now) })
+        {
+            guard !level.isEmpty else { throw folder.unreachable(absent) }
+            if connected.count < 2 || isLastRound || isOverdue {
+                if try filesAreInStep(in: folder, at: now, isOverdue: isOverdue) {
+                    return SyncOutcome {
+                        $0.level = partners.filter { level.contains($0.id) }.map(\.name)
+                        $0.unreachable = absent.map(\.name)
+                    }
+                }
+            } else {
+                startRound(in: folder)
+                isLastRound = true
+            }
+        } else if isOverdue {
+            if case let shortfall = try folder.engine.shortfall, !shortfall.stoppages.isEmpty,
+                let failure = shortfall.failure
+            {
+                throw failure
+            }
+            let late = behind.map(\.name.printable).joined(separator: ", ")
+            throw Failure(
+                "The time ran out before \(late) was level. See `notefolder status`, or allow more time.")
+        }
+        if now.uptimeMillis >= progressAtMillis {
+            progressAtMillis = now.uptimeMillis + SyncJob.progressMillis
+            try failIfStopped(in: folder, at: now)
+            interim(try folder.status(StatusRequest(), at: now))
+        }
+        return nil
+    }
+
+    /// False while files may yet be written.
+    /// - Throws: A failure that names the files, once there is no more point in waiting.
+    private mutating func filesAreInStep(in folder: RunningFolder, at now: Now, isOverdue: Bool) throws
+        -> Bool
+    {
+        let shortfall = try folder.engine.shortfall
+        let since = delayedSinceMillis ?? now.uptimeMillis
+        delayedSinceMillis = since
+        let mayPass = !shortfall.delays.isEmpty || !folder.engine.isSettled
+        if mayPass, !isOverdue, now.uptimeMillis - since < RequestQueue.patienceMillis { return false }
+        if let failure = shortfall.failure { throw failure }
+        return true
+    }
+
+    /// On a full disk no machine ever becomes level.
+    private mutating func failIfStopped(in folder: RunningFolder, at now: Now) throws {
+        let shortfall = try folder.engine.shortfall
+        stoppedSinceMillis = shortfall.stoppages.isEmpty ? nil : stoppedSinceMillis ?? now.uptimeMillis
+        guard let since = stoppedSinceMillis, now.uptimeMillis - since >= RequestQueue.patienceMillis else {
+            return
+        }
+        if let failure = shortfall.failure { throw failure }
+    }
+
+    private mutating func startRound(in folder: RunningFolder) {
+        level = level.filter { !folder.isConnected($0) }
+        isLastRound = false
+        folder.engine.requestLevel()
+        folder.requestTurn()
+    }
+
+}
+
+/// Dials every machine, and decides how long one that has not answered is waited for.
+struct ReachTimer {
+    private static let connectingMillis: Int64 = 5000
+    /// A machine whose old address fails may yet be found at a new one, or may dial us.
+    private static let findingMillis: Int64 = 1500
+
+    private let startMillis: Int64
+
+    init(in folder: RunningFolder, at now: Now) {
+        startMillis = now.uptimeMillis
+        folder.network.dialNow()
+    }
+
+    func mayStillLink(_ id: ID, in folder: RunningFolder, at now: Now) -> Bool {
+        let waitedMillis = now.uptimeMillis - startMillis
+        if case .connecting = folder.network.linkState(of: id) {
+            return waitedMillis < ReachTimer.connectingMillis
+        }
+        return waitedMillis < ReachTimer.findingMillis
+    }
+}
+
+extension RunningFolder {
+    func unreachable(_ machines: [Machine]) -> Failure {
+        let reasons = machines.map { "\($0.name.printable): \(detail(of: $0.id) ?? "the link closed"). " }
+        return Failure(
+            "No paired machine can be reached. \(reasons.joined())Start `notefolder watch` there, "
+                + "or give its address with `notefolder peers address NAME HOST:PORT`.")
+    }
+}
+
+extension SyncRequest: JobRequest {
+    func start(in folder: RunningFolder, at now: Now) throws -> any Job {
+        try SyncJob(timeoutSeconds: timeoutSeconds, in: folder, at: now)
+    }
+}

@@ -1,0 +1,57 @@
+import Basics
+import SyncCore
+import TextMerge
+
+/// What history knows of one note or attachment. Only the ledger changes it, through `HistoryStore`.
+package struct HistoryState {
+    /// Marks an entry that holds a share's history, which members never get. Its id is the share's.
+    package enum Tie: Equatable {
+        /// On the guest's machine, with the path that the guest keeps it at.
+        case borrowed(Path)
+        /// On the owner's. The two versions, of the note and of the share, hold the same text.
+        case lent(note: Version, share: Version)
+    }
+
+    package var node: Node = Node()
+    /// The node that this one has become part of.
+    package var joinedInto: ID?
+    package var tie: Tie?
+    /// The path that the node's place comes to. A deleted node keeps it.
+    package var wanted: Path?
+    /// Whether the text may hold a conflict. Set when branches meet, and cleared once a count finds none.
+    package var isConflicted: Bool = false
+    /// Whether it was made at several paths, so that any directory's move may change which one counts.
+    package var isScattered: Bool = false
+
+    /// Leaves out `wanted` and the flags, which have columns of their own.
+    func write(to writer: inout ByteWriter) {
+        writer.put(node)
+        writer.put(optional: joinedInto)
+        switch tie {
+        case nil: writer.byte(0)
+        case .borrowed(let path):
+            writer.byte(1)
+            writer.put(path)
+        case .lent(let note, let share):
+            writer.byte(2)
+            writer.version(note)
+            writer.version(share)
+        }
+    }
+}
+
+extension HistoryState {
+    init(from reader: inout ByteReader, wanted: Path?, flags: Entry.Flags) throws {
+        node = try reader.take()
+        joinedInto = try reader.takeOptional()
+        tie =
+            switch try reader.byte() {
+            case 0: nil
+            case 1: .borrowed(try reader.take())
+            case 2: try .lent(note: reader.version(), share: reader.version())
+            default: throw MalformedData("an entry's kind is unknown")
+            }
+        self.wanted = wanted
+        (isConflicted, isScattered) = (flags.contains(.conflicted), flags.contains(.scattered))
+    }
+}

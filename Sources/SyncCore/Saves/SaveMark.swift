@@ -1,0 +1,8 @@
+/// The messages that mark a save as resting on a guess, so that no guest gets it unasked. The guess in `review`
+/// would not do for that: it is a record of its own, and may arrive later.
+package enum SaveMark {
+    /// The file was tied to its note by likeness alone.
+    package static let match: String = "taken for this note by its text"
+    /// The save's base was unsure, and it has a line that had been removed.
+    package static let revival: String = "may bring back removed lines"
+}

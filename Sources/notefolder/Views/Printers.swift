@@ -1,0 +1,129 @@
+import Basics
+import FolderAPI
+
+/// A request whose reply is printed as lines, unless `--json` is given.
+protocol PrintedRequest: Request {
+    func lines(for reply: Reply, using views: Views) -> [Line]
+}
+
+extension StatusRequest: PrintedRequest {
+    func lines(for reply: Status, using views: Views) -> [Line] { views.status(reply) }
+}
+
+extension SyncRequest: PrintedRequest {
+    func lines(for reply: SyncOutcome, using views: Views) -> [Line] { views.synced(reply) }
+}
+
+extension PauseRequest: PrintedRequest {
+    func lines(for reply: PauseState, using views: Views) -> [Line] {
+        ["Paused. Saves are still recorded, and travel after `notefolder resume`."]
+    }
+}
+
+extension ResumeRequest: PrintedRequest {
+    func lines(for reply: PauseState, using views: Views) -> [Line] { ["Resumed."] }
+}
+
+extension NearbyRequest: PrintedRequest {
+    func lines(for reply: NearbyList, using views: Views) -> [Line] { views.nearby(reply) }
+}
+
+extension VisibleRequest: PrintedRequest {
+    func lines(for reply: Visibility, using views: Views) -> [Line] {
+        reply.isVisible
+            ? ["Other machines on the network can see this one."]
+            : ["This machine is hidden from strangers. Paired machines still find it."]
+    }
+}
+
+extension PeersRequest: PrintedRequest {
+    func lines(for reply: PeerList, using views: Views) -> [Line] { views.peers(reply) }
+}
+
+extension AddressRequest: PrintedRequest {
+    func lines(for reply: PeerAddress, using views: Views) -> [Line] {
+        ["Will look for \(reply.name.printable) at \(reply.address)."]
+    }
+}
+
+extension DeclineRequest: PrintedRequest {
+    func lines(for reply: Declined, using views: Views) -> [Line] {
+        ["Declined the invitation from \(reply.name.printable)."]
+    }
+}
+
+extension UnpairRequest: PrintedRequest {
+    func lines(for reply: Unpairing, using views: Views) -> [Line] {
+        ["Unpaired \(reply.name.printable). It keeps its files, and gets no more changes."]
+    }
+}
+
+extension ListRequest: PrintedRequest {
+    func lines(for reply: NoteList, using views: Views) -> [Line] { views.list(reply) }
+}
+
+extension TitleRequest: PrintedRequest {
+    func lines(for reply: NoteTitle, using views: Views) -> [Line] { [Line(reply.title)] }
+}
+
+extension ConflictsRequest: PrintedRequest {
+    func lines(for reply: ConflictList, using views: Views) -> [Line] { views.conflicts(reply) }
+}
+
+extension TrashRequest: PrintedRequest {
+    func lines(for reply: Trash, using views: Views) -> [Line] { views.trash(reply) }
+}
+
+extension PurgeRequest: PrintedRequest {
+    func lines(for reply: Purge, using views: Views) -> [Line] {
+        ["Erased \(reply.path) and its history. Other machines erase theirs as they connect."]
+    }
+}
+
+extension DeletionsRequest: PrintedRequest {
+    func lines(for reply: DeletionCount, using views: Views) -> [Line] {
+        let notes = counted(reply.count, "note")
+        return action == .apply
+            ? ["Deleted \(notes). `notefolder trash` lists them."] : ["Brought back \(notes)."]
+    }
+}
+
+extension LogRequest: PrintedRequest {
+    func lines(for reply: Log, using views: Views) -> [Line] { views.log(reply) }
+}
+
+extension BlameRequest: PrintedRequest {
+    func lines(for reply: Blame, using views: Views) -> [Line] { views.blame(reply) }
+}
+
+extension RestoreRequest: PrintedRequest {
+    func lines(for reply: Restoration, using views: Views) -> [Line] {
+        ["\(reply.path): \(reply.message)"]
+    }
+}
+
+extension UndoRequest: PrintedRequest {
+    func lines(for reply: Restoration, using views: Views) -> [Line] {
+        ["\(reply.path): \(reply.message)"]
+    }
+}
+
+extension MembersRequest: PrintedRequest {
+    func lines(for reply: MemberList, using views: Views) -> [Line] { views.members(reply) }
+}
+
+extension UnshareRequest: PrintedRequest {
+    func lines(for reply: Unsharing, using views: Views) -> [Line] {
+        ["\(reply.name.printable) no longer shares \(reply.path), and keeps a plain copy."]
+    }
+}
+
+extension StorageRequest: PrintedRequest {
+    func lines(for reply: Storage, using views: Views) -> [Line] { views.storage(reply) }
+}
+
+extension FetchRequest: PrintedRequest {
+    func lines(for reply: FetchState, using views: Views) -> [Line] {
+        ["\(reply.path) is here."]
+    }
+}
