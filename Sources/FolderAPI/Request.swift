@@ -19,7 +19,8 @@ extension Request {
     package static var needs: Needs { Needs() }
     package var mustNotReachVersion1: Bool { false }
 
-    /// The request as it travels. One that version 1 must not carry out goes inside a command that it does not know.
+    /// The request as it travels. One that version 1 must not carry out goes inside a command that it does
+    /// not know.
     package var message: JSON {
         let plain = JSON.object([JSON.Member(key: Bytes("command"), value: JSON(Self.command))] + members)
         return mustNotReachVersion1 ? ["command": "screened", "request": plain] : plain

@@ -2,7 +2,8 @@ import Basics
 
 /// What a running folder sends back for a request. On the control socket, each is one JSON object.
 ///
-/// Within one process a reply keeps its type. From the socket it is plain JSON, until `JSONObject.init(received:)`.
+/// Within one process a reply keeps its type. From the socket it is plain JSON, until
+/// `JSONObject.init(received:)`.
 package enum Response {
     /// The command may have effects from here on, so it must not be sent again.
     case started

@@ -127,7 +127,8 @@ final class Parts {
         try tidyStore(hurrying: true)
     }
 
-    /// Records what has happened here and elsewhere, and prepares the files that must follow. Returns their number.
+    /// Records what has happened here and elsewhere, and prepares the files that must follow. Returns their
+    /// number.
     private func takeIn(_ inbox: inout Inbox) throws -> Int {
         try writeBack.checkLeftovers()
         try mirror.work()

@@ -3,7 +3,8 @@ import FolderAPI
 import NoteStore
 import SyncCore
 
-/// A request that history can answer by itself. Like every handler, it checks everything before it writes anything.
+/// A request that history can answer by itself. Like every handler, it checks everything before it writes
+/// anything.
 package protocol HistoryRequest: Request {
     func answer(from history: History) throws -> Reply
 }

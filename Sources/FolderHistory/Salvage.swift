@@ -3,9 +3,9 @@ import SyncCore
 
 /// Rebuilds a history from the log of a damaged one.
 ///
-/// Only records are taken over, each checked against its id, and all else is worked out from them again. A record
-/// that is unreadable, or builds on one that is, comes from a peer. The first scan then ties each file to its
-/// note, as after any loss of the history.
+/// Only records are taken over, each checked against its id, and all else is worked out from them again. A
+/// record that is unreadable, or builds on one that is, comes from a peer. The first scan then ties each file
+/// to its note, as after any loss of the history.
 package enum Salvage {
     private static let recordsPerCommit: Int = 1024
 

@@ -79,7 +79,8 @@ package protocol Disk: AnyObject {
     /// Whether `takeEvents` holds events that the descriptor will not announce.
     var hasBufferedEvents: Bool { get }
 
-    /// Whether the last read found events that tell of a write to this file, which `takeEvents` has yet to give.
+    /// Whether the last read found events that tell of a write to this file, which `takeEvents` has yet to
+    /// give.
     func hasUntakenWrite(to path: Path) -> Bool
 
     /// Whether some directory could not be watched when it was last listed, so that only scans see it.

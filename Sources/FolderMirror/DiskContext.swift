@@ -5,8 +5,8 @@ import NoteStore
 import Posix
 import SyncCore
 
-/// The mirror's way to the disk, and to its own half of the store. It remembers what must be synced before the next
-/// commit, and outlasts a mirror that is rebuilt after a fault.
+/// The mirror's way to the disk, and to its own half of the store. It remembers what must be synced before
+/// the next commit, and outlasts a mirror that is rebuilt after a fault.
 package final class DiskContext {
     /// Past this many files, one sync of the file system is faster than one for each.
     private static let mostSingleSyncs: Int = 12

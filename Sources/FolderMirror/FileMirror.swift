@@ -6,10 +6,11 @@ import NoteStore
 import SyncCore
 import TextMerge
 
-/// Follows the files in the folder, and records in history what people do to them. `WriteBack` is the other direction.
+/// Follows the files in the folder, and records in history what people do to them. `WriteBack` is the other
+/// direction.
 ///
-/// Events and scans only say where to look. A look compares the file with its entry's `FileRecord`, and finds a move, a
-/// save, a new file or a loss.
+/// Events and scans only say where to look. A look compares the file with its entry's `FileRecord`, and finds
+/// a move, a save, a new file or a loss.
 package final class FileMirror: MirrorPart {
     private static let lookedAtPerTurn: Int = 512
     private static let rulesAwaitedMillis: Int64 = 100
@@ -104,7 +105,7 @@ package final class FileMirror: MirrorPart {
         agenda.noteDue(present.map(\.path))
         for (path, cause) in present { try looker.look(at: path, cause: cause) }
 
-        // A live save is committed and sent on its own, ahead of the agenda.backlog.
+        // A live save is committed and sent on its own, ahead of the backlog.
         if due.isEmpty || due.allSatisfy({ !$0.cause.wasWritten }) {
             var (count, bytes) = (0, 0)
             while count < FileMirror.lookedAtPerTurn, bytes < FileMirror.readPerTurnBytes,
@@ -181,8 +182,8 @@ package final class FileMirror: MirrorPart {
         _ = queues.takeMovedDirectories()
     }
 
-    /// Lets go of a borrowed note's file, which the next look records as a note of this machine's own. Returns false,
-    /// and does nothing, while the file is still being written.
+    /// Lets go of a borrowed note's file, which the next look records as a note of this machine's own.
+    /// Returns false, and does nothing, while the file is still being written.
     package func release(_ entry: Entry) -> Bool {
         guard entry.disk.leftovers.isEmpty, entry.disk.intent == nil,
             entry.file == nil || entry.file?.version == entry.node.version

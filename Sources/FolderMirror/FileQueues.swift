@@ -5,8 +5,8 @@ import NoteStore
 import SyncCore
 import TextMerge
 
-/// Follows the ledger's feed, and keeps track of the files and sidecars that must catch up with it. Each queue is
-/// backed by a mark in the store, so it is the same after a crash.
+/// Follows the ledger's feed, and keeps track of the files and sidecars that must catch up with it. Each
+/// queue is backed by a mark in the store, so it is the same after a crash.
 final class FileQueues: LedgerFollower {
     /// Entries whose files may not show what history says.
     let unsettled: WorkQueue = WorkQueue()
@@ -51,7 +51,8 @@ final class FileQueues: LedgerFollower {
             try unsettle(entry)
         case .pathFreed(let entry): try unsettle(entry)
         case .joined(let kept, let absorbed):
-            // The note goes on in the file that has the plain name. The other file is read once more, and removed.
+            // The note goes on in the file that has the plain name. The other file is read once more, and
+            // removed.
             if absorbed.file != nil, kept.file == nil || absorbed.file?.path == absorbed.wanted {
                 let (first, second) = (kept.disk, absorbed.disk)
                 (store[disk: kept].file, store[disk: kept].sidecar) = (second.file, second.sidecar)

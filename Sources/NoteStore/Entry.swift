@@ -5,7 +5,8 @@ import TextMerge
 /// The store's row for one note or attachment. It has two halves, which anybody may read and which have one
 /// writer each: what history knows, and what this disk shows. They share a row so that one commit keeps both.
 package final class Entry {
-    /// What the store can search entries by. The numbers are part of the format. Those from 16 up are rare, and indexed.
+    /// What the store can search entries by. The numbers are part of the format. Those from 16 up are rare,
+    /// and indexed.
     package struct Flags: OptionSet, Sendable {
         package let rawValue: Int
 

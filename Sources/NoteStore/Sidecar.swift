@@ -46,7 +46,8 @@ package struct Sidecar: Equatable, Sendable {
         }
     }
 
-    /// A directory named `n.txt.json` would take the place of the sidecar of `n.txt`, so it becomes `.n.txt.json.d`.
+    /// A directory named `n.txt.json` would take the place of the sidecar of `n.txt`, so it becomes
+    /// `.n.txt.json.d`.
     private static func directoryName(for name: Bytes) -> Bytes {
         guard name.asciiLowercased.ends(with: suffix) else { return name }
         return wrapping.before + fitted(name, leaving: wrapping.before.count + wrapping.after.count)

@@ -1,8 +1,8 @@
 import Basics
 import SyncCore
 
-// Only the engine has the `Store` itself, and so only it commits. Every other part gets one of these views, which
-// lets the compiler keep it to its own state. The methods are documented where `Store` implements them.
+// Only the engine has the `Store` itself, and so only it commits. Every other part gets one of these views,
+// which lets the compiler keep it to its own state. The methods are documented where `Store` implements them.
 
 /// What every part may do: search the entries, and keep small values of its own.
 package protocol CommonStore: AnyObject {

@@ -48,8 +48,11 @@ package final class Network {
     }
 
     /// Whether strangers can list and invite this machine. Peers find it either way.
-    package var visible: Bool {
-        didSet { discovery?.setVisible(visible, at: beginCall()) }
+    package private(set) var visible: Bool
+
+    package func setVisible(_ visible: Bool) {
+        self.visible = visible
+        discovery?.setVisible(visible, at: beginCall())
     }
 
     package var port: UInt16? { switchboard.listener?.address.port }

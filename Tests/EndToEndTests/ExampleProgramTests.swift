@@ -2,7 +2,8 @@ import Basics
 import Foundation
 import Testing
 
-/// Builds `Examples/jot` as a package of its own, which sees only what is public, and uses it beside the command.
+/// Builds `Examples/jot` as a package of its own, which sees only what is public, and uses it beside the
+/// command.
 struct ExampleProgramTests {
     /// The build takes minutes and every core, so it does not run beside the other tests.
     @Test(.enabled(if: ProcessInfo.processInfo.environment["NOTEFOLDER_EXAMPLE"] != nil))

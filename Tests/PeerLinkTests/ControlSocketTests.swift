@@ -41,7 +41,7 @@ import Testing
     @Test func aLargeReplyArrivesWholeBeforeTheClose() throws {
         let server = try ControlServer(path: path, poller: poller)
         let reply = Bytes(repeating: 3, count: 5 << 20)
-        server.onMessage = { [unowned server] client, request in
+        server.onMessage { [unowned server] client, request in
             server.send(request, to: client)
             server.send(reply, to: client)
             server.close(client)
@@ -65,7 +65,7 @@ import Testing
     @Test func theServerHearsOfAClientThatLeavesOrAsksTooMuch() throws {
         let server = try ControlServer(path: path, poller: poller)
         var gone: Set<ControlServer.Client> = []
-        server.onDisconnect = { gone.insert($0) }
+        server.onDisconnect { gone.insert($0) }
         try ControlClient(path: path)?.send([])
         let greedy = try #require(try Socket.connected(to: path))
         _ = try Bytes([0, 0x10, 0, 1]).withUnsafeBytes(greedy.send)

@@ -153,7 +153,7 @@ import Testing
     }
 
     @Test func aHiddenMachineTakesInvitationsOnlyFromPeers() throws {
-        b.network.visible = false
+        b.network.setVisible(false)
         #expect(
             try a.failure(of: a.network.invite(b.asNearby, terms: []).0, in: bed).contains(
                 "takes no invitations"))

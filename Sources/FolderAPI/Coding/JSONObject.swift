@@ -3,8 +3,8 @@ import Basics
 /// A struct that is spelled as a JSON object. Its `fields` are the only place that knows the keys.
 ///
 /// The other side may be of another version, so reading passes over unknown keys, and a missing field keeps its
-/// default unless it is required. In a reply, so does one of the wrong kind. A request with such a field is refused,
-/// since the field may be one that limits what it does.
+/// default unless it is required. In a reply, so does one of the wrong kind. A request with such a field is
+/// refused, since the field may be one that limits what it does.
 package protocol JSONObject: JSONValue {
     init()
     /// In the order in which they are written.

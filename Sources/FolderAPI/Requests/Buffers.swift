@@ -17,8 +17,8 @@ package struct OpenRequest: Request {
 
 /// Brings a buffer from one version to the note's latest. The first starts from the empty version.
 ///
-/// A client applies it only if its text is exactly that of `base`. Otherwise it has edits of its own on the way, and
-/// another update follows those.
+/// A client applies it only if its text is exactly that of `base`. Otherwise it has edits of its own on the
+/// way, and another update follows those.
 package struct BufferUpdate: JSONObject {
     package var buffer: ID = .zero
     package var note: ID = .zero
@@ -65,7 +65,8 @@ package struct BufferSave: JSONObject {
     package static let fields: [Field<Self>] = [Field("version", \.version)]
 }
 
-/// Replaces some bytes. In a list, all offsets are into the text before any edit, ascending and not overlapping.
+/// Replaces some bytes. In a list, all offsets are into the text before any edit, ascending and not
+/// overlapping.
 package struct TextEdit: JSONObject {
     package var byteOffset: Int = 0
     package var removedBytes: Int = 0

@@ -3,8 +3,8 @@ import FolderAPI
 import FolderHistory
 import FolderMirror
 
-/// A request that needs the disk or the links as well as history. Like every handler, it checks everything before it
-/// writes anything.
+/// A request that needs the disk or the links as well as history. Like every handler, it checks everything
+/// before it writes anything.
 protocol EngineRequest: Request {
     func answer(from parts: Parts) throws -> Reply
 }

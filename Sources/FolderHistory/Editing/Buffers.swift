@@ -6,9 +6,10 @@ import TextMerge
 
 /// The notes that clients have open, each a subscription to that note's changes.
 ///
-/// A buffer holds no text, only the version that its client is taken to have: the last that it was sent, or its own
-/// last save. An update leads from there to the latest version, so a client never hears its own edits back, and any
-/// number of changes between two updates cost one. Buffers outlast a ledger that is rebuilt after a fault.
+/// A buffer holds no text, only the version that its client is taken to have: the last that it was sent, or
+/// its own last save. An update leads from there to the latest version, so a client never hears its own edits
+/// back, and any number of changes between two updates cost one. Buffers outlast a ledger that is rebuilt
+/// after a fault.
 package final class Buffers: LedgerFollower {
     private struct Buffer {
         /// The note as it was opened. It may have been joined with another since.

@@ -44,7 +44,8 @@ extension History {
         try version != .empty && version.heads.allSatisfy(ledger.document(of: note).contains)
     }
 
-    /// Records a client's save. A client says which version it had, so unlike a file's save this needs no guess.
+    /// Records a client's save. A client says which version it had, so unlike a file's save this needs no
+    /// guess.
     /// - Parameter edit: Makes the new text from that of `base`.
     /// - Returns: The version that has exactly the new text.
     @discardableResult

@@ -86,8 +86,8 @@ extension Ledger {
         return try principal(of: entry)
     }
 
-    /// The entry with this id, or a new and empty one. A machine that joins the group after a purge gets only the
-    /// note's joins and its purge, and needs an entry to apply them to.
+    /// The entry with this id, or a new and empty one. A machine that joins the group after a purge gets only
+    /// the note's joins and its purge, and needs an entry to apply them to.
     private func stub(_ id: ID) throws -> Entry {
         if let entry = try entry(id: id) { return entry }
         let entry = try makeEntry(id: id)

@@ -70,7 +70,8 @@ extension Ledger {
         return trial.content
     }
 
-    /// A later base for a save, if on `base` it would double lines. `shown` gives the texts that its writer may have had.
+    /// A later base for a save, if on `base` it would double lines. `shown` gives the texts that its writer
+    /// may have had.
     package func footing(for save: Bytes, on base: Version, in note: Entry, shown: [() throws -> Bytes])
         throws
         -> Footing?

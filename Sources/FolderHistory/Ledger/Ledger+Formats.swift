@@ -7,15 +7,16 @@ import TextMerge
 extension Ledger {
     private static let historyKey: String = "historyFormat"
 
-    /// The rules for a new save: the newest that every machine which gets the entry's history has shown it can read.
+    /// The rules for a new save: the newest that every machine which gets the entry's history has shown it
+    /// can read.
     func rules(for entry: Entry) -> MergeRules {
         let partner = (roster.borrowed[entry.id] ?? roster.loans[entry.id]?.share)?.partner.id
         let format = partner.map(roster.format) ?? roster.groupFormat(of: context.machine.id)
         return min(format, context.format) == .first ? .format1 : .format2
     }
 
-    /// Shows the group what this version can do. Until now, peers have held back the records that format 1 lacks,
-    /// so their logs are gone through again.
+    /// Shows the group what this version can do. Until now, peers have held back the records that format 1
+    /// lacks, so their logs are gone through again.
     package func announceFormat() throws {
         guard roster.format(of: context.machine.id) < context.format else { return }
         try add(.roster(.format(context.format, of: context.machine.id)))
@@ -39,7 +40,8 @@ extension Ledger {
         try store.number(for: historyKey) > 0 ? .current : .first
     }
 
-    /// Records the merge of a note that is too large to stay in memory, so that its next save need not merge again.
+    /// Records the merge of a note that is too large to stay in memory, so that its next save need not merge
+    /// again.
     package func recordCostlyMerge(of note: Entry) throws {
         guard note.node.version.heads.count > 1, note.node.deletion == nil,
             case let slot = try slot(of: note),
@@ -50,8 +52,8 @@ extension Ledger {
         try record(.edit([repair]), about: note)
     }
 
-    /// Has two notes that were begun apart under one name merged by the group's rules. First versions are of format
-    /// 1, so that equal files are one change everywhere.
+    /// Has two notes that were begun apart under one name merged by the group's rules. First versions are of
+    /// format 1, so that equal files are one change everywhere.
     func raiseRules(of note: Entry) throws {
         guard note.isNote, note.isLive, note.node.deletion == nil, rules(for: note) == .format2,
             case let slot = try slot(of: note), slot.document.rules == .format1,

@@ -12,8 +12,8 @@ extension Ledger {
         return ID(hashing: record.encoded())
     }
 
-    /// Lists a note that is kept apart from a shared one, though it looks like it or has its name. Every machine
-    /// that finds the two writes the same record.
+    /// Lists a note that is kept apart from a shared one, though it looks like it or has its name. Every
+    /// machine that finds the two writes the same record.
     package func keepApart(_ note: Entry, from shared: Entry) throws {
         try add(
             Guess(
@@ -26,7 +26,8 @@ extension Ledger {
         try entry.isBorrowed || (!roster.loans.isEmpty && !loans(of: entry.id).isEmpty)
     }
 
-    /// Whether making these bytes part of the note would show them to somebody outside the group for the first time.
+    /// Whether making these bytes part of the note would show them to somebody outside the group for the
+    /// first time.
     package func wouldShare(_ content: Bytes, through note: Entry) throws -> Bool {
         try isShared(note) && content != self.content(of: note)
             && slot(of: note).document.save(withContent: content) == nil

@@ -24,7 +24,8 @@ package final class Ledger {
     package internal(set) var end: Cursor
     /// The highest logical time of any record, which orders renames and titles.
     var clock: Int
-    /// Whether members, shares or what guests may get have changed since `noteRosterApplied`. True at the start.
+    /// Whether members, shares or what guests may get have changed since `noteRosterApplied`. True at the
+    /// start.
     package internal(set) var rosterChanged: Bool = true
     var documents: DocumentCache = DocumentCache()
     private var loaded: [Int: Entry] = [:]
@@ -62,7 +63,8 @@ package final class Ledger {
         try store.forEachRecord(ofEntry: Store.folderEntry) { try body($0, $0.record()) }
     }
 
-    /// Runs a read of what this machine stored. That was checked when it was stored, so any error now means damage.
+    /// Runs a read of what this machine stored. That was checked when it was stored, so any error now means
+    /// damage.
     package static func trusting<Value>(_ read: () throws -> Value) throws -> Value {
         do {
             return try read()
@@ -137,13 +139,14 @@ package final class Ledger {
         return slot
     }
 
-    /// A copy, for reading. It shares the ledger's storage and caches, so holding one across an edit costs a full copy.
+    /// A copy, for reading. It shares the ledger's storage and caches, so holding one across an edit costs a
+    /// full copy.
     package func document(of entry: Entry) throws -> Document {
         try slot(of: entry).document
     }
 
-    /// How many places in the note have two versions. With none, the entry is no longer marked as conflicted, and
-    /// the caller saves it.
+    /// How many places in the note have two versions. With none, the entry is no longer marked as conflicted,
+    /// and the caller saves it.
     package func countConflicts(in entry: Entry) throws -> Int {
         guard entry.isLive, entry.history.isConflicted else { return 0 }
         let count = try slot(of: entry).document.conflicts.count

@@ -27,7 +27,7 @@ package enum LedgerChange {
 }
 
 package protocol LedgerFollower: AnyObject {
-    /// Called within the transaction that makes the change, so whatever the follower stores is committed with it.
-    /// The follower must add no record meanwhile.
+    /// Called within the transaction that makes the change, so whatever the follower stores is committed with
+    /// it. The follower must add no record meanwhile.
     func follow(_ change: LedgerChange) throws
 }

@@ -40,7 +40,8 @@ struct Timeline {
     /// Oldest first. A copy of an earlier version is no save of its own.
     var saves: [Change] { changes.lazy.map(\.change).filter { !$0.isRepair && !repeated.contains($0.id) } }
 
-    /// The chosen version: the save whose id starts so, or else all saves up to that time, or else the latest save.
+    /// The chosen version: the save whose id starts so, or else all saves up to that time, or else the latest
+    /// save.
     /// - Returns: Also the save that came last in it.
     func version(_ choice: VersionChoice, of note: Path) throws -> (version: Version, save: Change) {
         let (typed, saves) = ((choice.typed ?? []).asciiLowercased, saves)

@@ -3,9 +3,11 @@ import FolderIO
 import NoteStore
 import SyncCore
 
-/// Whoever gets the content of attachments from other machines. It calls `AttachmentFiles.wake` when one is here.
+/// Whoever gets the content of attachments from other machines. It calls `AttachmentFiles.wake` when one is
+/// here.
 package protocol AttachmentFetcher: AnyObject {
-    /// If the entry's content is on its way already, adds the entry to those that wait for it, and returns true.
+    /// If the entry's content is on its way already, adds the entry to those that wait for it, and returns
+    /// true.
     func joinDownload(_ entry: Entry) -> Bool
     func startDownload(_ entry: Entry)
     /// The entry's file is in place, or no longer wanted.
@@ -22,8 +24,8 @@ struct AttachmentSupply: MirrorPart {
         (self.workspace, self.budget, self.fetcher) = (workspace, budget, fetcher)
     }
 
-    /// A file with the entry's content, ready to be moved into place. If there is none, one is fetched and the entry is
-    /// queued again when it is there.
+    /// A file with the entry's content, ready to be moved into place. If there is none, one is fetched and
+    /// the entry is queued again when it is there.
     func completeFile(for entry: Entry) throws -> Path? {
         guard let blob = entry.node.blob, !fetcher.joinDownload(entry) else { return nil }
         let path = Layout.completePath(of: blob.id)

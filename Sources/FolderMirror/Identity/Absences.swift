@@ -4,8 +4,9 @@ import FolderIO
 import NoteStore
 import SyncCore
 
-/// The recorded files that are missing or empty just now. Each may be in the middle of a save or a move, so it gets a
-/// time of grace, in which a new file with its content is taken for it. `Losses` decides about those that stay away.
+/// The recorded files that are missing or empty just now. Each may be in the middle of a save or a move, so
+/// it gets a time of grace, in which a new file with its content is taken for it. `Losses` decides about
+/// those that stay away.
 final class Absences {
     struct Absence {
         let sinceMillis: Int64

@@ -25,8 +25,8 @@ struct Forwarders: MirrorPart {
         try store.save(forwarder)
     }
 
-    /// Whether a forwarded file may be a new note from the same template after all: it drops lines of each version
-    /// that the editor may hold and brings others, and no swap file shows typing.
+    /// Whether a forwarded file may be a new note from the same template after all: it drops lines of each
+    /// version that the editor may hold and brings others, and no swap file shows typing.
     func mayBeNewNote(_ bytes: Bytes, inPlaceOf file: FileRecord, of forwarder: Entry) throws -> Bool {
         let note = try ledger.principal(of: forwarder)
         return try !witness.editors(of: file.path).contains(where: \.hasTyped)

@@ -83,7 +83,8 @@ final class Moves: MirrorPart {
         if !unclearMoves.isEmpty { try followMoves(to: [], isFinal: true) }
     }
 
-    /// Whatever is still unclear about `path` after this, the file there is a save of the note that had the name.
+    /// Whatever is still unclear about `path` after this, the file there is a save of the note that had the
+    /// name.
     func decide(_ path: Path) throws {
         try decideAll()
         unclearMoves.remove(path)
@@ -119,7 +120,8 @@ final class Moves: MirrorPart {
         return target
     }
 
-    /// A share follows its note only by proof. A file that we were writing when we crashed is known by its bytes.
+    /// A share follows its note only by proof. A file that we were writing when we crashed is known by its
+    /// bytes.
     func mustStayApart(from lookalike: Entry, digest: Bytes) throws -> Bool {
         try ledger.isShared(lookalike)
             && !(lookalike.file?.wasNeverSeen == true && lookalike.file?.digest == digest)
@@ -175,7 +177,8 @@ final class Moves: MirrorPart {
         return try Overwrite(facts)
     }
 
-    /// Whether the bytes look like a later version of the entry's file, or of one that an editor may still hold.
+    /// Whether the bytes look like a later version of the entry's file, or of one that an editor may still
+    /// hold.
     private func isText(_ bytes: Bytes, of entry: Entry) throws -> Bool {
         let (text, held) = (
             NoteText.plain(bytes), entry.file?.lineage.all.filter { $0.isPinned || $0.isSave } ?? []

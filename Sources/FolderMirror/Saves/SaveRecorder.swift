@@ -6,8 +6,8 @@ import NoteStore
 import SyncCore
 import TextMerge
 
-/// Records the new bytes of a note's file as a change on the version that their editor had, and lists what it had
-/// to guess.
+/// Records the new bytes of a note's file as a change on the version that their editor had, and lists what it
+/// had to guess.
 final class SaveRecorder {
     /// A save and all that is known of it.
     private struct Save {
@@ -140,8 +140,9 @@ final class SaveRecorder {
             doubt: choice.other.map { (choice.isOverruled ? .stale : .removal, all[$0].version) })
     }
 
-    /// Whether the save lacks whole lines of the oldest version that we know, and its editor may hold a still older
-    /// one: the note was saved several times before we first saw it, or a hint names a version that we have dropped.
+    /// Whether the save lacks whole lines of the oldest version that we know, and its editor may hold a still
+    /// older one: the note was saved several times before we first saw it, or a hint names a version that we
+    /// have dropped.
     private func mayPredateHistory(_ save: Save, base: Base) throws -> Bool {
         guard base.index == 0, !base.isEqual, !save.evidence.extendsDisk, save.evidence.manner.keepsBuffer,
             case let oldest = save.file.lineage.all[0],
@@ -156,8 +157,8 @@ final class SaveRecorder {
         return !isOwnSave && editors.contains { $0.sinceMillis < oldest.sinceMillis }
     }
 
-    /// Whether the save lacks whole lines of a base that its writer was never seen to read. A second program that
-    /// maps a file leaves no trace, as only the first read moves the time of access.
+    /// Whether the save lacks whole lines of a base that its writer was never seen to read. A second program
+    /// that maps a file leaves no trace, as only the first read moves the time of access.
     private func removesUnread(_ save: Save, base: Base) throws -> Bool {
         guard base.doubt == nil, !base.isEqual, let index = base.index,
             save.file.lineage.all[index].isStrange(to: save.evidence)
@@ -165,11 +166,13 @@ final class SaveRecorder {
         return try lacksLine(of: text(of: save.note, at: base.version), in: NoteText.plain(save.bytes))
     }
 
-    /// Deals with a save that is an old version. Returns that version if the save is applied without being listed.
+    /// Deals with a save that is an old version. Returns that version if the save is applied without being
+    /// listed.
     private func weighRollback(_ save: Save, base: inout Base) throws -> Version? {
         let (lineage, evidence) = (save.file.lineage, save.evidence)
         if base.isEqual, evidence.isBackdated, base.version != save.file.version {
-            // It passes for a stale buffer, which changes nothing. Whoever put it back should still hear of that.
+            // It passes for a stale buffer, which changes nothing. Whoever put it back should still hear of
+            // that.
             base.doubt = (.rollbackRefused, save.file.version)
         }
         guard !base.isEqual, !save.bytes.isEmpty, Rollback.isPossible(evidence),
@@ -223,8 +226,8 @@ final class SaveRecorder {
         }
     }
 
-    /// Lines that were appended to a file just as it was swapped out are missing from its successor, so the next
-    /// append is concurrent with them and could be merged in ahead. If it is, this puts it after them.
+    /// Lines that were appended to a file just as it was swapped out are missing from its successor, so the
+    /// next append is concurrent with them and could be merged in ahead. If it is, this puts it after them.
     private func keepOrder(ofAppend change: Change, _ save: Save, before: Version, by signature: Signature)
         throws
     {

@@ -8,7 +8,8 @@ import TextMerge
 
 /// Decides which note a finished file of text belongs to, and records it there.
 struct TextFiles: MirrorPart {
-    /// A note that has been gone for less than this may be in the middle of a save, and is not matched by likeness.
+    /// A note that has been gone for less than this may be in the middle of a save, and is not matched by
+    /// likeness.
     private static let midSaveMillis: Int64 = 100
 
     let workspace: Workspace
@@ -70,9 +71,9 @@ struct TextFiles: MirrorPart {
         try absences.notePresence(of: entry)
     }
 
-    /// Whether a note may have been deleted and another made under its name, too fast or unseen to tell from a save.
-    /// An editor's save seldom both drops whole lines and brings others. It matters if the note is lent, which
-    /// another member may have done without our knowing yet.
+    /// Whether a note may have been deleted and another made under its name, too fast or unseen to tell from
+    /// a save. An editor's save seldom both drops whole lines and brings others. It matters if the note is
+    /// lent, which another member may have done without our knowing yet.
     private func mayBeAnotherNote(
         _ reading: FileReading, inPlaceOf file: FileRecord, of entry: Entry, sightings: ReadTracker.Sightings
     ) throws -> Bool {

@@ -12,7 +12,8 @@ final class Witness {
     private static let mostAwaited: Int = 4096
     /// File times are up to a tick of the kernel behind the clock.
     private static let tickMillis: Int64 = 10
-    /// A file's time that is further than this from the event that tells of it shows that the clock has been set.
+    /// A file's time that is further than this from the event that tells of it shows that the clock has been
+    /// set.
     private static let clockSetMillis: Int64 = 10_000
 
     private(set) var reads: ReadTracker = ReadTracker()
@@ -83,7 +84,8 @@ final class Witness {
         case .listed: reads.noteListing(of: path, now: now)
         case .read: noteRead(of: path)
         case .closedAfterReading:
-            // Mapping a file raises no event, but moves its time of access. A file that has gone may have been read.
+            // Mapping a file raises no event, but moves its time of access. A file that has gone may have
+            // been read.
             guard !reads.noteClosing(of: path), let unread = awaited[path.hashValue],
                 (try? disk.status(of: path))?.accessedNanos ?? .max > unread
             else { return }
@@ -136,7 +138,8 @@ final class Witness {
         file.lineage.enter(boot: desktop?.boot ?? 0)
         file.lineage.noteReads(sightings.reads)
         if sightings.wasSwept { file.lineage.onDisk.wasSwept = true }
-        // A read that passed for the echo of the last save was a load after all, by a script that goes on at once.
+        // A read that passed for the echo of the last save was a load after all, by a script that goes on at
+        // once.
         if sightings.saveFollowsRead, file.lineage.onDisk.holders == 0 { file.lineage.noteReads(1) }
         let unreadNanos = awaited.removeValue(forKey: file.path.hashValue)
         if file.watch != watch {
@@ -162,7 +165,8 @@ final class Witness {
         desktop?.countWrites(to: file.path)
         if register.noteArrival(at: file.path, now: context.uptime) { planLook() }
         var candidate = file.lineage.onDisk
-        // A turn takes time, so the file's own time is the nearer. It counts unless the clock has just been set.
+        // A turn takes time, so the file's own time is the nearer. It counts unless the clock has just been
+        // set.
         let lateMillis = min(
             max(uptime(of: file.stamp.changedNanos) &- context.uptime, 0), Witness.clockSetMillis)
         candidate.sinceMillis = context.uptime + lateMillis + Witness.tickMillis
@@ -214,7 +218,8 @@ final class Witness {
         let known = register.editors(of: file.path, before: evidence.timeMillis, now: context.uptime)
         evidence.hasSeveralEditors = known.leastCount > 1
         evidence.hint = sightings.hasLaterHint ? nil : takeHint(for: file.path, status: status)
-        // No editor saves by one write to the end of the file, so the hint is one that could not be taken in time.
+        // No editor saves by one write to the end of the file, so the hint is one that could not be taken in
+        // time.
         if extendsDisk, sightings.writes == 1, sightings.manner == nil { evidence.hint = nil }
         evidence.isBackdated =
             status.modifiedNanos < file.stamp.modifiedNanos
@@ -251,7 +256,8 @@ final class Witness {
     func noteSaved(_ file: inout FileRecord, status: FileStatus, sightings: ReadTracker.Sightings) {
         let (path, since) = (file.path, min(uptime(of: status.changedNanos), context.uptime))
         file.lineage.enter(boot: desktop?.boot ?? 0)
-        // After a gap in watching, or if it is long past, the file's own time may be off by a change of the clock.
+        // After a gap in watching, or if it is long past, the file's own time may be off by a change of the
+        // clock.
         let isTimed = sightings.sawSave && since >= context.uptime - Witness.clockSetMillis
         file.lineage.onDisk.sinceMillis = isTimed ? since + Witness.tickMillis : context.uptime
         if !sightings.sawSave { file.lineage.onDisk.wasUnwatched = true }

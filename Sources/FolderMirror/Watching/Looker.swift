@@ -6,7 +6,8 @@ import Posix
 import SyncCore
 import TextMerge
 
-/// Looks at one path: compares what is there with its record, and hands what has changed to the part that records it.
+/// Looks at one path: compares what is there with its record, and hands what has changed to the part that
+/// records it.
 final class Looker: MirrorPart {
     let workspace: Workspace
     private let moves: Moves

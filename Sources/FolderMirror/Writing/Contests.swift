@@ -6,8 +6,8 @@ import NoteStore
 import SyncCore
 import TextMerge
 
-/// Writes the records that must come before an entry can take its name: it joins copies of one note, and mends paths
-/// that concurrent moves have made too deep.
+/// Writes the records that must come before an entry can take its name: it joins copies of one note, and
+/// mends paths that concurrent moves have made too deep.
 struct Contests: MirrorPart {
     let workspace: Workspace
     private let progress: WriteProgress
@@ -18,8 +18,8 @@ struct Contests: MirrorPart {
         (self.workspace, self.progress, self.isCatchingUp) = (workspace, progress, isCatchingUp)
     }
 
-    /// Moves that were each within the limits can together put a file past them. It then keeps the place that it
-    /// has here, on every machine. Returns whether the entry can go on.
+    /// Moves that were each within the limits can together put a file past them. It then keeps the place that
+    /// it has here, on every machine. Returns whether the entry can go on.
     func resolveDepth(of entry: Entry) throws -> Bool {
         guard entry.isLive, entry.wanted == nil, let path = entry.file?.path,
             scope.exclusion(of: path) == nil

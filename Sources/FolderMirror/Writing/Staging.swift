@@ -7,9 +7,9 @@ import SyncCore
 
 /// Chooses where a file is put together before it is renamed into place.
 ///
-/// That is `Layout.temporaries`, with two exceptions. A rename cannot cross to another file system or subvolume.
-/// And a new file gets its group and ACL from the directory that it is made in. In both cases the temporary
-/// file stands, hidden, in the directory that it is meant for.
+/// That is `Layout.temporaries`, with two exceptions. A rename cannot cross to another file system or
+/// subvolume. And a new file gets its group and ACL from the directory that it is made in. In both cases the
+/// temporary file stands, hidden, in the directory that it is meant for.
 final class Staging {
     private static let prefix: Bytes = Bytes(".notefolder-")
 
@@ -52,8 +52,8 @@ final class Staging {
         return directory.appending(Staging.prefix + name)
     }
 
-    /// Moves a whole file from `.notefolder` to a new name among the notes, or back. It is copied where a rename
-    /// will not do.
+    /// Moves a whole file from `.notefolder` to a new name among the notes, or back. It is copied where a
+    /// rename will not do.
     func carry(_ source: Path, to target: Path, replacing: Bool) throws {
         if !needsOwnDirectory(target, isNew: true) {
             do {

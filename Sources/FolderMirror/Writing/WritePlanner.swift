@@ -15,8 +15,8 @@ enum WriteStep {
     case place(Entry, from: Path, to: Path)
 }
 
-/// Gathers the facts for an entry's `WritePlan`, and does the part of it that nobody can see yet: new bytes go to a
-/// temporary file, and an intent into the store.
+/// Gathers the facts for an entry's `WritePlan`, and does the part of it that nobody can see yet: new bytes
+/// go to a temporary file, and an intent into the store.
 struct WritePlanner: MirrorPart {
     let workspace: Workspace
     private let progress: WriteProgress

@@ -5,8 +5,8 @@ import NoteStore
 import Posix
 import SyncCore
 
-/// How far each entry's write-back has got: done, to be tried again, or failed. A failure is one standing problem, which
-/// follows the entry through renames.
+/// How far each entry's write-back has got: done, to be tried again, or failed. A failure is one standing
+/// problem, which follows the entry through renames.
 final class WriteProgress: MirrorPart {
     let workspace: Workspace
     private let leftovers: Leftovers

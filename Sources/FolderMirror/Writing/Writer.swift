@@ -7,7 +7,8 @@ import Posix
 import SyncCore
 import TextMerge
 
-/// Swaps prepared files into the folder, and removes files from it. After a crash, it finds out how far that had got.
+/// Swaps prepared files into the folder, and removes files from it. After a crash, it finds out how far that
+/// had got.
 struct Writer: MirrorPart {
     let workspace: Workspace
     private let progress: WriteProgress

@@ -70,7 +70,8 @@ package final class Transfers {
         parked.contains(blob)
     }
 
-    /// If the entry's content is on its way already, adds the entry to those that wait for it, and returns true.
+    /// If the entry's content is on its way already, adds the entry to those that wait for it, and returns
+    /// true.
     package func joinDownload(_ entry: Entry) -> Bool {
         entry.node.blob.flatMap { downloads[$0.id]?.entries.insert(entry.number) } != nil
     }

@@ -59,7 +59,8 @@ struct Bridge {
         }
     }
 
-    /// A restored machine carries again what it had carried before, and the first copies come back from the members.
+    /// A restored machine carries again what it had carried before, and the first copies come back from the
+    /// members.
     func leaveOutSecondCarries() throws {
         guard case .lent(let base, _) = entry.tie, base != note.node.version else { return }
         func carries(in version: Version, notIn other: Version) throws -> [Change] {
@@ -71,7 +72,8 @@ struct Bridge {
         guard first != .empty else { return }
         let second = try carries(in: base, notIn: first)
         guard !second.isEmpty, note.node.version.heads.count > 1 else { return }
-        // This is a save of the merge, even if that shows each line once, so that no later merge parts the copies.
+        // This is a save of the merge, even if that shows each line once, so that no later merge parts the
+        // copies.
         try ledger.edit(
             note,
             to: Repeats.removingCopies(

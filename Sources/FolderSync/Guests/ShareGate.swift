@@ -51,9 +51,9 @@ struct ShareGate {
             }
     }
 
-    /// Whether it may have brought back a line that had been removed, and that the guest has never had. An editor that
-    /// was open from before the note was shared does that if its base is guessed wrongly, or if it types in a passage
-    /// that has since been deleted.
+    /// Whether it may have brought back a line that had been removed, and that the guest has never had. An
+    /// editor that was open from before the note was shared does that if its base is guessed wrongly, or if
+    /// it types in a passage that has since been deleted.
     private func revives(_ change: Change, after base: Version, in document: Document) throws -> Bool {
         guard !change.isRepair, change.author != share.partner.id.bytes else { return false }
         var suspects: Set<Line> = []

@@ -183,7 +183,8 @@ package final class Shares: LedgerFollower {
         return Bridge(ledger: ledger, share: share, entry: entry, note: note)
     }
 
-    /// Nil alike for a share that has ended, is somebody else's or never was, so that a guest cannot tell which.
+    /// Nil alike for a share that has ended, is somebody else's or never was, so that a guest cannot tell
+    /// which.
     private func standingEntry(_ id: ID, partner: ID) throws -> Entry? {
         guard let entry = try ledger.entry(id: id), entry.tie != nil, !ledger.roster.hasEnded(id) else {
             return nil

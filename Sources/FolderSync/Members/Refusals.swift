@@ -1,7 +1,7 @@
 import SyncCore
 
-/// Makes sure that a record which was refused on one link is asked for again. The reason may pass: what it builds
-/// on may come from a third machine, or a later version may understand it.
+/// Makes sure that a record which was refused on one link is asked for again. The reason may pass: what it
+/// builds on may come from a third machine, or a later version may understand it.
 ///
 /// The stored cursor stays before the first such record, so every new link offers it again. On this link it is
 /// asked for again once more has been learned, at growing intervals.

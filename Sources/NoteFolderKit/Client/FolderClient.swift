@@ -5,7 +5,8 @@ import PeerLink
 import Posix
 import SyncCore
 
-/// Carries out requests on a folder, whether or not something is running it. Each call blocks until it has its reply.
+/// Carries out requests on a folder, whether or not something is running it. Each call blocks until it has
+/// its reply.
 package struct FolderClient {
     private static let retryMillis: Int = 10
     /// A `watch` that is alive answers `status` well within this time, and one that is stopped never does.
@@ -112,9 +113,9 @@ package struct FolderClient {
             switch try take(Response(decoding: bytes)) {
             case .goesOn: break
             case .asks(let question):
-                _ = try send(AnswerRequest(to: question, agreed: agrees()), to: home, agrees: { false }) {
-                    _ in .done(Nothing())
-                }
+                _ = try send(
+                    AnswerRequest(to: question, agreed: agrees()), to: home, agrees: { false },
+                    take: { _ in .done(Nothing()) })
             case .done(let reply): return reply
             }
         }
@@ -139,7 +140,8 @@ package struct FolderClient {
             passNotices()
         }
         var responses: [Response] = []
-        // The folder goes on running while a question is open, so the answer is read only once it has been typed.
+        // The folder goes on running while a question is open, so the answer is read only once it has been
+        // typed.
         var (open, isAnswerTyped): (Question?, Bool) = (nil, false)
         try supervisor.start()
         supervisor.requests.submit(request) { responses.append($0) }

@@ -5,9 +5,9 @@ import TextMerge
 
 /// The calls on a folder's notes. They may be made from any task, and are carried out one at a time.
 ///
-/// They go to whatever runs the folder: this object, or a `notefolder watch`. If nothing does, each opens the folder
-/// for its own length. A call that has begun is not cancelled. One that is refused has changed nothing, and its error's
-/// description names the cause and the next step.
+/// They go to whatever runs the folder: this object, or a `notefolder watch`. If nothing does, each opens the
+/// folder for its own length. A call that has begun is not cancelled. One that is refused has changed
+/// nothing, and its error's description names the cause and the next step.
 extension NoteFolder {
     /// The folder's own notes and then those shared with it, each by path.
     public func list() async throws -> [Summary] {

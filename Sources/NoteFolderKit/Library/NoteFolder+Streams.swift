@@ -3,8 +3,8 @@ import Dispatch
 import FolderAPI
 import Posix
 
-/// Following a folder that is running, here or as a `notefolder watch`. A stream ends when the folder stops, and
-/// lets go of it when its task is cancelled or the stream is dropped.
+/// Following a folder that is running, here or as a `notefolder watch`. A stream ends when the folder stops,
+/// and lets go of it when its task is cancelled or the stream is dropped.
 extension NoteFolder {
     /// A reader that falls further behind than this misses the oldest events.
     private static let bufferedEvents: Int = 10_000
@@ -16,8 +16,8 @@ extension NoteFolder {
         }
     }
 
-    /// The note as it is, and then again after each change to its text, title or path. A slow reader gets only the
-    /// latest. The stream also ends when the note is deleted.
+    /// The note as it is, and then again after each change to its text, title or path. A slow reader gets
+    /// only the latest. The stream also ends when the note is deleted.
     public func follow(_ path: [UInt8]) async throws -> AsyncThrowingStream<Note, any Error> {
         try await stream(OpenRequest { $0.note = Path(path) }, keeping: 1, awaitingFirst: true) {
             update, last in

@@ -3,7 +3,8 @@ import FolderAPI
 import SyncCore
 import TextMerge
 
-/// What the library's calls return. Paths are relative to the folder, and times are in whole seconds since 1970.
+/// What the library's calls return. Paths are relative to the folder, and times are in whole seconds since
+/// 1970.
 extension NoteFolder {
     /// A note as it was at one moment.
     public struct Note: Equatable, Sendable {

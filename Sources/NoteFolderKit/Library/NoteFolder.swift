@@ -5,7 +5,8 @@ import PeerLink
 import Posix
 import Synchronization
 
-/// A notes folder. This program can keep it in sync, as `notefolder watch` does, and can read and change its notes.
+/// A notes folder. This program can keep it in sync, as `notefolder watch` does, and can read and change its
+/// notes.
 ///
 /// While it runs, the `notefolder` command talks to it, so pairing needs no code of your own.
 public final class NoteFolder: Sendable {
@@ -44,7 +45,7 @@ public final class NoteFolder: Sendable {
     /// disk or a missing folder, are events of the kind `problem`.
     /// - Throws: If the folder cannot start. The error's description names the cause and the next step.
     public func run(onEvent: (FolderEvent) -> Void) throws {
-        try run(onStart: {}) { onEvent(FolderEvent($0)) }
+        try run(onStart: {}, onEvent: { onEvent(FolderEvent($0)) })
     }
 
     /// As `run`, on a thread of its own. Returns once the folder takes calls; `close` ends it.

@@ -22,7 +22,7 @@ final class RequestServer {
             }
             server = spare
         }
-        server.onMessage = { [unowned self] client, bytes in
+        server.onMessage { [unowned self] client, bytes in
             guard pending[client] == nil else { return }
             do {
                 pending[client] = try queue.submit(Requests.read((try? JSON(parsing: bytes)) ?? .null)) {
@@ -33,7 +33,7 @@ final class RequestServer {
                 send(.failure("\(error)"), to: client)
             }
         }
-        server.onDisconnect = { [unowned self] client in
+        server.onDisconnect { [unowned self] client in
             pending.removeValue(forKey: client)?.abandon()
         }
     }

@@ -4,7 +4,8 @@ import FolderEngine
 import PeerLink
 import SyncCore
 
-/// `sync`: ends once every machine that can be reached is level with this one, and fails if the files here are not.
+/// `sync`: ends once every machine that can be reached is level with this one, and fails if the files here
+/// are not.
 struct SyncJob: Job {
     private static let progressMillis: Int64 = 250
 

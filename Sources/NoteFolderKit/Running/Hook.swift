@@ -58,7 +58,8 @@ final class Hook {
         return advice("has been running for over a minute, and later changes wait for it")
     }
 
-    /// Gives the remaining runs a few seconds, and returns what went wrong. A run that takes longer goes on alone.
+    /// Gives the remaining runs a few seconds, and returns what went wrong. A run that takes longer goes on
+    /// alone.
     func finish() -> [String] {
         let end = Now.current().uptimeMillis + Hook.finishMillis
         var problems: [String] = []

@@ -60,7 +60,7 @@ extension RunningFolder {
         configuration = found
         guard new != old else { return }
         engine.adopt(new)
-        network.visible = new.visible
+        network.setVisible(new.visible)
         requestTurn()
         let movesPort =
             plan.listen == nil && new.port != old.port && new.port != nil && new.port != network.port

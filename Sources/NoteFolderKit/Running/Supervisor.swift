@@ -6,8 +6,8 @@ import NoteStore
 import PeerLink
 import Posix
 
-/// The event loop of one folder, on one thread. It keeps a `RunningFolder` while the folder is there and a `Standby`
-/// while it is not, and takes requests throughout.
+/// The event loop of one folder, on one thread. It keeps a `RunningFolder` while the folder is there and a
+/// `Standby` while it is not, and takes requests throughout.
 final class Supervisor {
     /// A disk that damages this many new histories in one run is not trusted with another.
     private static let recoveryLimit = 3

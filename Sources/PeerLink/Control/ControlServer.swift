@@ -25,9 +25,8 @@ package final class ControlServer {
     package static let requestBytes: Int = 128 << 20
     package static let clientLimit: Int = 256
 
-    package var onMessage: (Client, Bytes) -> Void = { _, _ in }
-    /// Called when a client goes away, unless `close` was called for it first.
-    package var onDisconnect: (Client) -> Void = { _ in }
+    private var messageHandler: (Client, Bytes) -> Void = { _, _ in }
+    private var disconnectHandler: (Client) -> Void = { _ in }
 
     private let path: Path
     private let poller: Poller
@@ -47,6 +46,15 @@ package final class ControlServer {
         for connection in connections.values { poller.remove(connection.socket.number) }
         poller.remove(listener.number)
         Socket.removeName(at: path)
+    }
+
+    package func onMessage(_ handler: @escaping (Client, Bytes) -> Void) {
+        messageHandler = handler
+    }
+
+    /// The handler is called when a client goes away, unless `close` was called for it first.
+    package func onDisconnect(_ handler: @escaping (Client) -> Void) {
+        disconnectHandler = handler
     }
 
     /// Whether some client has yet to be handed all that was sent to it.
@@ -88,14 +96,14 @@ package final class ControlServer {
         do {
             let isOpen = try connection.stream.read(from: connection.socket)
             while let message = try connection.stream.next(atMost: ControlServer.requestBytes) {
-                if !connection.isClosing { onMessage(client, message) }
+                if !connection.isClosing { messageHandler(client, message) }
             }
             if isOpen { return }
         } catch {
             // A broken connection and a broken request end alike.
         }
         drop(client)
-        if !connection.isClosing { onDisconnect(client) }
+        if !connection.isClosing { disconnectHandler(client) }
     }
 
     private func flush(_ client: Client, _ connection: Connection) {

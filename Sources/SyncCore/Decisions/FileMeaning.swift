@@ -15,7 +15,8 @@ package enum FileMeaning: Equatable, Sendable {
     /// Not text, and so carried whole.
     case opaque
 
-    /// The closures are facts that cost a system call or a pass over the bytes. They are asked only if they matter.
+    /// The closures are facts that cost a system call or a pass over the bytes. They are asked only if they
+    /// matter.
     package struct Facts {
         package var isRecordedNote: Bool = false
         package var hasRecordedBytes: Bool = false
@@ -60,7 +61,8 @@ package enum FileMeaning: Equatable, Sendable {
         }
     }
 
-    /// Whether a file that may still be open counts as saved, as a log does: it has only grown, and for a second.
+    /// Whether a file that may still be open counts as saved, as a log does: it has only grown, and for a
+    /// second.
     package static func hasOnlyGrown(_ facts: Facts) -> Bool {
         facts.waitedMillis >= LookQueue.graceMillis && !facts.isEmpty && facts.extendsRecordedBytes()
     }
@@ -78,7 +80,8 @@ package enum AbsenceMeaning: Equatable, Sendable {
     package struct Facts {
         package enum Found: Sendable { case nothing, link, emptyFile, file }
 
-        /// A link may also stand in place of a directory above it. An empty file with a writer counts as `file`.
+        /// A link may also stand in place of a directory above it. An empty file with a writer counts as
+        /// `file`.
         package var found: Found = .nothing
         /// Whether it was empty when the time of grace began, and no event has come since.
         package var hasStayedEmpty: Bool = false

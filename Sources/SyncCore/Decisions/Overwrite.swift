@@ -19,7 +19,8 @@ package enum Overwrite: Equatable, Sendable {
         package init() {}
     }
 
-    /// A share must follow its own note, so a shared note is never taken for a save of another, nor the reverse.
+    /// A share must follow its own note, so a shared note is never taken for a save of another, nor the
+    /// reverse.
     package init(_ facts: Facts) throws {
         let isReplaced =
             try facts.areNotes && !facts.isTemporary()

@@ -49,7 +49,8 @@ package enum WritePlan: Equatable, Sendable {
         package var hasFailed: Bool = false
         package var attempts: Int = 0
         package var found: () throws -> Found = { .recordedFile }
-        /// Whether a person has put the file in place of a directory, whose files are about to count as deleted.
+        /// Whether a person has put the file in place of a directory, whose files are about to count as
+        /// deleted.
         package var replacesDirectory: () throws -> Bool = { false }
         /// Whether the target lies on a disk that is not mounted.
         package var isTargetAway: () -> Bool = { false }

@@ -109,7 +109,8 @@ extension Doctor {
         }
     }
 
-    /// For each machine, why none of its addresses takes a connection, or nil if one does. All are tried at once.
+    /// For each machine, why none of its addresses takes a connection, or nil if one does. All are tried at
+    /// once.
     private static func faults(reaching machines: [[Address]]) throws -> [String?] {
         var faults: [String?] = machines.map {
             $0.first.map { "no answer from \($0)" } ?? "no address is known"

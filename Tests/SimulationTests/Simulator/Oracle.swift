@@ -19,8 +19,8 @@ final class Oracle {
     private(set) var removed: Set<Bytes> = []
     /// The words that were in a note when it was shared, or were typed into it since.
     var shared: Set<Bytes> = []
-    /// Overwritten by one editor while the engine may not have seen the save that brought them. They pass only if
-    /// it really never did.
+    /// Overwritten by one editor while the engine may not have seen the save that brought them. They pass
+    /// only if it really never did.
     var overwrittenUnseen: Set<Bytes> = []
     /// Saved to a path that their note had just left, or moved over another note. Both make a second note.
     var copied: Set<Bytes> = []
