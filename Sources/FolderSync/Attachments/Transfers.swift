@@ -216,7 +216,7 @@ package final class Transfers {
         guard storage.hasRoom(for: download.blob.size - download.written * Blob.pieceBytes) else {
             context.reporter.raise(
                 .transfer, at: download.path,
-                "\(download.path) waits for free space. Free some, or set an attachment storage.",
+                "\(download.path) waits for free space. Free some, or set an attachment budget.",
                 isGrave: true)
             download.source = nil
             return postpone(id)
