@@ -41,7 +41,9 @@ let package = Package(
 
         .target(
             name: "NoteStore",
-            dependencies: ["Basics", "COpenSSL", "CSQLite", "CSodium", "Posix", "SyncCore", "TextMerge"]),
+            dependencies: [
+                "Basics", "CLinux", "COpenSSL", "CSQLite", "CSodium", "Posix", "SyncCore", "TextMerge",
+            ]),
         .testTarget(name: "NoteStoreTests", dependencies: ["NoteStore"]),
 
         .target(name: "FolderAPI", dependencies: ["Basics", "SyncCore", "TextMerge"]),
@@ -73,7 +75,8 @@ let package = Package(
         .target(
             name: "NoteFolderKit",
             dependencies: [
-                "Basics", "FolderAPI", "FolderEngine", "FolderHistory", "FolderIO", "NoteStore", "PeerLink",
+                "Basics", "FolderAPI", "FolderEngine", "FolderHistory", "FolderIO", "FolderMirror",
+                "NoteStore", "PeerLink",
                 "Posix", "SyncCore", "TextMerge",
             ]),
         .testTarget(name: "NoteFolderKitTests", dependencies: ["NoteFolderKit"]),

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <string.h>
 #include <unistd.h>
 
 static int redirect(posix_spawn_file_actions_t *actions, int stream, int target) {
@@ -12,7 +13,15 @@ static int redirect(posix_spawn_file_actions_t *actions, int stream, int target)
     return target == stream ? 0 : posix_spawn_file_actions_adddup2(actions, target, stream);
 }
 
-pid_t clinux_spawn(char *const arguments[], const char *directory, int output, int errors) {
+const void *clinux_find(const void *text, size_t length, const void *word, size_t word_length) {
+    return memmem(text, length, word, word_length);
+}
+
+int clinux_pipe(int ends[2]) {
+    return pipe2(ends, O_CLOEXEC);
+}
+
+pid_t clinux_spawn(char *const arguments[], const char *directory, int input, int output, int errors) {
     sigset_t all, none;
     sigfillset(&all);
     sigemptyset(&none);
@@ -25,7 +34,7 @@ pid_t clinux_spawn(char *const arguments[], const char *directory, int output, i
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     pid_t child = -1;
-    int code = redirect(&actions, STDIN_FILENO, -1);
+    int code = redirect(&actions, STDIN_FILENO, input);
     if (!code) code = redirect(&actions, STDOUT_FILENO, output);
     if (!code) code = redirect(&actions, STDERR_FILENO, errors);
     if (!code && directory) code = posix_spawn_file_actions_addchdir_np(&actions, directory);

@@ -62,6 +62,7 @@ package enum Requests {
         OpenRequest.self, BufferEditRequest.self,
         LogRequest.self, ShowRequest.self, DiffRequest.self, BlameRequest.self, RestoreRequest.self,
         UndoRequest.self,
+        RewindRequest.self, SearchRequest.self, FilesRequest.self,
         ReviewRequest.self, SettleRequest.self, ConflictsRequest.self,
         PeersRequest.self, AddressRequest.self, UnpairRequest.self, MembersRequest.self, UnshareRequest.self,
         NearbyRequest.self, VisibleRequest.self,

@@ -154,6 +154,10 @@ package final class Engine {
             guard !entry.isBorrowed else {
                 throw Failure("\(entry.path) was shared with you. Only its owner can share it.")
             }
+            guard !Names.isHidden(entry.path) else {
+                throw Failure(
+                    "\(entry.path) is a dot file, which never goes to a guest. Copy its text to a note.")
+            }
             let share = context.randomID()
             offered[share] = entry.id
             return Terms.note(share: share, name: entry.path.name, isReadOnly: readOnly).encoded()

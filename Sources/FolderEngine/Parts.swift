@@ -22,7 +22,7 @@ final class Parts {
     let writeBack: WriteBack
     let transfers: Transfers
     let exchange: Exchange
-    private let shares: Shares
+    let shares: Shares
     private let scrubber: Scrubber
     private var pace: SidecarPace
     private var needsTurn: Bool = true
@@ -41,12 +41,13 @@ final class Parts {
         try Ledger.adoptIdentity(
             in: store, context: context, rosterCopy: RosterFile(context: surroundings.files).read)
         let ledger = try Ledger(context: context, store: store)
+        try ledger.announceFiles()
         try ledger.announceName()
         try ledger.announceFormat()
         history = try History(ledger: ledger, buffers: surroundings.buffers)
         mirror = try FileMirror(context: surroundings.files, ledger: ledger)
         transfers = Transfers(context: context, outbox: outbox, storage: mirror.attachments)
-        shares = try Shares(ledger: ledger, outbox: outbox, files: mirror)
+        shares = try Shares(ledger: ledger, store: store, outbox: outbox, files: mirror)
         try shares.update()
         exchange = try Exchange(
             ledger: ledger, store: store, outbox: outbox, files: mirror, transfers: transfers, shares: shares)
@@ -196,6 +197,10 @@ final class Parts {
 
     private func tidyStore(hurrying: Bool) throws {
         // For the status of a folder that is not running.
+        try exchange.noteSightings()
+        for peer in exchange.peers where peer.role == .guest {
+            try store.setNumber(shares.countUnsent(to: peer.machine.id), for: "unsent \(peer.machine.id)")
+        }
         try store.setNumber(mirror.countUnsynced(), for: "unsynced")
         try store.setNumber(history.openItems().count, for: "review")
         try surroundings.commit()

@@ -14,10 +14,12 @@ package final class History {
     package let ledger: Ledger
     package let guesses: Guesses
     let buffers: Buffers
+    let search: SearchIndex
 
     package init(ledger: Ledger, buffers: Buffers) throws {
         (self.ledger, self.buffers) = (ledger, buffers)
         guesses = Guesses(ledger: ledger)
+        search = try SearchIndex(ledger: ledger)
         try buffers.start(following: ledger)
     }
 

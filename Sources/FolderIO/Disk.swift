@@ -26,14 +26,15 @@ package protocol Disk: AnyObject {
     func writers(of path: Path) throws -> Writers
 
     /// Makes a new file, or fails with `EEXIST`. With a `model`, the file takes that file's mode and, as far
-    /// as allowed, its owner and extended attributes; otherwise the umask decides. A failure leaves no file.
-    func create(_ path: Path, holding bytes: Bytes, like model: Path?, modifiedNanos: Int64?) throws
-        -> FileStatus
+    /// as allowed, its owner and extended attributes; otherwise the umask or `isPrivate` decides. A failure leaves no file.
+    func create(_ path: Path, holding bytes: Bytes, like model: Path?, modifiedNanos: Int64?, isPrivate: Bool)
+        throws -> FileStatus
 
     /// Writes into an existing file, and starts writing those bytes out without waiting for them.
     func write(_ bytes: Bytes, to path: Path, offset: Int) throws
 
     func setMode(_ mode: UInt32, of path: Path) throws
+    func setModified(nanos: Int64, of path: Path) throws
 
     /// Swaps two entries at once. Fails with `EINVAL` where the file system cannot.
     func exchange(_ one: Path, _ other: Path) throws
@@ -89,6 +90,12 @@ package protocol Disk: AnyObject {
 
 /// The answers of a disk that is one plain file system.
 extension Disk {
+    package func create(_ path: Path, holding bytes: Bytes, like model: Path?, modifiedNanos: Int64?) throws
+        -> FileStatus
+    {
+        try create(path, holding: bytes, like: model, modifiedNanos: modifiedNanos, isPrivate: false)
+    }
+
     package func names(in directory: Path) throws -> [Bytes] {
         try list(directory, watching: false).map(\.name)
     }

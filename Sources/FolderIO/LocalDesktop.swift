@@ -83,7 +83,8 @@ package final class LocalDesktop: Desktop {
                 LocalDesktop.otherEditors.contains(stem) ? .otherEditor : .unknown
             }
         var since: [Path: Int64] = [:]
-        for argument in process.arguments().dropFirst() where Names.isNote(argument) {
+        for argument in process.arguments().dropFirst()
+        where Names.isNote(argument) || (family != .unknown && argument.first != UInt8(ascii: "-")) {
             let path = Path(argument).isAbsolute ? Path(argument) : process.directory?.appending(argument)
             if let note = path.flatMap(note(at:)) { since[note] = process.startMillis }
         }

@@ -6,13 +6,15 @@ extension LocalDisk {
     /// What a file system or a kernel answers when it lacks a kind of rename.
     private static let unsupported: [Int32] = [EINVAL, ENOSYS, EOPNOTSUPP]
 
-    package func create(_ path: Path, holding bytes: Bytes, like model: Path?, modifiedNanos: Int64?) throws
+    package func create(
+        _ path: Path, holding bytes: Bytes, like model: Path?, modifiedNanos: Int64?, isPrivate: Bool
+    ) throws
         -> FileStatus
     {
         let original = try model.flatMap(openModel)
         // Until it has its model's mode, the file is readable by nobody else.
         let file = try root.open(
-            path, flags: O_WRONLY | O_CREAT | O_EXCL, mode: original == nil ? 0o666 : 0o600)
+            path, flags: O_WRONLY | O_CREAT | O_EXCL, mode: original == nil && !isPrivate ? 0o666 : 0o600)
         do {
             try file.write(bytes)
             if bytes.count >= 1 << 17 { try? file.startWriteback(offset: 0, count: bytes.count) }
@@ -40,6 +42,11 @@ extension LocalDisk {
     package func setMode(_ mode: UInt32, of path: Path) throws {
         let (directory, name) = try root.entry(path)
         try directory.setMode(mode, of: name)
+    }
+
+    package func setModified(nanos: Int64, of path: Path) throws {
+        let (directory, name) = try root.entry(path)
+        try directory.setModified(nanos: nanos, of: name)
     }
 
     package func exchange(_ one: Path, _ other: Path) throws {

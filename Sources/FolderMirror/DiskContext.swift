@@ -102,7 +102,7 @@ package final class DiskContext {
         }
         syncBeforeCommit(directory.parent)
         // An editor may load a file here before the scan that the new directory causes.
-        if !Names.isHidden(directory) { _ = try? disk.list(directory, watching: true) }
+        if !Layout.home.contains(directory) { _ = try? disk.list(directory, watching: true) }
     }
 
     /// Runs `step`, and once more after making the directories above `path` if they are missing.

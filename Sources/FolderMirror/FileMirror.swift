@@ -55,7 +55,7 @@ package final class FileMirror: MirrorPart {
     /// Whether everything that is ready has been recorded.
     package var isSettled: Bool {
         !hasBulkWork && absences.isEmpty && !agenda.isStarting
-            && agenda.nextLookMillis ?? .max > max(context.uptime, looker.emptyUntilMillis)
+            && agenda.nextLookMillis ?? .max > max(context.uptime, looker.newFilesUntilMillis)
     }
 
     /// How far the files that a scan found, and the attachment that is being hashed, have been read.
@@ -204,6 +204,11 @@ package final class FileMirror: MirrorPart {
 
     package func exclusion(of path: Path) -> Scope.Exclusion? {
         scope.exclusion(of: path)
+    }
+
+    /// Whether text under this name is merged here.
+    package func mayBeNote(_ path: Path) -> Bool {
+        scope.mayBeText(path)
     }
 
     package func countUnsynced() -> Int {

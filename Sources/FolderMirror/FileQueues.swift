@@ -57,6 +57,7 @@ final class FileQueues: LedgerFollower {
                 let (first, second) = (kept.disk, absorbed.disk)
                 (store[disk: kept].file, store[disk: kept].sidecar) = (second.file, second.sidecar)
                 (store[disk: absorbed].file, store[disk: absorbed].sidecar) = (first.file, first.sidecar)
+                (store[disk: kept].shown, store[disk: absorbed].shown) = (second.shown, first.shown)
             }
             describeLater(absorbed)
         case .purged(let entry, let blob):
@@ -68,7 +69,7 @@ final class FileQueues: LedgerFollower {
             store[disk: heir].file = FileRecord(
                 path: file.path, stamp: file.stamp, digest: file.digest,
                 version: file.version == lastVersion ? heir.node.version : .empty, watch: file.watch)
-            store[disk: entry].file = nil
+            (store[disk: heir].shown, store[disk: entry].file) = (entry.disk.shown, nil)
             try store.save(entry)
             describeLater(heir)
             try store.save(heir)

@@ -5,6 +5,7 @@ import Posix
 extension SystemError {
     var isMissing: Bool { code == ENOENT }
     var isTaken: Bool { code == EEXIST }
+    var isRefused: Bool { code == EPERM }
     var isTooLarge: Bool { code == EFBIG }
     var crossesFileSystems: Bool { code == EXDEV }
     var isUnsupported: Bool { code == EINVAL || code == ENOSYS || code == EOPNOTSUPP }

@@ -19,6 +19,7 @@ final class Workspace {
     let spellings: Spellings
     let staging: Staging
     let listener: Listener
+    let attributes: Attributes
 
     init(context: DiskContext, ledger: Ledger) throws {
         (self.context, self.ledger) = (context, ledger)
@@ -27,6 +28,7 @@ final class Workspace {
         recorder = try SaveRecorder(context: context, ledger: ledger, witness: witness)
         mounts = try Mounts(context: context)
         (spellings, staging) = try (Spellings(context: context), Staging(context: context))
+        attributes = Attributes(context: context, ledger: ledger, staging: staging)
         agenda = Agenda(context: context)
         rules = try Rules(context: context, ledger: ledger, queues: queues, agenda: agenda)
         unsynced = UnsyncedFiles(context: context, rules: rules)
@@ -55,6 +57,7 @@ extension MirrorPart {
     var mounts: Mounts { workspace.mounts }
     var spellings: Spellings { workspace.spellings }
     var staging: Staging { workspace.staging }
+    var attributes: Attributes { workspace.attributes }
     var listener: Listener { workspace.listener }
     var disk: any Disk { context.disk }
     var store: any DiskStore { context.store }

@@ -1,5 +1,6 @@
 import Basics
 import NoteStore
+import SyncCore
 
 // All that syncing knows of this machine's disk. The engine supplies both from the mirror.
 
@@ -16,7 +17,13 @@ package protocol LocalFiles: AnyObject {
 package protocol AttachmentStorage: AnyObject {
     /// Files that may hold the whole blob.
     func holders(of blob: ID) throws -> [Path]
+    /// The file that the entry is to replace.
+    func predecessor(of entry: Entry) throws -> (path: Path, blob: Blob)?
     func read(piece: Int, of path: Path) -> Bytes?
+
+    /// Some of the blobs that no other member is known to hold.
+    func blobsOnlyHere() throws -> [ID]
+    func noteHeldElsewhere(_ blobs: [ID]) throws
 
     func hasRoom(for bytes: Int) -> Bool
     /// Where a download is put together. It may hold the start of one that was cut short.

@@ -30,6 +30,13 @@ final class Database {
                 UnsafeRawBufferPointer(start: start, count: Int(sqlite3_column_bytes(statement, column))))
         }
 
+        /// Lends a blob without copying it.
+        func withBytes<Result>(_ column: Int32, _ body: (UnsafeRawBufferPointer) -> Result) -> Result {
+            let start = sqlite3_column_blob(statement, column)
+            return body(
+                UnsafeRawBufferPointer(start: start, count: Int(sqlite3_column_bytes(statement, column))))
+        }
+
         func path(_ column: Int32) -> Path? { isNull(column) ? nil : Path(bytes(column)) }
 
         func id(_ column: Int32) throws -> ID {

@@ -31,6 +31,7 @@ package final class Entry {
         /// Has a name or title that lost to another.
         package static let disputed: Flags = Flags(rawValue: 2048)
         package static let scattered: Flags = Flags(rawValue: 4096)
+        package static let onlyHere: Flags = Flags(rawValue: 8192)
 
     }
 
@@ -99,6 +100,7 @@ package final class Entry {
         set(.sidecarDue, if: disk.isSidecarDue)
         set(.held, if: disk.isLossHeld)
         set(.dropped, if: disk.isDropped)
+        set(.onlyHere, if: disk.isOnlyHere && isLive)
         set(.busy, if: disk.intent != nil || !disk.leftovers.isEmpty)
         return flags
     }
@@ -108,6 +110,10 @@ package final class Entry {
         writer.reserve(400)
         history.write(to: &writer)
         disk.write(to: &writer)
+        if history.attributes != FileAttributes() || disk.shown != ShownAttributes() {
+            writer.put(history.attributes)
+            writer.put(disk.shown)
+        }
         return writer.bytes
     }
 
@@ -115,6 +121,7 @@ package final class Entry {
         var reader = ByteReader(bytes)
         history = try HistoryState(from: &reader, wanted: wanted, flags: flags)
         disk = try DiskState(from: &reader, filePath: filePath, flags: flags)
+        if reader.remaining > 0 { (history.attributes, disk.shown) = try (reader.take(), reader.take()) }
         try reader.finish()
     }
 }

@@ -18,12 +18,13 @@ package struct HistoryState {
     package var tie: Tie?
     /// The path that the node's place comes to. A deleted node keeps it.
     package var wanted: Path?
+    package var attributes: FileAttributes = FileAttributes()
     /// Whether the text may hold a conflict. Set when branches meet, and cleared once a count finds none.
     package var isConflicted: Bool = false
     /// Whether it was made at several paths, so that any directory's move may change which one counts.
     package var isScattered: Bool = false
 
-    /// Leaves out `wanted` and the flags, which have columns of their own.
+    /// Leaves out `wanted` and the flags, which have columns of their own, and `attributes`, which come last.
     func write(to writer: inout ByteWriter) {
         writer.put(node)
         writer.put(optional: joinedInto)

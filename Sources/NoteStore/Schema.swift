@@ -11,6 +11,11 @@ enum Schema {
     private static let foldedIndex: String =
         "CREATE INDEX entries_by_folded ON entries (folded) WHERE folded IS NOT NULL;"
 
+    /// Every earlier version of a file that is carried whole still wants its path. The second column lets a search pass
+    /// over those without reading them.
+    private static let wantedIndex: String =
+        "CREATE INDEX entries_by_wanted ON entries (wanted, flags & 5 = 4);"
+
     static let tables: String = """
         CREATE TABLE log (
             position INTEGER PRIMARY KEY, id BLOB NOT NULL UNIQUE, digest INTEGER NOT NULL,
@@ -22,7 +27,7 @@ enum Schema {
             number INTEGER PRIMARY KEY, id BLOB NOT NULL UNIQUE, flags INTEGER NOT NULL, wanted BLOB,
             path BLOB, inode INTEGER, stamp INTEGER, size INTEGER, blob BLOB, state BLOB NOT NULL,
             folded BLOB, checksum INTEGER);
-        CREATE INDEX entries_by_wanted ON entries (wanted);
+        \(wantedIndex)
         CREATE INDEX entries_by_path ON entries (path);
         CREATE INDEX entries_by_inode ON entries (inode);
         CREATE INDEX entries_by_blob ON entries (blob) WHERE blob IS NOT NULL;
@@ -35,7 +40,10 @@ enum Schema {
 
     /// What format 1 lacks.
     static let additions: [String] =
-        ["ALTER TABLE entries ADD COLUMN folded BLOB", foldedIndex]
+        [
+            "ALTER TABLE entries ADD COLUMN folded BLOB", foldedIndex, "DROP INDEX entries_by_wanted",
+            wantedIndex,
+        ]
         + sealed.map { "ALTER TABLE \($0.table) ADD COLUMN checksum INTEGER" }
 
     /// Gives every row the checksum of what it holds now.

@@ -90,7 +90,16 @@ extension Store {
     package func entries(wanting path: Path) throws -> [Int] {
         try unwritten.entries(
             wanting: path,
-            stored: stored("SELECT number FROM checked_entries WHERE wanted = ?", [.init(path)]))
+            stored: stored(
+                "SELECT number FROM checked_entries WHERE wanted = ? ORDER BY number", [.init(path)]))
+    }
+
+    /// As `entries(wanting:)`, in a time that does not grow with the deleted attachments there, which it may leave out.
+    package func currentEntries(wanting path: Path) throws -> [Int] {
+        try unwritten.entries(
+            wanting: path,
+            stored: stored(
+                "SELECT number FROM checked_entries WHERE wanted = ? AND (flags & 5 = 4) = 0", [.init(path)]))
     }
 
     package func entries(wantingBeneath directory: Path) throws -> [Int] {

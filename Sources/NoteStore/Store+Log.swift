@@ -202,6 +202,21 @@ extension Store {
             """, [.init(cursor.encoded()), .init(number)])
     }
 
+    /// How many records after `position` are for that peer, and did not come from it.
+    package func countRecords(after position: Int, forPeer peer: ID) throws -> Int {
+        try database.number(
+            "SELECT count(*) FROM log WHERE position > ? AND size > 0 AND source NOT IN (?, coalesce((SELECT number FROM peers WHERE id = ?), -1))",
+            [.init(position), .init(Origin.private.column), .init(peer)])
+    }
+
+    /// The entry of each record after `position` that this machine wrote for its members. Zero where there is none.
+    package func ownRecordEntries(after position: Int) throws -> [Int] {
+        try database.rows(
+            "SELECT entry FROM log WHERE position > ? AND size > 0 AND source = ?",
+            [.init(position), .init(Origin.own.column)]
+        ) { $0.integer(0) }
+    }
+
     package func peerNumbers() throws -> [Int] {
         try database.rows("SELECT number FROM checked_peers") { $0.integer(0) }
     }

@@ -9,6 +9,7 @@ package protocol CommonStore: AnyObject {
     func entry(_ number: Int) throws -> Entry?
     func entry(withFileAt path: Path) throws -> Int?
     func entries(wanting path: Path) throws -> [Int]
+    func currentEntries(wanting path: Path) throws -> [Int]
     func entries(marked marks: Entry.Flags) throws -> [Int]
     func entries(withBlob blob: ID) throws -> [Int]
     func attachmentEntries() throws -> [Int]
@@ -39,8 +40,18 @@ package protocol HistoryStore: CommonStore {
     func moveRecords(ofEntry source: Int, to target: Int) throws
     func eraseRecords(ofEntry entry: Int) throws
     func removeRecord(at position: Int) throws
+    func record(at position: Int) throws -> Store.LogRow?
     func peerNumbers() throws -> [Int]
     func forgetProgress(ofPeer number: Int) throws
+
+    func hasSearchTexts() throws -> Bool
+    func entriesWithoutSearchText(ofPast isPast: Bool) throws -> [Int]
+    func setSearchText(_ text: Store.SearchText, ofEntry number: Int, isPast: Bool) throws
+    func dropSearchTexts(ofEntry number: Int) throws
+    func searchTexts(includingPast: Bool, holding words: [Bytes]) throws -> [(
+        entry: Int, path: Path, isPast: Bool
+    )]
+    func searchText(ofEntry number: Int, isPast: Bool) throws -> Store.SearchText?
 }
 
 /// The mirror's view: the disk half of each entry, and the searches over files.
@@ -55,7 +66,9 @@ package protocol DiskStore: CommonStore {
 }
 
 /// The exchange's view: the log to read, and how far each peer's has been taken in.
-package protocol PeerStore: AnyObject {
+package protocol PeerStore: CommonStore {
+    func countRecords(after position: Int, forPeer peer: ID) throws -> Int
+    func ownRecordEntries(after position: Int) throws -> [Int]
     func hasRecord(_ id: ID) throws -> Bool
     func logPassed(_ cursor: Cursor) throws -> Bool
     func record(at position: Int) throws -> Store.LogRow?

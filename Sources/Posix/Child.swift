@@ -20,7 +20,7 @@ package struct Child {
     private let id: pid_t
 
     /// The first argument is the program, found through `PATH`. No shell sees any of them.
-    package init(_ arguments: [Bytes], in directory: Path? = nil, output: Output) throws {
+    package init(_ arguments: [Bytes], in directory: Path? = nil, input: Int32 = -1, output: Output) throws {
         guard let program = arguments.first, !arguments.contains(where: { $0.contains(0) }) else {
             throw SystemError(call: "run", subject: arguments.first ?? [], code: EINVAL)
         }
@@ -34,7 +34,29 @@ package struct Child {
             case .discarded: (-1, -1)
             }
         let vector = copies + [nil]
-        id = try systemCall("run", program) { clinux_spawn(vector, place, streams.output, streams.errors) }
+        id = try systemCall("run", program) {
+            clinux_spawn(vector, place, input, streams.output, streams.errors)
+        }
+    }
+
+    /// Runs a program to its end, with what `body` writes as its standard input. If the program stops reading, `body`
+    /// is cut short, and the ending tells why.
+    package static func feed(
+        _ arguments: [Bytes], in directory: Path? = nil, output: Output,
+        _ body: (_ write: (Bytes) throws -> Void) throws -> Void
+    ) throws -> Ending {
+        var ends: [Int32] = [-1, -1]
+        _ = try systemCall("pipe") { clinux_pipe(&ends) }
+        let started = Result { try Child(arguments, in: directory, input: ends[0], output: output) }
+        close(ends[0])
+        let fed = Result {
+            _ = try started.get()
+            try body { try Terminal(number: ends[1]).write($0) }
+        }
+        close(ends[1])
+        let ending = try started.get().wait()
+        if case .failure(let error) = fed, (error as? SystemError)?.code != EPIPE { throw error }
+        return ending
     }
 
     /// Nil while the program runs. Its ending is told once.

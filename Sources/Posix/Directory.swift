@@ -82,6 +82,10 @@ package struct Directory: Sendable {
         try call("chmod", path) { fchmodat($0, $1, mode, AT_SYMLINK_NOFOLLOW) }
     }
 
+    package func setModified(nanos: Int64, of path: Path) throws {
+        try call("utimes", path) { utimensat($0, $1, File.times(modifiedNanos: nanos), AT_SYMLINK_NOFOLLOW) }
+    }
+
     package func target(ofLink path: Path) throws -> Path {
         var buffer = [CChar](repeating: 0, count: Int(PATH_MAX))
         let length = try call("readlink", path) { readlinkat($0, $1, &buffer, Int(PATH_MAX)) }

@@ -63,11 +63,16 @@ package struct File: Sendable {
     }
 
     package func setModified(nanos: Int64) throws {
+        try call("utimes") { futimens($0, File.times(modifiedNanos: nanos)) }
+    }
+
+    /// The pair that `utimensat` takes, leaving the time of access alone.
+    static func times(modifiedNanos nanos: Int64) -> [timespec] {
         let (seconds, rest) = nanos.quotientAndRemainder(dividingBy: 1_000_000_000)
         let modified = timespec(
             tv_sec: Int(rest < 0 ? seconds - 1 : seconds),
             tv_nsec: Int(rest < 0 ? rest + 1_000_000_000 : rest))
-        try call("utimes") { futimens($0, [timespec(tv_sec: 0, tv_nsec: clinux_utime_omit), modified]) }
+        return [timespec(tv_sec: 0, tv_nsec: clinux_utime_omit), modified]
     }
 
     /// Keeps writers waiting until this file is closed. Fails with `EAGAIN` if one has it open already.

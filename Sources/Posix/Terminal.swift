@@ -8,7 +8,7 @@ package struct Terminal: Sendable {
     package static let output: Terminal = Terminal(number: STDOUT_FILENO)
     package static let errors: Terminal = Terminal(number: STDERR_FILENO)
 
-    private let number: Int32
+    let number: Int32
 
     package var isTerminal: Bool { isatty(number) == 1 }
 

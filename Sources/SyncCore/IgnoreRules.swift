@@ -20,6 +20,32 @@ package struct IgnoreRules: Equatable, Sendable {
             return rules.last { $0.matches(names[...last], isDirectory: isDirectory) }?.isException == false
         }
     }
+
+    /// Whether every dot name in `path` has been asked for with `!`. The pattern must spell the dot out, so that a
+    /// broad one such as `!*/` opens no hidden directory.
+    package func asksForDotNames(in path: Path, isDirectory: Bool) -> Bool {
+        let names = path.bytes.split(separator: Path.separator)
+        func matches(_ rule: Rule, upTo last: Int) -> Bool {
+            rule.matches(names[...last], isDirectory: isDirectory || last < names.count - 1)
+        }
+        return names.indices.allSatisfy { index in
+            names[index].first != UInt8(ascii: ".")
+                || rules.contains { rule in
+                    guard rule.isException else { return false }
+                    if rule.segments.last?.first == UInt8(ascii: "."), matches(rule, upTo: index) {
+                        return true
+                    }
+                    // A pattern for something inside the directory opens it for that alone.
+                    guard rule.segments.count > index + 1, rule.segments.starts(with: names[...index]) else {
+                        return false
+                    }
+                    let isOnTheWay =
+                        isDirectory
+                        && (rule.segments.starts(with: names) || rule.segments.contains(Bytes("**")[...]))
+                    return isOnTheWay || names.indices.contains { $0 > index && matches(rule, upTo: $0) }
+                }
+        }
+    }
 }
 
 private struct Rule: Equatable {
@@ -28,6 +54,8 @@ private struct Rule: Equatable {
     /// A pattern without a slash is tried on the last name alone.
     let isAnchored: Bool
     let glob: Glob
+    /// The pattern as it is written, between its slashes.
+    let segments: [ArraySlice<UInt8>]
 
     init?(_ line: ArraySlice<UInt8>) {
         var text = line.last == UInt8(ascii: "\r") ? line.dropLast() : line
@@ -43,7 +71,7 @@ private struct Rule: Equatable {
         isAnchored = text.contains(Path.separator)
         if text.first == Path.separator { text.removeFirst() }
         guard !text.isEmpty, let glob = Glob(parsing: text) else { return nil }
-        self.glob = glob
+        (self.glob, segments) = (glob, text.split(separator: Path.separator))
     }
 
     func matches(_ names: ArraySlice<ArraySlice<UInt8>>, isDirectory: Bool) -> Bool {

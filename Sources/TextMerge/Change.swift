@@ -46,6 +46,16 @@ extension Change {
         id = ChangeID(ID(hashing: encoded(withStamp: !isRoot)))
     }
 
+    /// How many bytes of text it puts in and takes out.
+    package var extent: (added: Int, removed: Int) {
+        (patch.inserted.count, patch.edits.reduce(0) { $0 + $1.deleted })
+    }
+
+    /// The first run of text that it puts in.
+    package var firstInsertion: ArraySlice<UInt8> {
+        patch.inserted.prefix(patch.edits.first { $0.inserted > 0 }?.inserted ?? 0)
+    }
+
     /// A save of given edits to UTF-8 text, for replaying recorded histories.
     package init(parents: Version, patch: Patch, author: Bytes) {
         self.init(

@@ -20,7 +20,7 @@ struct ViewTests {
                 ["path": "x.txt", "message": "Cannot read it."],
                 ["path": "y.txt", "message": "y.txt has a conflict."],
             ],
-            "invitations": [["name": "c", "address": "192.0.2.3:1"]], "unsynced": ["count": 3],
+            "invitations": [["name": "c", "address": "192.0.2.3:1"]], "unsynced": ["count": 3], "files": "all",
             "transfers": [["path": "p.pdf", "done": 512, "total": 2048, "unit": "bytes"]],
             "recent": [["path": "n.txt", "author": "b", "time": .time(30_000)]],
         ]
@@ -133,7 +133,7 @@ struct ViewTests {
         #expect(lines[3...5] == ["Needs attention", "  2 items to review: `notefolder review`.", ""])
         #expect(
             lines.last
-                == "b and c\\x1b still run an older notefolder, so format 1 is kept where it is needed. Syncing goes on."
+                == "b and c\\x1b still run an older notefolder. Syncing goes on, but `review` and the better merges wait for the upgrade."
         )
         (status.review, status.awaited) = (0, [])
         #expect(

@@ -66,6 +66,11 @@ struct DesktopTests {
         try await Self.withArrival {
             try byReloading ? Vim(program, on: $0) : nil
         } then: { world, a, open in
+            // A load within a tick of the kernel's clock after an arrival may be of either version, and is listed.
+            try wait(for: "the arrival to be past") {
+                Now.current().wallMillis - (TestFiles.info(a.folder / "n.txt")?.changedNanos ?? 0) / 1_000_000
+                    > 100
+            }
             let vim = try open ?? Vim(program, on: a)
             if byReloading { try vim.window.enter(":e") }
             try vim.window.expect("door")

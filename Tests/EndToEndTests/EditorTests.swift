@@ -85,6 +85,10 @@ struct EditorTests {
                 "GIO_USE_VFS": "local",
             ]) { $1 }
             _ = try machine.spawn(["openbox"])
+            // A window that comes before its manager never gets the focus.
+            try wait(for: "the window manager") {
+                try machine.spawn(["xdotool", "get_desktop"]).finish().status == 0
+            }
             _ = try machine.spawn(["dbus-run-session", "gedit", "--standalone", "n.txt"], in: machine.folder)
             func xdotool(_ words: String...) throws -> String {
                 try machine.spawn(["xdotool"] + words).finish().output

@@ -82,7 +82,7 @@ struct MainJobTests {
 
             try b.stop()
             try b.write("m.txt", "offline\n")
-            #expect(try b.run("sync", "--timeout", "50").lines == ["Level with a."])
+            #expect(try b.run("sync", "--timeout", "50").lines == ["In sync with a."])
             try a.expectArrival("m.txt", "offline\n")
             try a.stop()
             let alone = try b.attempt("sync", "--timeout", "20")

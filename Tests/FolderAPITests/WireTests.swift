@@ -23,12 +23,16 @@ private let time = "2026-12-01T08:30:00Z"
         #"{"command": "rename", "note": "n", "path": "m"}"#,
         #"{"command": "delete", "note": "n", "seen": "\#(id)"}"#, #"{"command": "open", "note": "n"}"#,
         #"{"command": "edit", "buffer": "\#(id)", "on": "\#(id)", "edits": [\#(edit)]}"#,
-        #"{"command": "log", "note": "n", "limit": 3}"#,
+        #"{"command": "screened", "request": {"command": "log", "note": "n", "limit": 3, "sinceMillis": 5, "by": "b"}}"#,
         #"{"command": "show", "note": "n", "at": "2d", "atMillis": 5}"#,
         #"{"command": "diff", "note": "n", "at": "2d", "atMillis": 5}"#,
         #"{"command": "blame", "note": "n"}"#,
         #"{"command": "restore", "note": "n", "at": "2d", "atMillis": 5}"#,
-        #"{"command": "undo", "note": "n", "at": "2d", "atMillis": 5}"#, #"{"command": "review"}"#,
+        #"{"command": "undo", "note": "n", "at": "2d", "atMillis": 5}"#,
+        #"{"command": "rewind", "path": "", "afterMillis": 5, "by": "b", "check": true, "plan": "\#(id)"}"#,
+        #"{"command": "search", "words": ["a", "\udcff"], "history": true, "limit": 3}"#,
+        #"{"command": "files", "files": "all"}"#,
+        #"{"command": "review"}"#,
         #"{"command": "review", "action": "reverse", "id": "3f", "keep": 2}"#, #"{"command": "conflicts"}"#,
         #"{"command": "peers"}"#, #"{"command": "peers", "name": "b", "address": "h:1"}"#,
         #"{"command": "unpair", "name": "b"}"#, #"{"command": "members", "note": "n"}"#,
@@ -75,12 +79,13 @@ private let time = "2026-12-01T08:30:00Z"
             """
             {"watching": true, "name": "a", "id": "\(id)", "paused": true, "notes": 1, "attachments": 2,
             "peers": [{"name": "b", "id": "\(id)", "connected": true, "role": "guest", "address": "h:1",
-            "detail": "d"}], "problems": [{"path": "p", "message": "m"}], "conflicts": 3, "heldDeletions": 4,
+            "detail": "d", "owner": true, "lastSeen": "\(time)", "unsent": 8}], "problems": [{"path": "p", "message": "m"}], "conflicts": 3, "heldDeletions": 4,
             "review": 5, "format": 2, "awaited": ["c"],
             "unsynced": {"count": 6, "files": [{"path": "p", "reason": "r"}]},
             "transfers": [{"path": "p", "done": 1, "total": 2, "unit": "bytes", "activity": "a"}],
             "recent": [{"path": "p", "author": "a", "time": "\(time)"}],
-            "invitations": [{"name": "n", "address": "h:1"}], "port": 7, "folder": "/n"}
+            "invitations": [{"name": "n", "address": "h:1"}], "port": 7, "folder": "/n", "files": "all",
+            "onlyHere": {"changes": 1, "files": 1, "paths": ["p"]}, "recording": true}
             """
         ),
         (
@@ -93,8 +98,10 @@ private let time = "2026-12-01T08:30:00Z"
         (
             Log.self,
             """
-            {"versions": [{"id": "\(id)", "author": "a", "time": "\(time)", "path": "p", "message": "m"}],
-            "more": true}
+            {"versions": [{"id": "\(id)", "author": "a", "time": "\(time)", "path": "p", "message": "m",
+            "added": 1, "removed": 2, "excerpt": "e"}], "more": true,
+            "events": [{"kind": "renamed", "path": "p", "from": "o", "author": "a", "time": "\(time)"}],
+            "attachments": [{"path": "p", "size": 1, "author": "a", "time": "\(time)"}]}
             """
         ),
         (

@@ -61,7 +61,8 @@ final class MemoryDisk: Disk {
         return .absent
     }
 
-    func create(_ path: Path, holding bytes: Bytes, like model: Path?, modifiedNanos: Int64?) throws
+    func create(_ path: Path, holding bytes: Bytes, like model: Path?, modifiedNanos: Int64?, isPrivate: Bool)
+        throws
         -> FileStatus
     {
         try checkFree(path)
@@ -80,6 +81,11 @@ final class MemoryDisk: Disk {
     func setMode(_ mode: UInt32, of path: Path) throws {
         _ = try item(path)
         image.items[path]?.status.mode = mode
+    }
+
+    func setModified(nanos: Int64, of path: Path) throws {
+        _ = try item(path)
+        image.items[path]?.status.modifiedNanos = nanos
     }
 
     func exchange(_ one: Path, _ other: Path) throws {

@@ -68,7 +68,7 @@ import Testing
         server.onDisconnect { gone.insert($0) }
         try ControlClient(path: path)?.send([])
         let greedy = try #require(try Socket.connected(to: path))
-        _ = try Bytes([0, 0x10, 0, 1]).withUnsafeBytes(greedy.send)
+        _ = try withUnsafeBytes(of: UInt32(ControlServer.requestBytes + 1).bigEndian, greedy.send)
         try serve { gone.count == 2 }
         withExtendedLifetime((server, greedy)) {}
     }

@@ -33,6 +33,11 @@ import Testing
         check(Simulation(seed: seed, isOrdinary: true), seed: seed)
     }
 
+    @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<60))
+    func aVaultKeepsThePromisesAndCanBeUndone(seed: Int) {
+        check(Simulation(seed: seed, isVault: true), seed: seed)
+    }
+
     private func check(_ simulation: Simulation, seed: Int) {
         do {
             try simulation.run()

@@ -4,7 +4,7 @@ import Testing
 
 struct NamesTests {
     @Test(arguments: [
-        "", ".", "..", ".notefolder", ".hidden.txt", "a/b", "/", "a\0b", "a\u{1B}[2J", "a\u{7F}",
+        "", ".", "..", ".notefolder", ".git", ".GIT.", ".g\u{200C}it", ".NoteFolder", "... ", "a/b", "/", "a\0b", "a\u{1B}[2J", "a\u{7F}",
     ])
     func aNameThatCouldEscapeOrSteerNeverTravels(name: String) {
         #expect(!Names.mayTravel(Bytes(name)))
@@ -48,7 +48,7 @@ struct ScopeTests {
 
     static let files: [(String, Scope.Exclusion?)] = [
         ("n.txt", nil), ("d/P.JPG", nil), (".notefolderignore", nil), ("d/.notefolderignore", .hidden),
-        (".git/n.txt", .hidden), ("d/.n.txt.swp", .hidden), ("n.txt~", .otherKind), ("#n.txt#", .otherKind),
+        (".git/n.txt", .hidden), ("d/.n.txt.swp", .hidden), ("n.txt~", .sideFile), ("#n.txt#", .sideFile),
         ("sheet.xlsx", .otherKind), ("work/old/n.txt", .leftOut), ("work/older/n.txt", nil),
         ("d/drafts/n.txt", .ignored), ("a\u{1B}/n.txt", .badName), (deep + "n.txt", nil),
         (deep + "d/n.txt", .tooDeep), (long + String(repeating: "n", count: 196) + ".txt", nil),

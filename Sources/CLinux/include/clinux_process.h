@@ -4,10 +4,16 @@
 #include <sys/eventfd.h>
 #include <sys/types.h>
 
-/// Starts a program from PATH with default signal handling and nothing on standard input. `directory` may be
-/// NULL. `output` and `errors` are descriptors for the child to write to, or -1 to discard that stream.
+/// Starts a program from PATH with default signal handling. `directory` may be NULL. `input`, `output` and
+/// `errors` are descriptors for the child's standard streams, or -1 for /dev/null.
 /// Returns the child's id, or -1 with errno set.
-pid_t clinux_spawn(char *const arguments[], const char *directory, int output, int errors);
+pid_t clinux_spawn(char *const arguments[], const char *directory, int input, int output, int errors);
+
+/// memmem, which only _GNU_SOURCE declares.
+const void *clinux_find(const void *text, size_t length, const void *word, size_t word_length);
+
+/// A pipe whose ends are closed on exec. Returns 0, or -1 with errno set.
+int clinux_pipe(int ends[2]);
 
 /// Makes SIGINT, SIGTERM and, unless it is ignored, SIGHUP add one to an eventfd. A second SIGINT is fatal.
 void clinux_count_stop_signals(int counter);

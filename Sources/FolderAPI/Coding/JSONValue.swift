@@ -139,3 +139,5 @@ extension Version: JSONValue {
 }
 
 extension Peer.Role: JSONValue {}
+
+extension FileChoice: JSONValue {}

@@ -17,8 +17,9 @@ package struct OpenRequest: Request {
 
 /// Brings a buffer from one version to the note's latest. The first starts from the empty version.
 ///
-/// A client applies it only if its text is exactly that of `base`. Otherwise it has edits of its own on the
-/// way, and another update follows those.
+/// A client applies it only if its text is exactly that of `base`. An update can overtake the reply to an
+/// edit, so one that comes while an edit is on its way is kept until that reply. One that does not fit then is
+/// out of date, and another follows.
 package struct BufferUpdate: JSONObject {
     package var buffer: ID = .zero
     package var note: ID = .zero

@@ -32,13 +32,20 @@ package struct PeerStatus: JSONObject {
     package var detail: String?
     /// Where it is looked for. Only `peers` gives these.
     package var addresses: [String]?
+    /// `role` is `guest` on both sides of a share. This tells that it is the other machine that lends.
+    package var isOwner: Bool = false
+    /// Nil if it has never been linked to this machine.
+    package var lastSeen: Timestamp?
+    /// How many changes it is not known to have.
+    package var unsent: Int = 0
 
     package init() {}
 
     package static let fields: [Field<Self>] = [
         Field("name", \.name), Field("id", \.id), Field("connected", \.isConnected), Field("role", \.role),
         Field("address", \.address, .ifSet), Field("detail", \.detail, .ifSet),
-        Field("addresses", \.addresses, .ifSet),
+        Field("addresses", \.addresses, .ifSet), Field("owner", \.isOwner), Field("lastSeen", \.lastSeen),
+        Field("unsent", \.unsent),
     ]
 }
 

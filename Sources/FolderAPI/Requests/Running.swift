@@ -1,4 +1,5 @@
 import Basics
+import SyncCore
 
 /// Every event from now on, until the client hangs up or the folder stops.
 package struct EventsRequest: Request {
@@ -61,4 +62,25 @@ package struct PauseState: JSONObject {
     package init() {}
 
     package static let fields: [Field<Self>] = [Field("paused", \.isPaused)]
+}
+
+/// Shows or sets which kinds of file the whole group syncs.
+package struct FilesRequest: Request {
+    package typealias Reply = FilesState
+    package static let command: String = "files"
+
+    /// Nil only asks.
+    package var choice: FileChoice?
+
+    package init() {}
+
+    package static let fields: [Field<Self>] = [Field("files", \.choice, .ifSet)]
+}
+
+package struct FilesState: JSONObject {
+    package var choice: FileChoice = .notes
+
+    package init() {}
+
+    package static let fields: [Field<Self>] = [Field("files", \.choice)]
 }

@@ -1,4 +1,5 @@
 import Basics
+import SyncCore
 
 package struct StatusRequest: Request {
     package typealias Reply = Status
@@ -53,6 +54,21 @@ package struct Status: JSONObject {
         package static let fields: [Field<Self>] = [Field("name", \.name), Field("address", \.address)]
     }
 
+    /// What no other machine is known to have.
+    package struct OnlyHere: JSONObject {
+        package var changes: Int = 0
+        /// How many files those changes and unsent attachments are in.
+        package var files: Int = 0
+        /// Some of them.
+        package var paths: [Path] = []
+
+        package init() {}
+
+        package static let fields: [Field<Self>] = [
+            Field("changes", \.changes), Field("files", \.files), Field("paths", \.paths),
+        ]
+    }
+
     package var isWatching: Bool = false
     package var name: Bytes = []
     package var id: ID?
@@ -75,6 +91,11 @@ package struct Status: JSONObject {
     package var invitations: [Invitation] = []
     package var port: Int?
     package var folder: Path = .root
+    package var files: FileChoice = .notes
+    /// Nil from a version 1 `watch`.
+    package var onlyHere: OnlyHere?
+    /// Whether some file has changed, and is yet to be read.
+    package var isRecording: Bool = false
 
     package init() {}
 
@@ -89,7 +110,8 @@ package struct Status: JSONObject {
         Field("heldDeletions", \.heldDeletions), Field("review", \.review), Field("format", \.format),
         Field("awaited", \.awaited), Field("unsynced", \.unsynced), Field("transfers", \.transfers),
         Field("recent", \.recent), Field("invitations", \.invitations), Field("port", \.port, .ifSet),
-        Field("folder", \.folder),
+        Field("folder", \.folder), Field("files", \.files), Field("onlyHere", \.onlyHere),
+        Field("recording", \.isRecording),
     ]
 }
 

@@ -13,46 +13,6 @@ package struct VersionChoice: Equatable, Sendable {
     }
 }
 
-package struct LogRequest: Request {
-    package typealias Reply = Log
-    package static let command: String = "log"
-
-    /// Nil for the whole folder's.
-    package var note: Path?
-    package var limit: Int?
-
-    package init() {}
-
-    package static let fields: [Field<Self>] = [
-        Field("note", \.note, .ifSet), Field("limit", \.limit, .ifSet),
-    ]
-}
-
-package struct Log: JSONObject {
-    package struct Save: JSONObject {
-        package var id: ID = .zero
-        package var author: Bytes = []
-        package var time: Timestamp = .zero
-        package var path: Path = .root
-        package var message: Bytes = []
-
-        package init() {}
-
-        package static let fields: [Field<Self>] = [
-            Field("id", \.id), Field("author", \.author), Field("time", \.time), Field("path", \.path),
-            Field("message", \.message),
-        ]
-    }
-
-    /// Newest first.
-    package var versions: [Save] = []
-    package var hasMore: Bool = false
-
-    package init() {}
-
-    package static let fields: [Field<Self>] = [Field("versions", \.versions), Field("more", \.hasMore)]
-}
-
 package struct ShowRequest: Request {
     package typealias Reply = ShownVersion
     package static let command: String = "show"

@@ -14,3 +14,12 @@ extension SettleRequest: EngineRequest {
         try Settler(history: parts.history, isOnDisk: parts.surroundings.files.isOnDisk).settle(self)
     }
 }
+
+extension RewindRequest: EngineRequest {
+    func answer(from parts: Parts) throws -> Rewinding {
+        var rewinder = Rewinder(
+            history: parts.history, isOnDisk: parts.surroundings.files.isOnDisk,
+            isAtHand: parts.mirror.attachments.isAtHand)
+        return try rewinder.answer(self)
+    }
+}

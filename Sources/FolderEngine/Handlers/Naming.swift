@@ -12,7 +12,8 @@ extension NewRequest: EngineRequest {
     func answer(from parts: Parts) throws -> NewNote {
         try Title.check(title)
         let name = Names.made(from: title)
-        let wanted = directory.appending(Names.isNote(name) ? name : name + Bytes(".txt"))
+        let hasEnding = FileKinds.isProse(name) && parts.mirror.mayBeNote(Path(name))
+        let wanted = directory.appending(hasEnding ? name : try name + [0x2E] + parts.usualEnding())
         if let exclusion = parts.mirror.exclusion(of: wanted) {
             throw Failure(
                 "A note at \(wanted) would not be synced: \(exclusion.reason). Choose another directory.")
@@ -52,6 +53,24 @@ extension Parts {
         try ledger.freePath(like: path, isOnDisk: surroundings.files.isOnDisk)
     }
 
+    /// The ending that most of the folder's prose has.
+    fileprivate func usualEnding() throws -> Bytes {
+        var counts: [Bytes: Int] = [:]
+        try store.forEachEntry { entry in
+            if entry.isLive, entry.isNote, !entry.isBorrowed, FileKinds.isProse(entry.path.name),
+                mirror.mayBeNote(Path(entry.path.name))
+            {
+                counts[Names.fileExtension(of: entry.path.name), default: 0] += 1
+            }
+        }
+        let plain = Bytes("txt")
+        return counts.max {
+            ($0.value, $0.key == plain ? 1 : 0, Path($1.key)) < (
+                $1.value, $1.key == plain ? 1 : 0, Path($0.key)
+            )
+        }?.key ?? plain
+    }
+
     /// Refuses a path at which a file would not be synced, or would displace another.
     /// - Parameter former: Where the file stands now. On a disk that ignores case, that may be the same place.
     fileprivate func checkVacancy(at path: Path, forNote isNote: Bool, leaving former: Path? = nil) throws {
@@ -60,8 +79,8 @@ extension Parts {
         else {
             throw Failure("\"\(path)\" is no path within the folder. Give one such as trips/lisbon.txt.")
         }
-        guard !isNote || Names.isNote(path.name) else {
-            throw Failure("\(path) is no name for a note. End it in .txt or .md.")
+        guard !isNote || mirror.mayBeNote(path) else {
+            throw Failure("\(path) is no name for a note here. End it in .txt or .md.")
         }
         if let reason = (path == Names.ignoreFile ? .hidden : mirror.exclusion(of: path))?.reason {
             throw Failure("\(path) would not be synced: \(reason). Choose another path.")

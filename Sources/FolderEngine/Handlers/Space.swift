@@ -13,6 +13,7 @@ extension StorageRequest: EngineRequest {
         if trims {
             let before = try store.sizeInBytes()
             let freed = try parts.mirror.attachments.trim()
+            try store.dropSearchTexts()
             try parts.surroundings.commit()
             if files.hasRoom(for: 2 * before) { try store.scrub() }
             storage.freed = freed + max(0, try before - store.sizeInBytes())

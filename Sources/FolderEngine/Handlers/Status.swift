@@ -36,7 +36,14 @@ extension StatusRequest: EngineRequest {
             problems: problems,
             conflicts: items.filter(\.isConflict).map(\.path), review: items.count,
             unsynced: parts.mirror.countUnsynced())
-        status.transfers = parts.progress
+        try Deliveries(in: store).describe(&status, linked: parts.exchange.confirmed)
+        for (index, peer) in status.peers.enumerated() {
+            if peer.isConnected {
+                status.peers[index].lastSeen = Timestamp(wallMillis: parts.context.now.wallMillis)
+            }
+            if peer.role == .guest { status.peers[index].unsent = try parts.shares.countUnsent(to: peer.id) }
+        }
+        (status.transfers, status.isRecording) = (parts.progress, !parts.mirror.isSettled)
         if explainsUnsynced {
             status.unsynced.files = try parts.mirror.unsyncedFiles().map { path, reason in
                 Status.Unsynced.File { ($0.path, $0.reason) = (path, reason) }
@@ -66,6 +73,10 @@ extension Status {
             store, roster: roster, own: own, linked: [], problems: problems, conflicts: conflicts,
             review: store.number(for: "review"),
             unsynced: store.number(for: "unsynced"))
+        try Deliveries(in: store).describe(&self, linked: [:])
+        for (index, peer) in peers.enumerated() where peer.role == .guest {
+            peers[index].unsent = try store.number(for: "unsent \(peer.id)")
+        }
     }
 
     fileprivate init(
@@ -107,11 +118,15 @@ extension Status {
         )
         (self.conflicts, heldDeletions, self.review) = (conflicts.count, held, review)
         self.problems = problems.map { Problem($0.message, at: $0.path) }
+        files = roster.files ?? .notes
         self.awaited = awaited.map(roster.name)
         peers = roster.peers(of: own, partners: partners).filter { $0.role != .removed }.map { peer in
             PeerStatus {
                 ($0.name, $0.id, $0.role) = (peer.machine.name, peer.machine.id, peer.role)
                 $0.isConnected = linked.contains(peer.machine.id)
+                $0.isOwner = roster.borrowed.values.contains {
+                    $0.partner.id == peer.machine.id && !roster.hasEnded($0.id)
+                }
             }
         }
         self.recent = recent.map { entry in

@@ -111,7 +111,8 @@ extension Parts {
                     "This machine has no copy of \(wanted). Machines that received its deletion keep one for 30 days: restore it on one of them."
                 )
             }
-            return try ledger.createAttachment(blob, at: path, timeMillis: context.now.wallMillis)
+            return try ledger.createAttachment(
+                blob, at: path, timeMillis: context.now.wallMillis, modes: entry.history.attributes.modes)
         }
         if path != wanted { try ledger.rename(entry, to: path) }
         if entry.isBorrowed { try ledger.undeleteBorrowed(entry) }

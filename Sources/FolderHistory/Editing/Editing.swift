@@ -20,7 +20,7 @@ extension ReadRequest: HistoryRequest {
 extension EditRequest: HistoryRequest {
     package func answer(from history: History) throws -> NoteVersion {
         let entry = try history.finder.note(note)
-        try history.save(entry, on: base, message: comment) { _ in content }
+        try history.save(entry, on: base, message: comment, mayRebase: true) { _ in content }
         return try NoteVersion(of: entry, in: history.ledger)
     }
 }
@@ -46,10 +46,15 @@ extension History {
 
     /// Records a client's save. A client says which version it had, so unlike a file's save this needs no
     /// guess.
-    /// - Parameter edit: Makes the new text from that of `base`.
+    /// - Parameters:
+    ///   - mayRebase: Whether the client needs no version with exactly its text.
+    ///   - edit: Makes the new text from that of `base`.
     /// - Returns: The version that has exactly the new text.
     @discardableResult
-    func save(_ note: Entry, on base: Version, message: String = "", edit: (Bytes) throws -> Bytes) throws
+    func save(
+        _ note: Entry, on base: Version, message: String = "", mayRebase: Bool = false,
+        edit: (Bytes) throws -> Bytes
+    ) throws
         -> Version
     {
         _ = try finder.live(note)
@@ -67,6 +72,16 @@ extension History {
         let new = try edit(old)
         guard new != old else { return base }
         try NoteVersion.check(content: new)
+        // Format 1 doubles lines once merges are stacked deep, so there a clean merge is saved on the latest version.
+        if mayRebase, base != note.node.version, ledger.rules(for: note) == .format1 {
+            var trial = try ledger.document(of: note)
+            _ = try Ledger.trusting {
+                try trial.change(to: new, on: base, author: [], timeMillis: 0, rules: .format1)
+            }
+            if trial.conflicts.isEmpty {
+                return Version([try ledger.edit(note, to: trial.content, message: message).id])
+            }
+        }
         return Version([try ledger.edit(note, to: new, on: base, message: message).id])
     }
 }

@@ -27,12 +27,14 @@ extension Ledger {
         case .directory(let event):
             let moved = try tree.apply(event, record: id)
             try log(entry: Store.folderEntry)
+            try noteName(of: event.place)
             if case .move = event { try follow(moved) }
         case .roster(let event):
             if case .borrow = event, origin != .private { throw MalformedData("a private record was sent") }
             roster.apply(event, record: id)
             rosterChanged = true
             try log(entry: Store.folderEntry)
+            try updateBreadth()
         case .review(let event):
             let holds = reviews.holding.count
             reviews.apply(event, record: id)
@@ -48,6 +50,12 @@ extension Ledger {
             let entry = try target(of: node, from: origin) ?? stub(node)
             try log(entry: nil)
             try purge(entry, seen: seen)
+        case .node(let node, .modes(let edition)):
+            let entry = try target(of: node, from: origin) ?? stub(node)
+            guard entry.node.purged == nil else { return false }
+            store[history: entry].attributes.modeClaims.apply(edition, record: id)
+            try log(entry: entry.number)
+            try refresh(entry, wasLive: entry.isLive)
         case .node(let node, let event):
             let known = try target(of: node, from: origin)
             guard known?.node.purged == nil else { return false }
@@ -117,6 +125,10 @@ extension Ledger {
             store[history: entry].isConflicted = true
         }
         if entry.tie == nil, let change = event.changes.last { try noteRules(of: change) }
+        if let place = event.place { try noteName(of: place) }
+        if case .date(let edition) = event {
+            store[history: entry].attributes.dateClaims.apply(edition, record: record)
+        }
         let wasLive = entry.isLive
         store[history: entry].node.apply(event, record: record, heads: heads)
         if known != nil { try publish(.amended(entry)) }
@@ -175,6 +187,7 @@ extension Ledger {
         try store.moveRecords(ofEntry: absorbed.number, to: kept.number)
         let wereLive = (kept: kept.isLive, absorbed: absorbed.isLive)
         store[history: kept].node.absorb(absorbed.node, heads: slot.document.version)
+        store[history: kept].attributes.absorb(absorbed.history.attributes)
         store[history: absorbed].joinedInto = kept.id
         if !kept.isAttachment { store[history: kept].isConflicted = true }
         try publish(.joined(kept: kept, absorbed: absorbed))
@@ -189,9 +202,9 @@ extension Ledger {
         let document = try document(of: entry)
         let (wasLive, path) = (entry.isLive, entry.wanted)
         let isEdited = document.changes(since: .empty).contains { !$0.isRepair && !known.contains($0.id) }
-        let (lastVersion, blob) = (entry.node.version, entry.node.blob)
+        let (lastVersion, blob, modes) = (entry.node.version, entry.node.blob, entry.history.attributes.modes)
         store[history: entry].node.apply(.purge(seen: seen, context.signature), record: .zero, heads: .empty)
-        store[history: entry].isConflicted = false
+        (store[history: entry].isConflicted, store[history: entry].attributes) = (false, FileAttributes())
         documents[entry.number] = nil
         try store.eraseRecords(ofEntry: entry.number)
         try store.requireScrub()
@@ -200,7 +213,8 @@ extension Ledger {
         try refresh(entry, wasLive: wasLive)
 
         guard isEdited, wasLive, let path else { return }
-        let heir = try createNote(document.content, at: path, timeMillis: context.now.wallMillis)
+        let heir = try createNote(
+            document.content, at: path, timeMillis: context.now.wallMillis, modes: modes)
         try publish(.succeeded(entry, heir: heir, lastVersion: lastVersion))
         context.reporter.report(
             .notice,

@@ -23,7 +23,7 @@ extension Ledger {
     /// - Parameter former: What a sidecar remembers of the note, when its history was lost.
     package func createNote(
         _ content: Bytes, digest: Bytes? = nil, at path: Path, timeMillis: Int64, title: Bytes = [],
-        former: Sidecar? = nil
+        modes: FileModes = [], former: Sidecar? = nil
     ) throws -> Entry {
         // Files that are empty, or made on machines that are paired already, are alike by chance.
         let likeness =
@@ -35,14 +35,16 @@ extension Ledger {
             content, copyOf: former?.version ?? .empty, author: context.machine.id.bytes,
             timeMillis: former?.createdMillis ?? timeMillis)
         let kept = former.map { $0.title == Names.stem(of: path.name) ? [] : $0.title } ?? title
-        return try create(id, .createNote(place(for: path), Title(kept), root: root))
+        return try create(id, .createNote(place(for: path), Title(kept), root: root), modes: modes)
     }
 
-    package func createAttachment(_ blob: Blob, at path: Path, timeMillis: Int64) throws -> Entry {
+    package func createAttachment(_ blob: Blob, at path: Path, timeMillis: Int64, modes: FileModes) throws
+        -> Entry
+    {
         let signature = Signature(author: context.machine.id, timeMillis: timeMillis)
         return try create(
-            unusedID(for: path, likeness: blob.id.bytes), .createAttachment(place(for: path), blob, signature)
-        )
+            unusedID(for: path, likeness: blob.id.bytes),
+            .createAttachment(place(for: path), blob, signature), modes: modes)
     }
 
     /// Records `content` as a save on `base`, or on the latest version. Returns the save.
@@ -125,6 +127,19 @@ extension Ledger {
         try record(.retitle(entry.node.titles.edition(Title(title), stamp: nextStamp)), about: entry)
     }
 
+    /// Modes and dates travel only among members, so a borrowed note has none.
+    package func setModes(_ modes: FileModes, of entry: Entry) throws {
+        guard modes != entry.history.attributes.modes, entry.tie == nil, context.format > .first else {
+            return
+        }
+        try record(.modes(entry.history.attributes.modeClaims.edition(modes, stamp: nextStamp)), about: entry)
+    }
+
+    package func setDate(_ date: FileDate, of entry: Entry) throws {
+        guard entry.tie == nil, entry.node.exists, context.format > .first else { return }
+        try record(.date(entry.history.attributes.dateClaims.edition(date, stamp: nextStamp)), about: entry)
+    }
+
     package func delete(_ entry: Entry, seen: Version) throws {
         try record(.delete(seen: seen, context.signature), about: entry)
     }
@@ -156,7 +171,10 @@ extension Ledger {
         try add(.node(entry.id, event), from: entry.tie == nil ? .own : .private)
     }
 
-    private func create(_ id: ID, _ event: NodeEvent) throws -> Entry {
+    private func create(_ id: ID, _ event: NodeEvent, modes: FileModes) throws -> Entry {
+        if !modes.isEmpty, context.format > .first {
+            try add(.node(id, .modes(Register().edition(modes, stamp: nextStamp))))
+        }
         try add(.node(id, event))
         guard let entry = try entry(id: id) else { throw StoreError.damaged("a logged file has no entry") }
         return try principal(of: entry)
@@ -166,7 +184,11 @@ extension Ledger {
     /// it, so two copies of a folder pair without a single join.
     private func unusedID(for path: Path, likeness: Bytes) throws -> ID {
         var id = ID(hashing: path.bytes + [0] + likeness)
-        while try store.number(ofEntry: id) != nil { id = ID(hashing: id.bytes) }
+        for tries in 0... {
+            guard try store.number(ofEntry: id) != nil else { break }
+            // A file that keeps going back and forth between two contents must not search ever longer.
+            id = tries < 8 ? ID(hashing: id.bytes) : context.randomID()
+        }
         return id
     }
 }

@@ -28,14 +28,19 @@ extension Ledger {
         try NameContest.freePath(like: path) { try isOnDisk($0) || !claimants(of: $0).isEmpty }
     }
 
-    /// The entries that want the path, deleted ones included.
+    /// The notes and live attachments that want the path. Deleted attachments may be among them.
+    package func currentEntries(wanting path: Path) throws -> [Entry] {
+        try entries(store.currentEntries(wanting: path))
+    }
+
+    /// The entries that want the path, all deleted ones included.
     package func entries(wanting path: Path) throws -> [Entry] {
         try entries(store.entries(wanting: path))
     }
 
     /// The live entries that want the path.
     package func claimants(of path: Path) throws -> [Entry] {
-        try entries(wanting: path).filter(\.isLive)
+        try currentEntries(wanting: path).filter(\.isLive)
     }
 
     package func target(of entry: Entry) throws -> Path? {

@@ -23,6 +23,28 @@ extension Ledger {
         for number in try store.peerNumbers() { try store.forgetProgress(ofPeer: number) }
     }
 
+    /// Settles what a folder syncs when this version first runs on it. For before any other record of the start.
+    package func announceFiles() throws {
+        guard context.format > .first, roster.files == nil else { return }
+        try add(.roster(.firstFiles(end == .start ? .all : .notes)))
+    }
+
+    package func choose(_ files: FileChoice) throws {
+        try add(.roster(.files(roster.fileChoices.edition(files, stamp: nextStamp))))
+    }
+
+    func updateBreadth() throws {
+        let format = try max(roster.groupFormat(of: context.machine.id), Ledger.historyFormat(in: store))
+        breadth = Breadth(files: roster.files ?? .notes, allowsDotNames: min(format, context.format) > .first)
+    }
+
+    /// Format 1 cannot read a history that has a dot name.
+    func noteName(of place: Place) throws {
+        guard !Names.mayTravel(place.name), place.name != Names.ignoreFile.bytes else { return }
+        try store.setNumber(Format.current.number, for: Ledger.historyKey)
+        try updateBreadth()
+    }
+
     /// A guest or an owner has said on its link what it can do. Members say it in their logs.
     package func noteFormat(_ format: Format, ofPartner partner: ID) throws {
         if roster.format(of: partner) < format {
@@ -54,7 +76,7 @@ extension Ledger {
 
     /// Has two notes that were begun apart under one name merged by the group's rules. First versions are of
     /// format 1, so that equal files are one change everywhere.
-    func raiseRules(of note: Entry) throws {
+    package func raiseRules(of note: Entry) throws {
         guard note.isNote, note.isLive, note.node.deletion == nil, rules(for: note) == .format2,
             case let slot = try slot(of: note), slot.document.rules == .format1,
             slot.document.repeatedRoots.isEmpty,

@@ -66,8 +66,10 @@ extension Ledger {
     private func forgetPeers() throws {
         var positions: [Int] = []
         try forEachFolderRecord { row, record in
-            if case .roster(.name) = record { return }
-            if case .roster = record { positions.append(row.position) }
+            switch record {
+            case .roster(.name), .roster(.firstFiles), .roster(.files), .node, .directory, .review: break
+            case .roster: positions.append(row.position)
+            }
         }
         for position in positions { try store.removeRecord(at: position) }
         for entry in try shareEntries() { try remove(entry) }

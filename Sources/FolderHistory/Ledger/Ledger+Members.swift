@@ -45,8 +45,12 @@ extension Ledger {
             try add(.roster(.share(share, note: note, context.signature)))
             try publish(.lent(share: id, version: entry(id: note).map(principal)?.node.version ?? .empty))
         } else {
+            let scope = Scope(settings: context.settings, breadth: breadth)
+            func isSynced(_ name: Bytes) -> Bool {
+                Names.isNote(name) || (scope.exclusion(of: Path(name)) == nil && scope.mayBeText(Path(name)))
+            }
             let fileName =
-                Names.mayTravel(name) && Names.isNote(name) ? name : Names.made(from: name) + Bytes(".txt")
+                Names.mayTravel(name) && isSynced(name) ? name : Names.made(from: name) + Bytes(".txt")
             let path = Path("Shared").appending(Names.made(from: machine.name)).appending(fileName)
             try add(.roster(.borrow(share, freePath(like: path, isOnDisk: isOnDisk))), from: .private)
         }

@@ -27,6 +27,8 @@ package final class Ledger {
     /// Whether members, shares or what guests may get have changed since `noteRosterApplied`. True at the
     /// start.
     package internal(set) var rosterChanged: Bool = true
+    /// Which files may travel. It follows from the roster and the history's format.
+    package internal(set) var breadth: Breadth = Breadth(files: .notes)
     var documents: DocumentCache = DocumentCache()
     private var loaded: [Int: Entry] = [:]
     private var followers: [Follower] = []
@@ -43,6 +45,7 @@ package final class Ledger {
             case .node: break
             }
         }
+        try updateBreadth()
     }
 
     /// The ledger does not keep the follower alive.
@@ -103,6 +106,7 @@ package final class Ledger {
     }
 
     func remove(_ entry: Entry) throws {
+        if try store.hasSearchTexts() { try store.dropSearchTexts(ofEntry: entry.number) }
         try store.removeEntry(entry.number)
         loaded[entry.number] = nil
         documents[entry.number] = nil
@@ -173,6 +177,11 @@ package final class Ledger {
     /// Forgets the turn's entries, and documents beyond a budget that is smaller when `resting`.
     package func endTurn(resting: Bool) {
         loaded = [:]
+        trimDocuments(resting: resting)
+    }
+
+    /// For work that goes through many notes within one turn.
+    func trimDocuments(resting: Bool = false) {
         documents.trim(
             toCount: resting ? 8 : 32, bytes: resting ? 1 << 20 : 24 << 20,
             latestBytes: resting ? Ledger.restingDocumentBytes : .max)

@@ -48,6 +48,21 @@ package struct Finder {
         throw Failure("There is no note \(path). \(next)")
     }
 
+    /// Whether the path is a directory that holds or has held a file, and no file stands there now.
+    package func isDirectory(_ path: Path) throws -> Bool {
+        try path.isRoot
+            || (ledger.claimants(of: path).isEmpty && !ledger.store.entries(wantingBeneath: path).isEmpty)
+    }
+
+    /// Every machine that has this name, this one and former members too.
+    package func machines(named name: Bytes) throws -> Set<ID> {
+        let (roster, own) = (ledger.roster, ledger.context.machine)
+        let partners = roster.loans.values.map(\.share.partner) + roster.borrowed.values.map(\.partner)
+        let all = [Peer(machine: own, role: .member)] + roster.peers(of: own.id, partners: partners)
+        let exact = all.filter { $0.machine.name == name }
+        return Set(try (exact.isEmpty ? [Finder.peer(named: name, among: all)] : exact).map(\.machine.id))
+    }
+
     /// The file that was last deleted from a path.
     package func deleted(at path: Path) throws -> Entry? {
         try ledger.entries(wanting: path).filter { !$0.isLive && $0.node.deletion != nil }

@@ -69,6 +69,16 @@ extension PurgeRequest: HistoryRequest {
     }
 }
 
+extension FilesRequest: HistoryRequest {
+    package func answer(from history: History) throws -> FilesState {
+        // Even the choice that is in force is recorded, so that it outlasts the joining of an older folder.
+        if let choice, choice != history.ledger.roster.fileChoices.winner?.value {
+            try history.ledger.choose(choice)
+        }
+        return FilesState { $0.choice = history.ledger.breadth.files }
+    }
+}
+
 extension Title {
     package static func check(_ title: Bytes) throws {
         guard title.count <= Limits.titleBytes else {

@@ -37,6 +37,23 @@ struct Timeline {
         }.sorted { $0.0 < $1.0 }
     }
 
+    /// The saves, oldest first, each with its time as it is ordered here.
+    var timedSaves: [(timeMillis: Int64, change: Change)] {
+        changes.filter { !$0.change.isRepair && !repeated.contains($0.change.id) }.map {
+            ($0.rank.timeMillis, $0.change)
+        }
+    }
+
+    /// The latest save that is in force: no undo, and not undone. So each `undo` goes one further back.
+    var latestInForce: Change? {
+        var undone: Set<Bytes> = []
+        for save in saves.reversed() where !undone.contains(Bytes(save.id.description.utf8.prefix(8))) {
+            guard save.message.count == 13, save.message.starts(with: "undo ".utf8) else { return save }
+            undone.insert(Bytes(save.message.suffix(8)))
+        }
+        return nil
+    }
+
     /// Oldest first. A copy of an earlier version is no save of its own.
     var saves: [Change] { changes.lazy.map(\.change).filter { !$0.isRepair && !repeated.contains($0.id) } }
 

@@ -48,10 +48,18 @@ extension BlameRequest: HistoryRequest {
 extension UndoRequest: HistoryRequest {
     package func answer(from history: History) throws -> Restoration {
         let (ledger, entry) = (history.ledger, try history.finder.liveNote(note))
-        let save = try ledger.version(at, of: entry).save
+        let timeline = try Timeline(of: ledger.document(of: entry), at: ledger.context.now)
+        guard
+            let save = try at.typed == nil
+                ? timeline.latestInForce : timeline.version(at, of: entry.path).save
+        else {
+            throw Failure(
+                "Every version of \(entry.path) has been undone. `notefolder log \(entry.path.commandWord)` lists them."
+            )
+        }
         guard try at.typed != nil || ledger.document(of: entry).origin(of: save) != .empty else {
             throw Failure(
-                "The latest version of \(entry.path) is a first version, so undoing it would remove all its text. To do that, add --at \(save.id.description.prefix(8))."
+                "What is left to undo in \(entry.path) is a first version, so undoing it would remove all its text. To do that, add --at \(save.id.description.prefix(8))."
             )
         }
         let content = try Ledger.trusting { try ledger.slot(of: entry).document.content(undoing: save.id) }
@@ -59,9 +67,12 @@ extension UndoRequest: HistoryRequest {
         guard try content != ledger.content(of: entry) else {
             return Restoration(of: entry, "Nothing of \(short) is left to take back.")
         }
-        try ledger.edit(entry, to: content, message: "undo \(short)")
+        let undo = try ledger.edit(entry, to: content, message: "undo \(short)")
         return Restoration(
-            of: entry, "Took back \(short) by \(ledger.name(of: Signature(of: save).author).printable).")
+            of: entry,
+            "Took back \(short) by \(ledger.name(of: Signature(of: save).author).printable). "
+                + "To redo it: notefolder undo \(entry.path.commandWord) --at \(undo.id.description.prefix(8))"
+        )
     }
 }
 

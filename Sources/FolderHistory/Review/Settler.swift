@@ -132,7 +132,8 @@ package struct Settler {
         try ledger.rename(note, to: ledger.freePath(like: former, isOnDisk: isOnDisk))
         try ledger.edit(note, to: old, message: message)
         if !others { try ledger.delete(note, seen: note.node.version) }
-        _ = try ledger.createNote(own, at: path, timeMillis: context.now.wallMillis)
+        _ = try ledger.createNote(
+            own, at: path, timeMillis: context.now.wallMillis, modes: note.history.attributes.modes)
     }
 
     private func entry(_ id: ID) throws -> Entry {

@@ -18,10 +18,35 @@ package final class AttachmentFiles: MirrorPart {
     // MARK: Content
 
     /// Files that held the blob when they were last looked at.
-    package func holders(of blob: ID) throws -> [Path] {
-        try ledger.entries(store.entries(withBlob: blob)).compactMap(\.file?.path) + [
+    package static func holders(of blob: ID, in store: any CommonStore) throws -> [Path] {
+        try store.entries(withBlob: blob).compactMap { try store.entry($0)?.file?.path } + [
             Layout.completePath(of: blob)
         ]
+    }
+
+    package func holders(of blob: ID) throws -> [Path] {
+        try AttachmentFiles.holders(of: blob, in: store)
+    }
+
+    /// The content that was added here, and that no other member is known to hold.
+    package func blobsOnlyHere() throws -> [ID] {
+        try ledger.entries(Array(store.entries(marked: .onlyHere).prefix(Message.mostIDs))).compactMap(
+            \.node.blob?.id)
+    }
+
+    package func noteHeldElsewhere(_ blobs: [ID]) throws {
+        for entry in try ledger.entries(blobs.flatMap(store.entries(withBlob:))) where entry.disk.isOnlyHere {
+            store[disk: entry].isOnlyHere = false
+            try store.save(entry)
+        }
+    }
+
+    /// The file that the entry is to replace, whose pieces it may share.
+    package func predecessor(of entry: Entry) throws -> (path: Path, blob: Blob)? {
+        guard let path = entry.wanted, let blob = try ledger.entry(withFileAt: path)?.node.blob else {
+            return nil
+        }
+        return (path, blob)
     }
 
     package func isAtHand(_ blob: Blob) throws -> Bool {

@@ -9,7 +9,7 @@ package protocol AttachmentFetcher: AnyObject {
     /// If the entry's content is on its way already, adds the entry to those that wait for it, and returns
     /// true.
     func joinDownload(_ entry: Entry) -> Bool
-    func startDownload(_ entry: Entry)
+    func startDownload(_ entry: Entry) throws
     /// The entry's file is in place, or no longer wanted.
     func noteSettled(_ entry: Entry)
 }
@@ -31,7 +31,7 @@ struct AttachmentSupply: MirrorPart {
         let path = Layout.completePath(of: blob.id)
         if try disk.status(of: path)?.size == blob.size { return path }
         if try budget.admits(entry) {
-            fetcher.startDownload(entry)
+            try fetcher.startDownload(entry)
         } else {
             store[disk: entry].isDropped = true
             try queues.unsettle(entry)

@@ -36,19 +36,44 @@ struct Forwarders: MirrorPart {
             }
     }
 
+    /// The deleted note that a new file is a save of, by an editor that has been open since before its last version came.
+    /// It gets the record of the file that it had, so that what the editor never saw is kept.
+    func deletedNote(savedAs text: Bytes, at path: Path) throws -> Entry? {
+        let entries = try ledger.currentEntries(wanting: path)
+        guard !entries.contains(where: \.isLive),
+            let note = entries.last(where: { $0.isNote && $0.file == nil && $0.disk.formerLineage != nil }),
+            let lineage = note.disk.formerLineage, lineage.current.count > 1, try !ledger.isShared(note),
+            witness.editors(of: path).contains(where: {
+                $0.family != .unknown && $0.sinceMillis < lineage.onDisk.sinceMillis
+            }),
+            try resembles(text, lineage, of: note)
+        else { return nil }
+        resume(lineage, in: note, at: path)
+        store[disk: note].formerLineage = nil
+        return note
+    }
+
+    private func resembles(_ text: Bytes, _ lineage: Lineage, of note: Entry) throws -> Bool {
+        try lineage.current.contains {
+            try areRelated(NoteText.plain(text), NoteText.plain(ledger.content(of: note, at: $0.version)))
+        }
+    }
+
+    private func resume(_ lineage: Lineage, in entry: Entry, at path: Path) {
+        store[disk: entry].file = FileRecord(
+            path: path, stamp: FileStamp(), digest: [], version: .empty, watch: witness.watch)
+        store[disk: entry].file?.lineage = lineage
+    }
+
     /// The forwarder that a new file is meant for, with the record of the file that its editor knew.
     func forwarder(of text: Bytes, at path: Path) throws -> Entry? {
-        let entries = try ledger.entries(wanting: path)
+        let entries = try ledger.currentEntries(wanting: path)
         guard let forwarder = entries.last(where: \.isForwarder), let lineage = forwarder.disk.formerLineage,
             !entries.contains(where: \.isLive), case let note = try ledger.principal(of: forwarder),
             note.isLive, witness.hasEditor(of: path, sinceWallMillis: forwarder.disk.usedMillis),
-            try lineage.current.contains(where: {
-                try areRelated(NoteText.plain(text), NoteText.plain(ledger.content(of: note, at: $0.version)))
-            })
+            try resembles(text, lineage, of: note)
         else { return nil }
-        store[disk: forwarder].file = FileRecord(
-            path: path, stamp: FileStamp(), digest: [], version: .empty, watch: witness.watch)
-        store[disk: forwarder].file?.lineage = lineage
+        resume(lineage, in: forwarder, at: path)
         context.reporter.report(
             .notice, "\(path) has been renamed to \(note.path), so your save goes there. Open that instead.",
             path: note.path)

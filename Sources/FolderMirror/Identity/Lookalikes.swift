@@ -34,7 +34,9 @@ struct Lookalikes {
         if matches[path] == nil || !compared.isSuperset(of: missing.map(\.number)) {
             var new = [(path: path, text: NoteText.plain(text))]
             for other in pending
-            where try other != path && Names.isNote(other.name) && ledger.entry(withFileAt: other) == nil {
+            where try other != path && FileKinds.mayBeText(other.name)
+                && ledger.entry(withFileAt: other) == nil
+            {
                 guard let reading = try? disk.read(other, atMost: Limits.noteBytes) else {
                     continue
                 }

@@ -34,7 +34,18 @@ final class Moves: MirrorPart {
         unclearMoves = []
         for path in candidates where scope.exclusion(of: path) == nil {
             do {
-                if let move = try move(to: path) { moves[move.entry.number] = move }
+                guard let move = try move(to: path) else { continue }
+                // Some programs save by renaming the old file to a backup's name, and then writing a new one.
+                if let source = move.entry.file?.path, source.parent == path.parent, !Names.isNote(path.name),
+                    FileKinds.isBackup(path.name, of: source.name)
+                {
+                    if try disk.status(of: source)?.kind == .file { continue }
+                    guard isFinal else {
+                        unclearMoves.insert(path)
+                        continue
+                    }
+                }
+                moves[move.entry.number] = move
             } catch is SystemError {
                 unclearMoves.insert(path)
             }
@@ -66,7 +77,9 @@ final class Moves: MirrorPart {
         }
         for move in moves.values.sorted(by: { $0.target < $1.target }) {
             try recordMove(of: move.entry, to: move.target)
-            if let file = move.entry.file, move.entry.isAttachment, move.stamp.isUnwritten(since: file.stamp)
+            if let file = move.entry.file, move.entry.isAttachment, move.stamp.isUnwritten(since: file.stamp),
+                let status = try? disk.status(of: move.target),
+                attributes.modes(of: status, at: move.target) == move.entry.disk.shown.modesOnDisk
             {
                 store[disk: move.entry].file?.stamp = move.stamp
                 try store.save(move.entry)

@@ -39,7 +39,10 @@ struct TextFiles: MirrorPart {
             (entry, lookalike) = (moved, nil)
         }
         let forwarder = entry == nil ? try forwarders.forwarder(of: reading.bytes, at: path) : nil
-        entry = entry ?? forwarder
+        let deleted =
+            entry == nil && forwarder == nil
+            ? try forwarders.deletedNote(savedAs: reading.bytes, at: path) : nil
+        entry = entry ?? forwarder ?? deleted
         context.syncBeforeCommit(path)
         if entry?.file?.stamp.isSameFile(as: FileStamp(reading.status)) != true {
             context.syncBeforeCommit(path.parent)
@@ -49,16 +52,23 @@ struct TextFiles: MirrorPart {
             return try recordNewText(reading, digest: digest, at: path, sharedLookalike: lookalike)
         }
 
+        try attributes.recordModes(of: reading.status, at: path, entry: entry)
         if file.digest != digest {
+            let former = file.stamp
             let sightings = witness.takeSightings(into: &file, at: path)
             let mayBeNew =
                 try forwarder != nil && forwarders.mayBeNewNote(reading.bytes, inPlaceOf: file, of: entry)
             let isGuess =
-                try isMatch || mayBeNew
+                try isMatch || mayBeNew || deleted != nil
                 || mayBeAnotherNote(reading, inPlaceOf: file, of: entry, sightings: sightings)
             let saved = try recorder.record(
                 reading, digest: digest, of: entry, file: &file, sightings: sightings,
                 mayBeUnrelated: mayBeNew, message: isGuess ? SaveMark.match : "")
+            try attributes.recordDate(of: reading.status, since: former, version: saved, entry: entry)
+            // A save that changes nothing still brings the note back.
+            if deleted?.isLive == false {
+                try ledger.edit(entry, to: ledger.content(of: entry), message: SaveMark.match)
+            }
             if isMatch, let save = saved.heads.first {
                 try ledger.add(
                     Guess(note: entry.id, subject: .match(save: save), signature: context.signature))
@@ -98,16 +108,22 @@ struct TextFiles: MirrorPart {
         switch try identity(of: bytes, at: path, sidecar: sidecar, sharedLookalike: sharedLookalike) {
         case .copy(let note):
             entry = note
+            try attributes.recordModes(ofNewFile: reading.status, at: path, entry: entry)
             if try entry.node.version == .empty || ledger.content(of: entry) != bytes {
                 version = try ledger.addCopy(
                     bytes, to: entry, of: sidecar?.version ?? .empty, timeMillis: time)
+try ledger.raiseRules(of: entry)
             }
         case .revival(let note):
             entry = note
+            try attributes.recordModes(ofNewFile: reading.status, at: path, entry: entry)
             try ledger.edit(
                 entry, to: bytes, message: bytes == ledger.content(of: entry) ? "" : SaveMark.match)
         case .new(let shared):
-            entry = try ledger.createNote(bytes, digest: digest, at: path, timeMillis: time, former: sidecar)
+            entry = try ledger.createNote(
+                bytes, digest: digest, at: path, timeMillis: time,
+                modes: attributes.modes(of: reading.status, at: path), former: sidecar)
+            try attributes.recordModes(ofNewFile: reading.status, at: path, entry: entry)
             if let shared { try ledger.keepApart(entry, from: shared) }
         }
         var file = FileRecord(
@@ -129,8 +145,9 @@ struct TextFiles: MirrorPart {
     {
         let ledger = ledger
         var facts = FileIdentity<Entry>.Facts()
-        facts.claimants = try ledger.entries(wanting: path).filter { !$0.isAttachment && $0.file == nil }.map
-        {
+        facts.claimants = try ledger.currentEntries(wanting: path).filter {
+            !$0.isAttachment && $0.file == nil
+        }.map {
             FileIdentity.Claimant($0, isLive: $0.isLive, deletedMillis: $0.node.deletion?.timeMillis)
         }
         (facts.isEmpty, facts.hasSidecar, facts.missingLookalike) = (

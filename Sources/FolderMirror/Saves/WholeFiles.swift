@@ -92,7 +92,13 @@ final class WholeFiles: MirrorPart {
         let digest = blob.id.bytes
         if status.size <= WholeFiles.largestSyncedBytes { context.syncBeforeCommit(path, path.parent) }
         var found = try ledger.entry(withFileAt: path)
+        var modes = attributes.modes(of: status, at: path)
+        var replaced: Entry?
         if let former = found, former.file?.digest != digest {
+            // The new version is the same file to a person, so it differs only in the modes that they have changed.
+            modes = former.history.attributes.modes.taking(
+                modes.symmetricDifference(former.disk.shown.modesOnDisk), from: modes)
+            replaced = former
             try records.recordDeletion(of: former)
             found = nil
         }
@@ -109,14 +115,25 @@ final class WholeFiles: MirrorPart {
         let entry =
             try found
             ?? ledger.createAttachment(
-                blob, at: path, timeMillis: records.timeMillis(of: status.modifiedNanos))
+                blob, at: path, timeMillis: records.timeMillis(of: status.modifiedNanos), modes: modes)
+        if found == nil, replaced != nil {
+            store[disk: entry].shown.modesOnDisk = attributes.modes(of: status, at: path)
+            store[disk: entry].shown.modesInHistory = modes.intersection(entry.disk.shown.modesOnDisk)
+        } else if let former = entry.file {
+            try attributes.recordModes(of: status, at: path, entry: entry)
+            try attributes.recordDate(of: status, since: former.stamp, version: .empty, entry: entry)
+        } else {
+            try attributes.recordModes(ofNewFile: status, at: path, entry: entry)
+        }
         var file = FileRecord(
             path: path, stamp: FileStamp(), digest: digest, version: .empty, watch: witness.watch)
         records.restamp(&file, with: status)
         file.needsReading = file.needsReading && status.size <= Blob.pieceBytes
         store[disk: entry].file = file
         store[disk: entry].isDropped = false
-        if found == nil { store[disk: entry].usedMillis = context.now.wallMillis }
+        if found == nil {
+            (store[disk: entry].usedMillis, store[disk: entry].isOnlyHere) = (context.now.wallMillis, true)
+        }
         try queues.unsettle(entry)
         try absences.notePresence(of: entry)
     }

@@ -109,7 +109,7 @@ final class Witness {
     private func noteRead(of path: Path) {
         let read = reads.noteRead(of: path, now: context.uptime)
         let wasAwaited = awaited.removeValue(forKey: path.hashValue) != nil
-        guard read != .ignored, Names.isNote(path.name) else { return }
+        guard read != .ignored, FileKinds.mayBeText(path.name) else { return }
         register.noteRead(of: path, isLone: read == .lone, now: context.uptime)
         if read == .lone { desktop?.countWrites(to: path) }
         guard read == .lone || wasAwaited else { return }

@@ -37,7 +37,9 @@ final class Listener {
             } else if event.kind == .listed {
                 witness.observe(event)
             } else if event.kind == .directoryChanged {
-                if !Names.isHidden(event.path) { agenda.scan(event.path) }
+                if rules.scope.exclusion(of: event.path, isDirectory: true) != .hidden {
+                    agenda.scan(event.path)
+                }
             } else if (event.kind == .movedHere || event.kind == .movedAway) && placed.contains(event.path) {
                 continue
             } else if let exclusion = rules.scope.exclusion(of: event.path) {

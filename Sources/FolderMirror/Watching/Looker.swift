@@ -13,8 +13,8 @@ final class Looker: MirrorPart {
     private let moves: Moves
     private let texts: TextFiles
     private let hasher: WholeFiles
-    /// When the latest new file that is empty will have had its time to be filled.
-    private(set) var emptyUntilMillis: Int64 = .min
+    /// When the latest new file will have had its time to be filled, or renamed over another.
+    private(set) var newFilesUntilMillis: Int64 = .min
 
     init(workspace: Workspace, moves: Moves, texts: TextFiles, hasher: WholeFiles) {
         (self.workspace, self.moves, self.texts, self.hasher) = (workspace, moves, texts, hasher)
@@ -83,7 +83,7 @@ final class Looker: MirrorPart {
             if status?.kind != .file { try absences.noteAbsence(of: entry, isEmptied: false) }
         } else {
             witness.forgetReads(of: path)
-            for waiting in try ledger.entries(wanting: path)
+            for waiting in try ledger.currentEntries(wanting: path)
             where waiting.disk.isUnsettled {
                 queues.unsettled.add(waiting.number)
             }
@@ -117,7 +117,8 @@ final class Looker: MirrorPart {
             try absences.notePresence(of: entry)
             return 0
         }
-        let mayBeText = Names.isNote(path.name) || path == Names.ignoreFile || entry?.isAttachment == false
+        if entry == nil, isOnProbation(path, status: status, cause: cause) { return 0 }
+        let mayBeText = scope.mayBeText(path) || entry?.isAttachment == false
         guard mayBeText, status.size <= Limits.noteBytes else {
             try hasher.start(path, status: status, cause: cause)
             return 0
@@ -140,13 +141,26 @@ final class Looker: MirrorPart {
         case .emptied: if let entry { try absences.noteAbsence(of: entry, isEmptied: true) }
         case .newAndEmpty:
             let graceEnd = cause.sinceMillis + LookQueue.graceMillis
-            emptyUntilMillis = max(emptyUntilMillis, graceEnd)
+            newFilesUntilMillis = max(newFilesUntilMillis, graceEnd)
             agenda.postpone(path, cause, until: graceEnd)
         case .awaitingEvents: agenda.postpone(path, cause, until: context.uptime)
         case .text: try texts.record(reading, digest: digest, at: path, entry: entry)
         case .opaque: try hasher.start(path, status: status, cause: cause)
         }
         return reading.bytes.count
+    }
+
+    /// Whether a new file is too young to record, as it may yet be renamed over another. If so, a later look is planned.
+    /// One that may be a missing note does not wait, since that note's time of grace is running;
+/// nor does one that the first scan finds, which may belong to a lost history.
+    private func isOnProbation(_ path: Path, status: FileStatus, cause: LookQueue.Cause) -> Bool {
+        let ageMillis = max(
+            context.now.wallMillis &- status.changedNanos / 1_000_000, context.uptime - cause.sinceMillis)
+        let leftMillis = FileMeaning.probationMillis(forNewFile: path.name) &- ageMillis
+        guard leftMillis > 0, absences.isEmpty, !agenda.isStarting, path != Names.ignoreFile else { return false }
+        newFilesUntilMillis = max(newFilesUntilMillis, context.uptime + leftMillis)
+        agenda.postpone(path, cause, until: context.uptime + leftMillis)
+        return true
     }
 
     private func facts(
@@ -165,7 +179,10 @@ final class Looker: MirrorPart {
         facts.ageMillis = context.now.wallMillis &- status.changedNanos / 1_000_000
         facts.extendsRecordedBytes = { entry?.file?.isExtended(by: reading.bytes) ?? true }
         facts.hasUnheardEvents = { [disk] in disk.hasUntakenWrite(to: path) }
-        facts.isText = { NoteText.isText(reading.bytes) }
+        facts.isText = {
+            entry?.isAttachment == false || path == Names.ignoreFile
+                ? NoteText.isText(reading.bytes) : FileKinds.isText(reading.bytes, named: path.name)
+        }
         return facts
     }
 
@@ -176,6 +193,8 @@ final class Looker: MirrorPart {
         let isRewritten = !file.stamp.isUnwritten(since: FileStamp(reading.status))
         if isRewritten { context.syncBeforeCommit(file.path, file.path.parent) }
         if isRewritten || cause.wasWritten { witness.noteUnchanged(&file, status: status) }
+        try attributes.recordModes(of: reading.status, at: file.path, entry: entry)
+        try attributes.recordDate(of: reading.status, since: file.stamp, version: file.version, entry: entry)
         records.restamp(&file, with: reading.status)
         store[disk: entry].file = file
         try store.save(entry)

@@ -5,10 +5,10 @@ import NoteStore
 import SyncCore
 import TextMerge
 
-/// Keeps the `Scope`, which says which paths are synced, in line with the settings and the ignore file.
+/// Keeps the `Scope`, which says which paths are synced, in line with the settings, the ignore file and the group's choice.
 final class Rules {
     private(set) var scope: Scope
-    private(set) var isStale: Bool = false
+    private var hasNewRules: Bool = false
     /// Whether no earlier run has scanned the folder.
     let isNewFolder: Bool
     private let context: DiskContext
@@ -20,12 +20,14 @@ final class Rules {
 
     init(context: DiskContext, ledger: Ledger, queues: FileQueues, agenda: Agenda) throws {
         (self.context, self.ledger, self.queues, self.agenda) = (context, ledger, queues, agenda)
-        scope = Scope(settings: context.settings)
+        scope = Scope(settings: context.settings, breadth: ledger.breadth)
         isNewFolder = try context.store.value(for: "scope") == nil
     }
 
+    var isStale: Bool { hasNewRules || scope.breadth != ledger.breadth }
+
     func markStale() {
-        isStale = true
+        hasNewRules = true
     }
 
     /// Why a file or directory that exists is not synced. Nil if it is.
@@ -40,8 +42,8 @@ final class Rules {
     /// Applies the settings, and the ignore rules as they were last recorded: the file itself may be half
     /// written or briefly missing.
     func refresh() throws {
-        isStale = false
-        var fresh = Scope(settings: context.settings)
+        hasNewRules = false
+        var fresh = Scope(settings: context.settings, breadth: ledger.breadth)
         var text = Bytes()
         if let entry = try ledger.entry(withFileAt: Names.ignoreFile), let file = entry.file,
             !entry.isAttachment
@@ -54,6 +56,9 @@ final class Rules {
         summary.blob(text)
         summary.put(context.settings.excluded)
         summary.list(context.settings.attachmentExtensions) { $0.blob($1) }
+        summary.put(scope.breadth.files)
+        // Unless the rules ask for a dot name, nothing depends on whether one is allowed, and pairing costs no scan.
+        summary.flag(scope.breadth.allowsDotNames && text.contains(UInt8(ascii: "!")))
         let mark = ID(hashing: summary.bytes).bytes
         guard try store.value(for: "scope") != mark else { return }
         try store.setValue(mark, for: "scope")

@@ -120,7 +120,7 @@ final class Scanner: MirrorPart {
                 path = try spellings.directory(path, in: listing)
             } else if item.status.kind == .file {
                 var known = recorded.removeValue(forKey: path)
-                if known == nil, !Names.isHidden(path),
+                if known == nil, !Names.isHidden(path) || scope.exclusion(of: path) == nil,
                     case let spelled = try spellings.file(path, in: listing), spelled != path
                 {
                     known = recorded.removeValue(forKey: spelled)

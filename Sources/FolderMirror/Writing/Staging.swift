@@ -69,13 +69,22 @@ final class Staging {
     /// The copy appears whole and durable, or not at all.
     func copy(_ source: Path, to target: Path, replacing: Bool) throws {
         let temporary = temporary(for: target, isNew: true)
-        _ = try disk.create(temporary, holding: [], like: nil, modifiedNanos: nil)
+        let original = try disk.status(of: source)
+        let modes = original.map { FileModes(mode: $0.mode) } ?? []
+        let mode = try disk.create(
+            temporary, holding: [], like: nil, modifiedNanos: nil, isPrivate: modes.contains(.isPrivate)
+        ).mode
         do {
             for offset in stride(from: 0, through: Limits.attachmentBytes, by: Blob.pieceBytes) {
                 let piece = try disk.read(source, offset: offset, count: Blob.pieceBytes)
                 try disk.write(piece, to: temporary, offset: offset)
                 if piece.count < Blob.pieceBytes { break }
             }
+            // Not every disk keeps these.
+            if modes.contains(.isExecutable) {
+                try? disk.setMode(modes.applied(to: mode, changed: .isExecutable, usual: mode), of: temporary)
+            }
+            if let original { try? disk.setModified(nanos: original.modifiedNanos, of: temporary) }
             try disk.sync(temporary)
             try context.makingParents(of: target) {
                 try disk.move(temporary, to: target, replacing: replacing)

@@ -40,6 +40,14 @@ struct WritePlanner: MirrorPart {
         let rivals = try ledger.rivals(of: entry)
         guard try rivals.isEmpty || contests.resolveContest(of: entry, with: rivals) else { return nil }
         let target = try entry.disk.isDropped ? nil : ledger.target(of: entry, rivals: rivals)
+        // Modes go first, so that private text is never written to a file that others can read.
+        if target != nil, entry.isHere, !entry.disk.isLossHeld, absences[entry.number] == nil,
+            try !attributes.apply(to: entry)
+        {
+            agenda.look(at: entry.path)
+            progress.wait(entry)
+            return nil
+        }
         switch try WritePlan(facts(of: entry, target: target)) {
         case .create(let path): return try stageCreation(of: entry, at: path)
         case .rewrite: return try stageText(of: entry, at: entry.path)
@@ -94,7 +102,14 @@ struct WritePlanner: MirrorPart {
             return nil
         }
         guard entry.isAttachment else { return try stageText(of: entry, at: path) }
-        return try supply.completeFile(for: entry).map { .place(entry, from: $0, to: path) }
+        guard let source = try supply.completeFile(for: entry) else { return nil }
+        try attributes.prepare(source, for: entry, at: path)
+        try attributes.change {
+            try disk.setModified(nanos: attributes.authoredMillis(of: entry) * 1_000_000, of: source)
+        }
+        attributes.noteDated(entry)
+        try store.save(entry)
+        return .place(entry, from: source, to: path)
     }
 
     /// - Parameter isDetour: Whether the file is to be written again elsewhere.
@@ -119,7 +134,7 @@ struct WritePlanner: MirrorPart {
     /// An attachment's old version stays in place while the new one is on its way.
     private func isAwaitingSuccessor(_ entry: Entry) throws -> Bool {
         guard entry.isAttachment, !entry.isLive, let path = entry.file?.path else { return false }
-        for successor in try ledger.entries(wanting: path)
+        for successor in try ledger.currentEntries(wanting: path)
         where successor.isLive && successor.isAttachment && successor.file == nil
             && !successor.disk.isDropped
         {
@@ -146,7 +161,10 @@ struct WritePlanner: MirrorPart {
         let model = entry.file?.path ?? entry.disk.leftovers.last?.temporary
         let temporary = staging.temporary(for: path, isNew: model == nil)
         let status = try disk.create(
-            temporary, holding: content, like: model, modifiedNanos: modifiedNanos(for: entry))
+            temporary, holding: content, like: model, modifiedNanos: modifiedNanos(for: entry),
+            isPrivate: entry.history.attributes.modes.contains(.isPrivate))
+        if entry.file == nil { try attributes.prepare(temporary, for: entry, at: path) }
+        attributes.noteDated(entry)
         context.syncBeforeCommit(temporary)
         if entry.file == nil, ledger.roster.borrowed[entry.id]?.isReadOnly == true {
             try disk.setMode(status.mode & 0o444, of: temporary)
@@ -165,24 +183,17 @@ struct WritePlanner: MirrorPart {
         try store.save(entry)
     }
 
-    /// A new file is dated as its author left it. A replacement moves into a later second, since some
-    /// editors notice nothing finer; in a burst, only past versions that somebody may have loaded.
-    private func modifiedMillis(for entry: Entry) -> Int64 {
-        let now = min(max(context.now.wallMillis, 0), .max / 2_000_000)
-        guard let file = entry.file else {
-            return min(max(entry.node.modified?.timeMillis ?? now, 0), now)
-        }
-        let old = file.stamp.modifiedNanos / 1_000_000
-        guard old / 1000 >= now / 1000, old - now < 3_600_000 else { return now }
-        let mayBeLoaded =
-            file.lineage.onDisk.mayBeHeld || file.watch != witness.watch
-            || witness.reads.wasRead(file.path)
-        return mayBeLoaded || old - now < 1000 ? (old / 1000 + 1) * 1000 : old + 1
-    }
-
     /// Random nanoseconds tell our time from any that the kernel would set, and from our last: Neovim
     /// overlooks a difference of exactly one second.
     private func modifiedNanos(for entry: Entry) -> Int64 {
-        modifiedMillis(for: entry) * 1_000_000 + context.random(in: 1...999_999)
+        var millis = attributes.authoredMillis(of: entry)
+        if let file = entry.file {
+            millis = WriteTime.millis(
+                authored: millis, replacing: file.stamp.modifiedNanos / 1_000_000,
+                now: min(max(context.now.wallMillis, 0), .max / 2_000_000),
+                mayBeLoaded: file.lineage.onDisk.mayBeHeld || file.watch != witness.watch
+                    || witness.reads.wasRead(file.path))
+        }
+        return millis * 1_000_000 + context.random(in: 1...999_999)
     }
 }

@@ -51,7 +51,12 @@ final class WriteProgress: MirrorPart {
 
     /// The file has the latest text, but may still have to move.
     func finishWriting(_ entry: Entry) throws {
-        if entry.file?.path == entry.wanted { try finish(entry) } else { try queues.unsettle(entry) }
+        let hasModes = entry.disk.shown.modesInHistory == entry.history.attributes.modes
+        if entry.file?.path == entry.wanted, hasModes {
+            try finish(entry)
+        } else {
+            try queues.unsettle(entry)
+        }
     }
 
     /// The disk is right.
@@ -101,7 +106,7 @@ final class WriteProgress: MirrorPart {
     /// Those who want a path that has come free, or that of a directory which has.
     func wakeClaimants(of path: Path) throws {
         for freed in [path] + path.ancestors {
-            for entry in try ledger.entries(wanting: freed)
+            for entry in try ledger.currentEntries(wanting: freed)
             where entry.isLive && entry.file?.path != freed {
                 try queues.unsettle(entry)
             }

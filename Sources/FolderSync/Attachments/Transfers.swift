@@ -18,6 +18,8 @@ package final class Transfers {
         var requested: Int = 0
         /// Files here that may hold the next piece.
         var localSources: [Path] = []
+        /// The pieces that the file's last version has too, with their places in it.
+        var unchanged: [Int: (path: Path, piece: Int)] = [:]
         var source: ID?
         var lacking: Set<ID> = []
     }
@@ -76,9 +78,16 @@ package final class Transfers {
         entry.node.blob.flatMap { downloads[$0.id]?.entries.insert(entry.number) } != nil
     }
 
-    package func startDownload(_ entry: Entry) {
+    package func startDownload(_ entry: Entry) throws {
         guard let blob = entry.node.blob, case let id = blob.id else { return }
-        downloads[id] = Download(blob: blob, path: entry.path, entries: [entry.number])
+        var download = Download(blob: blob, path: entry.path, entries: [entry.number])
+        if let (path, former) = try storage.predecessor(of: entry) {
+            let places = Dictionary(zip(former.pieces, 0...)) { first, _ in first }
+            for (index, piece) in blob.pieces.enumerated() {
+                download.unchanged[index] = places[piece].map { (path, $0) }
+            }
+        }
+        downloads[id] = download
         queued.append(id)
     }
 
@@ -96,8 +105,12 @@ package final class Transfers {
         for peer in peers { outbox.send(.have(blob: id), to: peer) }
     }
 
-    func connected(_ peer: ID) {
+    func connected(_ peer: ID) throws {
         peers.append(peer)
+        // Its word that it got these may have been lost with the last link.
+        if case let blobs = try storage.blobsOnlyHere(), !blobs.isEmpty {
+            outbox.send(.askKept(blobs), to: peer)
+        }
         storage.noteHoldersChanged()
         for id in downloads.keys { downloads[id]?.lacking.remove(peer) }
         for id in parked.sorted() { unpark(id) }
@@ -128,11 +141,14 @@ package final class Transfers {
                 try advance(id, download)
             }
         case .have(let id):
+            try storage.noteHeldElsewhere([id])
             downloads[id]?.lacking.remove(peer)
             storage.noteHoldersChanged()
             unpark(id)
         case .askKept(let blobs): outbox.send(.kept(try storage.kept(among: blobs)), to: peer)
-        case .kept(let blobs): try storage.drop(among: Set(blobs))
+        case .kept(let blobs):
+            try storage.noteHeldElsewhere(blobs)
+            try storage.drop(among: Set(blobs))
         default: break
         }
     }
@@ -182,6 +198,10 @@ package final class Transfers {
                 download.localSources.removeFirst()
             }
         }
+        guard copied == 0, let (path, piece) = download.unchanged.removeValue(forKey: download.written),
+            let bytes = storage.read(piece: piece, of: path)
+        else { return }
+        _ = try accept(bytes, into: &download)
     }
 
     /// Returns false if the bytes are not the next piece.
@@ -223,6 +243,11 @@ package final class Transfers {
         }
         context.reporter.clear(.transfer, at: download.path)
         guard download.localSources.isEmpty else { return }
+        // Nothing is in flight before such a piece. Without a source, the next turn copies it.
+        guard download.unchanged[download.written] == nil else {
+            download.source = nil
+            return
+        }
         if download.source == nil {
             download.source = peers.first { !download.lacking.contains($0) }
             download.requested = download.written
@@ -232,7 +257,9 @@ package final class Transfers {
             parked.insert(id)
             return
         }
-        while download.requested < min(count, download.written + Transfers.piecesInFlight) {
+        while download.requested < min(count, download.written + Transfers.piecesInFlight),
+            download.unchanged[download.requested] == nil
+        {
             outbox.send(.fetch(blob: id, piece: download.requested), to: source)
             download.requested += 1
         }

@@ -21,6 +21,7 @@ package final class Shares: LedgerFollower {
     /// Whether some member is linked, and the logs of those that are have been taken in to their ends.
     private var isLevelWithMembers: Bool = false
     private let ledger: Ledger
+    private let store: any PeerStore
     private let outbox: Outbox
     private let files: any LocalFiles
     /// Whether some note or partner has changed since the last `update`.
@@ -41,8 +42,8 @@ package final class Shares: LedgerFollower {
 
     private var context: Context { ledger.context }
 
-    package init(ledger: Ledger, outbox: Outbox, files: any LocalFiles) throws {
-        (self.ledger, self.outbox, self.files) = (ledger, outbox, files)
+    package init(ledger: Ledger, store: any PeerStore, outbox: Outbox, files: any LocalFiles) throws {
+        (self.ledger, self.store, self.outbox, self.files) = (ledger, store, outbox, files)
         ledger.addFollower(self)
         for entry in try ledger.shareEntries()
         where try bridge(through: entry)?.forgottenChanges().isEmpty == false {
@@ -97,6 +98,7 @@ package final class Shares: LedgerFollower {
             let isFirst = partnerHas[id] == nil
             if try known.heads.allSatisfy(ledger.document(of: entry).contains) { beenLevel.insert(id) }
             partnerHas[id] = Version(known.heads + (partnerHas[id]?.heads ?? []).prefix(Shares.changesNamed))
+            try noteConfirmed(known, of: id)
             if entry.isBorrowed, entry.node.title != title.bytes {
                 try ledger.retitle(entry, to: title.bytes)
             }
@@ -119,6 +121,13 @@ package final class Shares: LedgerFollower {
                 throw MalformedData("it sent too many branches")
             }
             if !fresh.isEmpty { try ledger.record(.edit(fresh), about: entry) }
+            if let title = titlesSent[id], let last = changes.last {
+                // This tells the partner that its changes are stored here. A reader's own edits are nothing to it.
+                let isReader = entry.isBorrowed && ledger.share(of: entry)?.isReadOnly == true
+                outbox.send(
+                    .shareState(id, known: isReader ? Version([last.id]) : entry.node.version, Title(title)),
+                    to: peer)
+            }
             if !beenLevel.contains(id), fresh.contains(where: { $0.author == context.machine.id.bytes }) {
                 footingDueMillis[id] = context.uptime + Shares.membersAwaitedMillis
             }
@@ -156,9 +165,11 @@ package final class Shares: LedgerFollower {
         guard !ledger.roster.loans.isEmpty || !ledger.roster.borrowed.isEmpty else { return }
         if ledger.rosterChanged || isReleasing { try followRoster() }
         guard wasStale || ledger.rosterChanged else { return }
+        // A note that has been moved among the dot files is neither sent nor changed.
         // All guests' text goes in before any is sent out, since several may have one note.
         let standing = try ledger.shareEntries().filter { !ledger.roster.hasEnded($0.id) }
         let bridges = try standing.filter { footingDueMillis[$0.id] == nil }.compactMap(bridge(through:))
+            .filter { !Names.isHidden($0.note.wanted ?? .root) }
         for bridge in bridges {
             try bridge.carryToNote()
             try bridge.leaveOutSecondCarries()
@@ -174,6 +185,41 @@ package final class Shares: LedgerFollower {
             }
         }
         for entry in standing where !ledger.roster.hasEnded(entry.id) { try sendMissingChanges(of: entry) }
+    }
+
+    /// How many changes to the notes shared with this machine it is not known to have.
+    package func countUnsent(to partner: ID) throws -> Int {
+        var count = 0
+        for entry in try ledger.shareEntries() where !ledger.roster.hasEnded(entry.id) {
+            guard let share = ledger.share(of: entry), share.partner.id == partner,
+                !(entry.isBorrowed && share.isReadOnly)
+            else { continue }
+            var changes = try ledger.document(of: entry).changes(since: confirmed(of: entry.id))
+            if case .lent(let base, _) = entry.tie, let note = try ledger.note(lentThrough: entry) {
+                changes += try ledger.document(of: note).changes(since: base)
+            }
+            count += changes.count { !$0.isRepair && $0.author != partner.bytes }
+        }
+        return count
+    }
+
+    private func confirmed(of share: ID) throws -> Version {
+        var reader = ByteReader(try store.value(for: "confirmed \(share)") ?? [])
+        return (try? reader.version()) ?? .empty
+    }
+
+    private func noteConfirmed(_ version: Version, of share: ID) throws {
+        guard let entry = try ledger.entry(id: share) else { return }
+        let document = try ledger.document(of: entry)
+        let news = document.changes(in: version, notIn: try confirmed(of: share))
+        guard !news.isEmpty else { return }
+        var writer = ByteWriter()
+        writer.version(
+            Version(
+                Array(
+                    Set(try confirmed(of: share).heads + news.map(\.id)).subtracting(
+                        news.flatMap(\.parents.heads)))))
+        try store.setValue(writer.bytes, for: "confirmed \(share)")
     }
 
     private func bridge(through entry: Entry) throws -> Bridge? {
@@ -236,7 +282,7 @@ package final class Shares: LedgerFollower {
     private func sendMissingChanges(of entry: Entry) throws {
         guard let known = partnerHas[entry.id], known != entry.node.version,
             let share = ledger.share(of: entry),
-            !(entry.isBorrowed && share.isReadOnly)
+            !(entry.isBorrowed && (share.isReadOnly || Names.isHidden(entry.path)))
         else { return }
         var (group, size) = ([Change](), 0)
         for change in try ledger.document(of: entry).changes(since: known) {
@@ -249,5 +295,9 @@ package final class Shares: LedgerFollower {
         }
         if !group.isEmpty { outbox.send(.shareChanges(share.id, group), to: share.partner.id) }
         partnerHas[entry.id] = entry.node.version
+        // A partner of format 1 says what it has only when a link begins.
+        if ledger.roster.format(of: share.partner.id) == .first {
+            try noteConfirmed(entry.node.version, of: entry.id)
+        }
     }
 }

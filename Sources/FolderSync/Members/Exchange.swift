@@ -88,6 +88,24 @@ package final class Exchange {
     /// Whether some member is linked, and the logs of those that are have been taken in to their ends.
     package var isLevelWithMembers: Bool { !isCatchingUp && links.contains(where: \.isMember) }
 
+    /// How much of our log each linked member has confirmed.
+    package var confirmed: [ID: Int] {
+        Dictionary(
+            uniqueKeysWithValues: links.compactMap { link in
+                link.feed.map { (link.peer, $0.confirmedPosition) }
+            })
+    }
+
+    /// Stores what the present links have told, for when they are gone. For idle moments, and before a stop.
+    package func noteSightings() throws {
+        for link in links { try noteSighting(of: link) }
+    }
+
+    private func noteSighting(of link: Link) throws {
+        try Deliveries(in: store).note(
+            link.peer, seenMillis: context.now.wallMillis, confirmed: link.feed?.confirmedPosition)
+    }
+
     package var progress: [Transfer] {
         links.compactMap { link in
             guard let (remaining, total) = link.progress, total > 0 else { return nil }
@@ -116,14 +134,14 @@ package final class Exchange {
     package func handle(_ input: Input, from peer: ID) throws {
         switch input {
         case .connected: try open(peer)
-        case .disconnected: close(peer)
+        case .disconnected: try close(peer)
         case .message(let bytes):
             guard let link = link(to: peer) else { return }
             do {
                 try receive(Message(decoding: bytes, with: outbox.compressor), over: link)
             } catch let error where !(error is StoreError) {
                 refuse("a message", from: peer, error)
-                hangUp(peer)
+                try hangUp(peer)
             }
             if ledger.rosterChanged { try updatePeers() }
         }
@@ -142,7 +160,7 @@ package final class Exchange {
         peers = updated
         outbox.add(.peersChanged)
         for link in links where role(of: link.peer) != (link.isMember ? .member : .guest) {
-            hangUp(link.peer)
+            try hangUp(link.peer)
         }
     }
 
@@ -186,7 +204,9 @@ package final class Exchange {
             }
             if link.hasVerdict { try feed(link) }
             let isDrained = link.isMember ? link.hasVerdict && link.feed?.isDrained(upTo: end) == true : true
-            for row in isDrained ? [] : try news() { outbox.send(.push(row.bytes), to: link.peer) }
+            for row in isDrained ? [] : try news() where link.format.reads(record: row.bytes) {
+                outbox.send(.push(row.bytes), to: link.peer)
+            }
             guard isDrained, isSettled, link.neededBytes == nil, shares.isLevel(with: link.peer) else {
                 continue
             }
@@ -211,7 +231,7 @@ package final class Exchange {
     }
 
     private func open(_ peer: ID) throws {
-        close(peer)
+        try close(peer)
         guard let role = role(of: peer), role != .removed else {
             return outbox.add(.disconnect(peer))
         }
@@ -221,19 +241,20 @@ package final class Exchange {
         if link.isMember {
             link.progress = (0, 0)
             try subscribe(link)
-            transfers.connected(peer)
+            try transfers.connected(peer)
         }
         try shares.connected(peer)
     }
 
-    private func close(_ peer: ID) {
+    private func close(_ peer: ID) throws {
+        if let link = link(to: peer) { try noteSighting(of: link) }
         links.removeAll { $0.peer == peer }
         transfers.disconnected(peer)
         shares.disconnected(peer)
     }
 
-    private func hangUp(_ peer: ID) {
-        close(peer)
+    private func hangUp(_ peer: ID) throws {
+        try close(peer)
         outbox.add(.disconnect(peer))
     }
 
@@ -274,7 +295,7 @@ package final class Exchange {
         case .shareChanges where !files.hasRoom(for: 0):
             // The partner sends the changes again on the next link.
             waitForRoom()
-            hangUp(link.peer)
+            try hangUp(link.peer)
         case .shareState, .shareChanges, .shareEnded: try shares.receive(message, from: link.peer)
         case .format(let format):
             link.format = format

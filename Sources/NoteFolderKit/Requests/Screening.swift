@@ -51,6 +51,6 @@ enum Screening {
             status.notes == 0, status.attachments == 0,
             let trash = try? folder.engine.perform(TrashRequest(), at: now), trash.notes.isEmpty
         else { return true }
-        return FolderSurvey(of: folder.home.path).holdsNotes
+        return FolderSurvey(of: folder.home.path).holdsFiles
     }
 }

@@ -71,7 +71,7 @@ struct SyncJob: Job {
             }
             let late = behind.map(\.name.printable).joined(separator: ", ")
             throw Failure(
-                "The time ran out before \(late) was level. See `notefolder status`, or allow more time.")
+                "The time ran out before \(late) was in sync. See `notefolder status`, or allow more time.")
         }
         if now.uptimeMillis >= progressAtMillis {
             progressAtMillis = now.uptimeMillis + SyncJob.progressMillis

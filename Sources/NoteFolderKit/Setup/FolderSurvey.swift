@@ -6,6 +6,8 @@ import SyncCore
 /// A quick look through a directory tree that is not being synced. What cannot be read is passed over.
 struct FolderSurvey: Equatable {
     private(set) var holdsNotes: Bool = false
+    /// Whether it holds anything that `files all` would send.
+    private(set) var holdsFiles: Bool = false
     /// Some notes folder beneath the top.
     private(set) var nestedFolder: Path?
     /// These two keep changing while a tree is being copied or deleted.
@@ -33,6 +35,7 @@ struct FolderSurvey: Equatable {
                 }
             } else if let info = try? Directory(file: file).info(of: Path(name)) {
                 if info.isDirectory { visit(path.appending(name), depth: depth + 1) }
+                holdsFiles = holdsFiles || (info.isFile && !FileKinds.isLitter(name))
                 holdsNotes = holdsNotes || (info.isFile && Names.isNote(name))
             }
         }

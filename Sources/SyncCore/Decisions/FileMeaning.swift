@@ -1,3 +1,5 @@
+import Basics
+
 /// What a file that has just been read means, given its record.
 package enum FileMeaning: Equatable, Sendable {
     /// It has the recorded bytes.
@@ -59,6 +61,12 @@ package enum FileMeaning: Equatable, Sendable {
         } else {
             self = facts.isText() ? .text : .opaque
         }
+    }
+
+    /// How long a new file must stand before it is recorded, lest it be a program's temporary one. A file with a note's
+    /// name seldom is, and is waited for only briefly.
+    package static func probationMillis(forNewFile name: Bytes) -> Int64 {
+        Names.isNote(name) ? 300 : LookQueue.graceMillis
     }
 
     /// Whether a file that may still be open counts as saved, as a log does: it has only grown, and for a

@@ -121,7 +121,7 @@ package struct DirectoryTree: Sendable {
 
     private func check(_ place: Place) throws {
         guard contains(place.directory) else { throw MalformedData("its directory is unknown") }
-        guard Names.mayTravel(place.name) else {
+        guard Names.mayBeRecorded(place.name) else {
             throw MalformedData("the name '\(place.name.printable)' is not allowed")
         }
     }

@@ -12,8 +12,12 @@ package enum Folding {
     }
 
     package static func fold(name: Bytes) -> Bytes {
-        let name = trimmed(name)
-        guard let text = nonASCIIText(name) else { return name.asciiLowercased }
+        fold(line: trimmed(name))
+    }
+
+    /// The same for all ways of writing some text that differ in letter case, or in how an accent is encoded.
+    package static func fold(line: Bytes) -> Bytes {
+        guard let text = nonASCIIText(line) else { return line.asciiLowercased }
         return composed(text.uppercased().lowercased())
     }
 

@@ -64,7 +64,7 @@ package struct MountPoint: Equatable, Sendable, BinaryValue {
         path = try reader.take()
         identity = try reader.optional { try Identity(inode: $0.unsigned(), bornNanos: $0.signed()) }
         guard let state = State(rawValue: try reader.byte()), !path.isRoot, !path.isAbsolute,
-            path.components.allSatisfy(Names.mayTravel)
+            path.components.allSatisfy(Names.mayBeRecorded)
         else { throw MalformedData("it is no mount point") }
         self.state = state
     }

@@ -6,11 +6,24 @@ package enum Names {
     private static let dot: UInt8 = 0x2E
     private static let noteExtensions: [Bytes] = [Bytes("txt"), Bytes("md")]
 
-    /// Whether a file or directory of this name may be sent or received. Dot files may not, which rules
-    /// out `..` and `.notefolder`; nor may names with control codes other than tab and line ends.
+    /// Whether any machine, a guest or one of format 1 too, may be sent this name. That rules out dot names.
     package static func mayTravel(_ name: Bytes) -> Bool {
-        !name.isEmpty && name.count <= Limits.nameBytes && name[0] != dot
+        mayBeRecorded(name) && name[0] != dot
+    }
+
+    /// Whether history may hold a file or directory of this name. It has no control code but tab and line ends.
+    package static func mayBeRecorded(_ name: Bytes) -> Bool {
+        !name.isEmpty && name.count <= Limits.nameBytes && !isReserved(name)
             && !name.contains { $0 == Path.separator || isControl($0) }
+    }
+
+    /// `.`, `..`, `.git` and our own names, in every spelling that some disk takes for them.
+    package static func isReserved(_ name: Bytes) -> Bool {
+        guard name.first == dot else { return false }
+        // Some disks pass over invisible characters, so only what is ASCII after folding is compared.
+        let plain = Folding.fold(name: Folding.fold(name: name).filter { $0 < 0x80 })
+        return name.allSatisfy { $0 == dot || $0 == 0x20 } || plain == Bytes(".git")
+            || plain.starts(with: ".notefolder".utf8)
     }
 
     package static func isHidden(_ path: Path) -> Bool {

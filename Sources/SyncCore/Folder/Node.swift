@@ -94,7 +94,7 @@ package struct Node: Equatable, Sendable {
         case .delete(let seen, let signature):
             anyDeletion = greatest([anyDeletion, signature])
             bury(seen.heads.map { Mark(id: $0, signature: signature) })
-        case .purge, .join: break
+        case .purge, .join, .modes, .date: break
         }
         move(to: heads)
     }

@@ -18,6 +18,8 @@ package struct Roster: Sendable {
     private var heardNames: [ID: Bytes] = [:]
     private var ended: Set<ID> = []
     private var formats: [ID: Format] = [:]
+    private var firstFiles: FileChoice?
+    package private(set) var fileChoices: Register<FileChoice> = Register()
     /// By share id, ended ones included.
     package private(set) var loans: [ID: Loan] = [:]
     /// By share id, ended ones included.
@@ -41,6 +43,8 @@ package struct Roster: Sendable {
             heardNames[share.partner.id] = share.partner.name
         case .unshare(let id, _): ended.insert(id)
         case .format(let format, let machine): formats[machine] = max(self.format(of: machine), format)
+        case .firstFiles(let choice): firstFiles = firstFiles == .notes ? .notes : choice
+        case .files(let edition): fileChoices.apply(edition, record: record)
         case .borrow(let share, _):
             borrowed[share.id] = share
             heardNames[share.partner.id] = share.partner.name
@@ -54,6 +58,9 @@ package struct Roster: Sendable {
     package func ownName(of machine: ID) -> Bytes? {
         ownNames[machine]?.name
     }
+
+    /// Nil until this version has run on the folder. A folder that joins never widens what an older group syncs.
+    package var files: FileChoice? { fileChoices.winner?.value ?? firstFiles }
 
     package var hasMembers: Bool { grants.keys.contains { !revoked.contains($0) } }
 

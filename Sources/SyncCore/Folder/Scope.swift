@@ -8,12 +8,12 @@ package struct Scope: Equatable {
 
         package var reason: String {
             switch self {
-            case .hidden: "dot files are never synced"
-            case .sideFile: "an office program's lock file"
-            case .otherKind: "neither a note nor an attachment; see attachmentExtensions in config.json"
+            case .hidden: "a dot file; name it with ! in .notefolderignore, under `notefolder files all`"
+            case .sideFile: "a program's backup, lock, journal or unfinished file"
+            case .otherKind: "neither a note nor an attachment; `notefolder files all` syncs every kind"
             case .ignored: "matches a rule in .notefolderignore"
             case .leftOut: "in a subfolder that config.json leaves out"
-            case .badName: "its name holds a control code; rename it"
+            case .badName: "its name is too long, or holds a control code; rename it"
             case .tooDeep: "more than \(Limits.directoryDepth) directories deep; move it up"
             case .tooLong: "its path is longer than \(Limits.pathBytes) bytes; shorten it"
             case .tooLarge: "larger than \(Limits.attachmentBytes >> 30) GiB; split it or move it out"
@@ -28,10 +28,12 @@ package struct Scope: Equatable {
     }
 
     package var rules: IgnoreRules = IgnoreRules(parsing: [])
+    package let breadth: Breadth
     private let excluded: [Path]
     private let attachmentExtensions: Set<Bytes>
 
-    package init(settings: Settings) {
+    package init(settings: Settings, breadth: Breadth = Breadth(files: .notes)) {
+        self.breadth = breadth
         excluded = settings.excluded
         attachmentExtensions = Set(settings.attachmentExtensions)
     }
@@ -41,15 +43,33 @@ package struct Scope: Equatable {
         if path == Names.ignoreFile { return isDirectory ? .hidden : nil }
         let names = path.components
         guard let name = names.last else { return nil }
-        if names.contains(where: { $0[0] == 0x2E }) { return .hidden }
-        if !isDirectory, name.starts(with: "~$".utf8) { return .sideFile }
+        let takesAll = breadth.files == .all
+        if names.contains(where: { $0[0] == 0x2E }) {
+            guard takesAll, breadth.allowsDotNames, rules.asksForDotNames(in: path, isDirectory: isDirectory),
+                !names.contains(where: Names.isReserved),
+                isDirectory || name[0] != 0x2E || !FileKinds.isLitter(name)
+            else { return .hidden }
+        }
+        if !isDirectory, name.starts(with: "~$".utf8) || (!isOfFirstKinds(name) && FileKinds.isLitter(name)) {
+            return .sideFile
+        }
         if excluded.contains(where: { $0.contains(path) }) { return .leftOut }
         if rules.ignores(path, isDirectory: isDirectory) { return .ignored }
-        if !isDirectory, !Names.isNote(name), !attachmentExtensions.contains(Names.fileExtension(of: name)) {
-            return .otherKind
-        }
-        if !names.allSatisfy(Names.mayTravel) { return .badName }
+        if !isDirectory, !takesAll, !isOfFirstKinds(name) { return .otherKind }
+        if !names.allSatisfy(Names.mayBeRecorded) { return .badName }
         if names.count > Limits.directoryDepth + (isDirectory ? 0 : 1) { return .tooDeep }
         return path.bytes.count > Limits.pathBytes ? .tooLong : nil
+    }
+
+    /// Whether a file that is synced at `path` merges, if its bytes are text.
+    package func mayBeText(_ path: Path) -> Bool {
+        Names.isNote(path.name) || path == Names.ignoreFile
+            || (breadth.files == .all && FileKinds.mayBeText(path.name)
+                && !attachmentExtensions.contains(Names.fileExtension(of: path.name)))
+    }
+
+    /// Whether it travels under either `FileChoice`.
+    private func isOfFirstKinds(_ name: Bytes) -> Bool {
+        Names.isNote(name) || attachmentExtensions.contains(Names.fileExtension(of: name))
     }
 }

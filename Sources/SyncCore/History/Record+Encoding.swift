@@ -11,7 +11,7 @@ extension Record: BinaryValue {
         case grant = 32
         case revoke, name, share, unshare, borrow
         case guess = 64
-        case settle
+        case settle, firstFiles, files, modes, date
     }
 
     static let firstTagOfFormat2: UInt8 = 64
@@ -75,6 +75,12 @@ extension Record: BinaryValue {
         case .join(let other):
             start(.join)
             writer.id(other)
+        case .modes(let edition):
+            start(.modes)
+            writer.put(edition)
+        case .date(let edition):
+            start(.date)
+            writer.put(edition)
         }
     }
 
@@ -105,6 +111,12 @@ extension Record: BinaryValue {
             writer.byte(Tag.borrow.rawValue)
             writer.put(share)
             writer.put(path)
+        case .firstFiles(let choice):
+            writer.byte(Tag.firstFiles.rawValue)
+            writer.put(choice)
+        case .files(let edition):
+            writer.byte(Tag.files.rawValue)
+            writer.put(edition)
         case .format(let format, let machine):
             write(.unshare(format.shareID, Signature(author: machine, timeMillis: 0)), to: &writer)
         }
@@ -137,6 +149,10 @@ extension Record: BinaryValue {
             case .share: try .roster(.share(reader.take(), note: reader.id(), reader.take()))
             case .unshare: try .roster(Record.unshare(reader.id(), reader.take()))
             case .borrow: try .roster(.borrow(reader.take(), reader.take()))
+            case .firstFiles: try .roster(.firstFiles(reader.take()))
+            case .files: try .roster(.files(reader.take()))
+            case .modes: try .node(reader.id(), .modes(reader.take()))
+            case .date: try .node(reader.id(), .date(reader.take()))
             case .guess: try .review(.guess(reader.take()))
             case .settle: try .review(.settle(item: reader.id(), isReversed: reader.flag(), reader.take()))
             }

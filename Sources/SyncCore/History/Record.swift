@@ -29,12 +29,25 @@ package enum NodeEvent: Sendable {
     case purge(seen: Version, Signature)
     /// This node and the other are one from now on.
     case join(ID)
+    /// Comes before the record that makes the node, so that a private file is never readable anywhere.
+    case modes(Edition<FileModes>)
+    case date(Edition<FileDate>)
 }
 
 package enum DirectoryEvent: Sendable {
     /// The directory's id is the hash of this record. `generation` tells it from earlier holders of the name.
     case create(Place, generation: Int)
     case move(ID, Edition<Place>)
+}
+
+extension DirectoryEvent {
+    /// The place that the event gives the directory.
+    package var place: Place {
+        switch self {
+        case .create(let place, _): place
+        case .move(_, let edition): edition.value
+        }
+    }
 }
 
 package enum RosterEvent: Sendable {
@@ -50,6 +63,9 @@ package enum RosterEvent: Sendable {
     case borrow(Share, Path)
     /// The machine has shown that it can work in this format.
     case format(Format, of: ID)
+    /// What a folder syncs until somebody chooses: `all` if it is new, and `notes` if it comes from format 1.
+    case firstFiles(FileChoice)
+    case files(Edition<FileChoice>)
 }
 
 /// One note lent by one machine to another.
@@ -101,7 +117,7 @@ extension Record {
     /// Whether the record can be taken ahead of its turn: all that it depends on is checked on arrival.
     package var mayOvertake: Bool {
         switch self {
-        case .node(_, .edit), .node(_, .createNote): true
+        case .node(_, .edit), .node(_, .createNote), .node(_, .modes): true
         default: false
         }
     }
@@ -111,6 +127,9 @@ extension Record {
         switch self {
         case .node(_, .rename(let edition)), .directory(.move(_, let edition)): edition.stamp.clock
         case .node(_, .retitle(let edition)): edition.stamp.clock
+        case .node(_, .modes(let edition)): edition.stamp.clock
+        case .node(_, .date(let edition)): edition.stamp.clock
+        case .roster(.files(let edition)): edition.stamp.clock
         case .roster(.name(_, let stamp)): stamp.clock
         default: 0
         }

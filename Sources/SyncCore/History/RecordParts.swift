@@ -70,10 +70,10 @@ package struct Place: Hashable, Comparable, Sendable, BinaryValue {
         writer.blob(name)
     }
 
-    /// Refuses every name that could leave the folder or enter `.notefolder`.
+    /// Refuses every name that could leave the folder or enter `.notefolder` or `.git`.
     package init(from reader: inout ByteReader) throws {
         self.init(directory: try reader.id(), name: try reader.blob(atMost: Limits.nameBytes))
-        guard Names.mayTravel(name) || (directory == .zero && name == Names.ignoreFile.bytes) else {
+        guard Names.mayBeRecorded(name) || (directory == .zero && name == Names.ignoreFile.bytes) else {
             throw MalformedData("the name '\(name.printable)' is not allowed")
         }
     }

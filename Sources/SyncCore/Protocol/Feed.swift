@@ -20,7 +20,7 @@ package struct LogHeader: Equatable, Sendable {
 /// Sends one machine's log to one peer, over one link.
 ///
 /// Fresh saves and other small news go at once. Anything larger is offered by id first, since the peer may
-/// have it from a third machine, and then goes in batches of which only a few are ever unconfirmed. That
+/// have it from a third machine, and then goes in batches of which only a few large ones are ever unconfirmed. That
 /// keeps the link's buffers short for the live lane.
 package struct Feed: Sendable {
     package enum Step: Equatable, Sendable {
@@ -34,6 +34,8 @@ package struct Feed: Sendable {
     private static let unofferedBytes: Int = 4096
     /// Enough to keep the receiver busy while the sender is in a turn of its own.
     private static let batchesInFlight: Int = 4
+    /// Past this many receipts that are due, small batches ask for none, and the next receipt covers them.
+    private static let mostAwaited: Int = 4096
     /// A cursor that only passes over rows is worth a message after this many.
     private static let skippedBeforeTelling: Int = 256
 
@@ -42,14 +44,17 @@ package struct Feed: Sendable {
     private var toldPosition: Int
     private var offered: [LogHeader]?
     private var queue: ArraySlice<LogHeader> = []
-    private var unconfirmed: Int = 0
+    /// The batches that have had no receipt yet, oldest first, by where each ends.
+    private var awaited: [(position: Int, isLarge: Bool)] = []
+    /// The peer has stored all that it needs of the log up to here.
+    package private(set) var confirmedPosition: Int
     private var hasCaughtUp: Bool = false
     /// Whether the peer expects more, and so must be told when there is none.
     private var owesEnd: Bool = true
 
     package init(from cursor: Cursor) {
         reached = cursor
-        toldPosition = cursor.position
+        (toldPosition, confirmedPosition) = (cursor.position, cursor.position)
     }
 
     /// Whether all of a log that ends at `end` has been sent.
@@ -59,7 +64,7 @@ package struct Feed: Sendable {
 
     /// What to send now, if anything. `headers` gives up to `Message.mostIDs` rows after a position.
     package mutating func next(logEnd: Int, headers: (Int) throws -> [LogHeader]) rethrows -> Step? {
-        while offered == nil, unconfirmed < Feed.batchesInFlight {
+        while offered == nil, awaited.count(where: \.isLarge) < Feed.batchesInFlight {
             if !queue.isEmpty { return nextBatch(logEnd: logEnd) }
             guard reached.position < logEnd, case let rows = try headers(reached.position),
                 let last = rows.last
@@ -89,7 +94,7 @@ package struct Feed: Sendable {
     }
 
     package mutating func receiveReceipt() {
-        unconfirmed = max(0, unconfirmed - 1)
+        if !awaited.isEmpty { confirmedPosition = awaited.removeFirst().position }
     }
 
     private mutating func nextBatch(logEnd: Int) -> Step {
@@ -102,8 +107,14 @@ package struct Feed: Sendable {
             size += row.size
         }
         let cursor = queue.isEmpty ? reached : rows[rows.count - 1].cursor
-        let wantsReceipt = size > Feed.unofferedBytes
-        if wantsReceipt { unconfirmed += 1 }
+        let wantsReceipt = !rows.isEmpty && (size > Feed.unofferedBytes || awaited.count < Feed.mostAwaited)
+        if wantsReceipt {
+            awaited.append((cursor.position, size > Feed.unofferedBytes))
+        } else if rows.isEmpty, awaited.isEmpty {
+            confirmedPosition = cursor.position
+        } else if rows.isEmpty {
+            awaited[awaited.count - 1].position = cursor.position
+        }
         (toldPosition, owesEnd) = (cursor.position, cursor.position < logEnd)
         return .send(positions: rows.map(\.cursor.position), upTo: cursor, wantsReceipt: wantsReceipt)
     }

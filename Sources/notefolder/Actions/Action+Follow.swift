@@ -20,7 +20,7 @@ extension Action {
             let reply = Result { try place.perform(request) }
             if redraws {
                 try console.write(frame(of: reply))
-            } else if let reply = try? reply.get(), reply != lastReply {
+            } else if let reply = try? reply.get(), reply.timeless != lastReply.timeless {
                 try report(reply, as: [""] + console.views.status(reply))
                 lastReply = reply
             }
@@ -44,5 +44,14 @@ extension Action {
                 + (row.width < size.columns ? "\u{1B}[K" : "")
         }
         return Bytes(drawn.joined() + "\u{1B}[J\u{1B}[\(size.rows);1H")
+    }
+}
+
+extension Status {
+    /// A connected machine is seen anew every second, which is no news.
+    fileprivate var timeless: Status {
+        var status = self
+        for index in peers.indices where peers[index].isConnected { status.peers[index].lastSeen = nil }
+        return status
     }
 }

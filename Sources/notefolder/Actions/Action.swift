@@ -25,6 +25,7 @@ struct Action {
         case .editor: try report(text: EditorSettings.byEditor[subject.printable] ?? "")
         case .completions: try report(text: ShellScripts.byShell[subject.printable] ?? "")
         case .watch: try watch()
+        case .export: try export()
         case .doctor: try doctor()
         case .service: try service()
 
@@ -37,7 +38,11 @@ struct Action {
 
     /// Prints a reply as JSON or as lines, whichever was asked for.
     func report(_ reply: some JSONValue, as lines: @autoclosure () -> [Line]) throws {
-        if wantsJSON { try console.print(json: reply.json) } else { try console.print(lines()) }
+        if wantsJSON {
+            try console.print(json: reply.json)
+        } else {
+            try console.page(console.bytes(of: lines()))
+        }
     }
 
     func locate() throws -> Place {
@@ -46,7 +51,8 @@ struct Action {
 
     /// The request that the command line stands for.
     func request(in place: Place) throws -> (any Request)? {
-        try invocation.request(resolving: place.note, clock: console.views.clock)
+        try invocation.request(
+            resolving: { try place.note($0, mayBeRoot: invocation.takesFolder) }, clock: console.views.clock)
     }
 
     private func report(text: String) throws {
@@ -67,11 +73,18 @@ struct Action {
         case let request as PurgeRequest: try purge(request, in: place)
         case let request as ShowRequest:
             let reply = try place.perform(request)
-            if wantsJSON { try console.print(json: reply.json) } else { try console.write(reply.content) }
+            if wantsJSON { try console.print(json: reply.json) } else { try console.page(reply.content) }
         case let request as DiffRequest: try print(place.perform(request))
         case let request as LogRequest:
             if try performAndReport(request, in: place).hasMore, request.limit == nil, !wantsJSON {
                 console.complain("These are only the newest versions. --limit N shows more.")
+            }
+        case let request as RewindRequest: try rewind(request, in: place)
+        case let request as RestoreRequest: try restore(request, in: place)
+        case let request as SearchRequest:
+            if !wantsJSON { console.progress("Searching…") }
+            if try performAndReport(request, in: place).hasMore, request.limit == nil, !wantsJSON {
+                console.complain("These are only the first matches. --limit N shows more.")
             }
         case let request as any PrintedRequest: try performAndReport(request, in: place)
         default: preconditionFailure("a command has neither an action nor a printer")
@@ -79,7 +92,7 @@ struct Action {
     }
 
     @discardableResult
-    private func performAndReport<Asked: PrintedRequest>(_ request: Asked, in place: Place) throws
+    func performAndReport<Asked: PrintedRequest>(_ request: Asked, in place: Place) throws
         -> Asked.Reply
     {
         let reply = try place.perform(request) { interim in

@@ -28,8 +28,8 @@ struct Place {
     }
 
     /// The path within the folder of what the person typed.
-    func note(_ typed: Bytes) throws -> Path {
-        try paths.resolve(typed) { (try? Files.canonical($0)) ?? $0 }
+    func note(_ typed: Bytes, mayBeRoot: Bool = false) throws -> Path {
+        try paths.resolve(typed, mayBeRoot: mayBeRoot) { (try? Files.canonical($0)) ?? $0 }
     }
 
     /// A path within the folder, as another program started here can open it.
@@ -41,6 +41,11 @@ struct Place {
         -> Asked.Reply
     {
         try client.perform(request, interim: interim)
+    }
+
+    /// A path outside the folder, as the person typed it.
+    func absolute(_ typed: Bytes) -> Path {
+        Place.expandingTilde(typed).absolute(from: currentDirectory)
     }
 
     /// Shells leave the tilde alone in `--folder=~/Notes`, and in words that are being completed.

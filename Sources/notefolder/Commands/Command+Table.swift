@@ -31,7 +31,8 @@ extension Command {
             details: "Changes nothing, and works whether or not watch is running.", example: "status --follow"
         ),
         Command(
-            .sync, options: [.timeout] + Option.network, summary: "Wait until every reachable peer is level",
+            .sync, options: [.timeout] + Option.network,
+            summary: "Wait until every reachable peer is in sync",
             details: "Exchanges changes once if watch is not running. Fails if no peer can be reached.",
             example: "sync --timeout 30"),
         Command(
@@ -40,6 +41,13 @@ extension Command {
         Command(
             .resume, summary: "Exchange changes again",
             details: "Ends a pause, and merges what changed meanwhile.", example: "resume"),
+        Command(
+            .files, [Operand.choice("all", "notes").optional],
+            summary: "Show or set which kinds of file travel",
+            details:
+                "With all, every file travels: text merges, and anything else is carried whole. With notes, only .txt, "
+                + ".md, pictures, PDF and audio do. The choice holds for the whole group, and deletes nothing.",
+            example: "files all"),
     ]
 
     private static let machines: [Command] = [
@@ -123,10 +131,11 @@ extension Command {
 
     private static let history: [Command] = [
         Command(
-            .log, [Operand("NOTE", .noteOrDeleted).optional], options: [.limit],
-            summary: "List versions, newest first",
-            details: "There is one version for each save, on any machine. Without NOTE, lists the whole "
-                + "folder's.",
+            .log, [Operand("PATH", .noteOrDeleted).optional], options: [.since, .by, .limit],
+            summary: "List versions, renames and deletions, newest first",
+            details:
+                "There is one version for each save, on any machine, shown with the bytes that it added and removed. "
+                + "PATH is a note or a directory, and by default the whole folder.",
             example: "log trip.txt --limit 10"),
         Command(
             .show, [Operand("NOTE", .noteOrDeleted)], options: [.at], summary: "Print a version of a note",
@@ -141,14 +150,31 @@ extension Command {
             .blame, [.note], summary: "Show who last changed each line",
             details: "Gives each line's version, machine and time.", example: "blame trip.txt"),
         Command(
-            .restore, [Operand("NOTE", .noteOrDeleted)], options: [.at],
-            summary: "Bring back a deleted note or old text",
-            details: "The old text becomes a new version, on every machine, so a restore can be undone too.",
+            .restore, [Operand("PATH", .noteOrDeleted)], options: [.at, .yes],
+            summary: "Bring back a deleted note, old text or a directory",
+            details:
+                "The old text becomes a new version, on every machine, so a restore can be undone too. With a directory, "
+                + "or . for the folder, --at takes a time. It then lists what it will do and asks, or off a terminal needs --yes.",
             example: "restore trip.txt --at 2026-12-01"),
         Command(
-            .undo, [.note], options: [.at], summary: "Take back one change and keep later ones",
-            details: "Takes back the latest change, or with --at the one that made that version.",
-            example: "undo trip.txt --at 3fa9c1d2"),
+            .undo, [Operand("PATH", .note).optional], options: [.at, .since, .by, .yes],
+            summary: "Take changes back, and keep all others",
+            details:
+                "Takes back a note's latest change, and when run again the one before; or with --at the one that made that "
+                + "version. With --since it takes back edits, renames and deletions in a note, a directory or the whole folder. "
+                + "It then lists what it will do and asks, or off a terminal needs --yes.",
+            example: "undo --since 14:00 --by laptop"),
+        Command(
+            .search, [Operand("WORDS").repeating], options: [.history, .limit],
+            summary: "Find the lines that hold all the words",
+            details:
+                "Letter case does not matter, and no character has a special meaning. The first search takes longer.",
+            example: "search ferry tickets --history"),
+        Command(
+            .export, [Operand("DIR", .directory)], summary: "Write the history as a new git repository",
+            details:
+                "Each save becomes a commit, with its machine as the author. DIR must be new or empty. It needs git.",
+            example: "export ~/notes-history"),
     ]
 
     private static let sharing: [Command] = [

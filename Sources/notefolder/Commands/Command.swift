@@ -1,10 +1,10 @@
 /// One row of the command table, from which parsing, help, the man page and completions all come.
 struct Command: Sendable {
     enum Name: String, CaseIterable, Sendable {
-        case watch, pair, status, sync, pause, resume
+        case watch, pair, status, sync, pause, resume, files
         case nearby, visible, invite, accept, decline, peers, unpair
         case list, new, title, review, conflicts, trash, purge, deletions
-        case log, show, diff, blame, restore, undo
+        case log, show, diff, blame, restore, undo, search, export
         case share, members, unshare, storage, fetch
         case doctor, service, editor, completions, manual, help
     }
@@ -33,7 +33,9 @@ struct Command: Sendable {
     /// Such as `title NOTE [TITLE]`.
     var signature: String {
         if operandsGoTogether { return "\(name) [\(operands.map(\.label).joined(separator: " "))]" }
-        let words = operands.map { $0.isRequired ? $0.label : "[\($0.label)]" }
+        let words = operands.map {
+            $0.repeats ? "\($0.label)..." : $0.isRequired ? $0.label : "[\($0.label)]"
+        }
         return ([name.rawValue] + words).joined(separator: " ")
     }
 
@@ -51,7 +53,7 @@ struct Command: Sendable {
 
 /// What a word on the command line stands for, which decides how it is checked and completed.
 enum ValueKind: Equatable, Sendable {
-    case text, code, directory, address, machineName, count, seconds, version, command
+    case text, code, directory, address, machineName, count, seconds, version, time, command
     case note, noteOrDeleted, attachment
     case peer, nearbyMachine
     case reviewItem
@@ -63,6 +65,8 @@ struct Operand: Sendable {
     let kind: ValueKind
 
     var isRequired: Bool = true
+    /// Whether any number of words may stand for it. Only a command's last operand does that.
+    var repeats: Bool = false
 
     init(_ label: String, _ kind: ValueKind = .text) {
         (self.label, self.kind) = (label, kind)
@@ -72,6 +76,12 @@ struct Operand: Sendable {
 
     static func choice(_ words: String...) -> Operand {
         Operand(words.joined(separator: "|"), .choice(words))
+    }
+
+    var repeating: Operand {
+        var operand = self
+        operand.repeats = true
+        return operand
     }
 
     var optional: Operand {

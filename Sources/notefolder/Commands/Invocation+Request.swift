@@ -1,6 +1,7 @@
 import Basics
 import FolderAPI
 import NoteFolderKit
+import SyncCore
 
 extension Invocation {
     /// How to use the network, where the folder is run by this process.
@@ -8,11 +9,15 @@ extension Invocation {
         NoteFolder.Options(name: self[.name], listen: self[.listen]?.printable, discovery: !has(.noDiscovery))
     }
 
+    /// Whether the command's path may be the whole folder.
+    var takesFolder: Bool { command?.name == .log || has(.since) || (command?.name == .restore && has(.at)) }
+
     /// What to ask of the folder. Nil for a command that asks nothing of it.
     /// - Parameter resolve: Turns a typed path into one within the folder.
     func request(resolving resolve: (Bytes) throws -> Path, clock: LocalClock) throws -> (any Request)? {
         let first = operand(0) ?? []
         let at = VersionChoice(typed: self[.at], wallMillis: self[.at].flatMap { clock.moment($0.printable) })
+        let since = self[.since].flatMap { clock.start(of: $0.printable) }
         let code = String(decoding: first, as: UTF8.self)
         return switch command?.name {
         case .status: StatusRequest { $0.explainsUnsynced = has(.why) }
@@ -56,7 +61,22 @@ extension Invocation {
         case .trash: TrashRequest()
         case .purge: try PurgeRequest { $0.note = try resolve(first) }
         case .deletions: DeletionsRequest { $0.action = first == Bytes("apply") ? .apply : .undo }
-        case .log: try LogRequest { ($0.note, $0.limit) = (try operand(0).map(resolve), number(.limit)) }
+        case .log:
+            try LogRequest {
+                ($0.note, $0.limit) = (try operand(0).map(resolve), number(.limit))
+                ($0.sinceMillis, $0.author) = (since, self[.by])
+            }
+        case .search:
+            SearchRequest {
+                ($0.words, $0.includesHistory, $0.limit) = (operands, has(.history), number(.limit))
+            }
+        case .files: FilesRequest { $0.choice = FileChoice(rawValue: first.printable) }
+        case .undo where since != nil:
+            try RewindRequest {
+                ($0.path, $0.afterMillis, $0.author) = (
+                    try operand(0).map(resolve) ?? .root, (since ?? 0) - 1, self[.by]
+                )
+            }
         case .show: try ShowRequest { ($0.note, $0.at) = (try resolve(first), at) }
         case .diff: try DiffRequest { ($0.note, $0.at) = (try resolve(first), at) }
         case .blame: try BlameRequest { $0.note = try resolve(first) }
@@ -66,7 +86,7 @@ extension Invocation {
         case .unshare: try UnshareRequest { ($0.note, $0.name) = (try resolve(first), operand(1) ?? []) }
         case .storage: StorageRequest { $0.trims = has(.trim) }
         case .fetch: try FetchRequest { $0.path = try resolve(first) }
-        case .watch, .doctor, .service, .editor, .completions, .manual, .help, nil: nil
+        case .export, .watch, .doctor, .service, .editor, .completions, .manual, .help, nil: nil
         }
     }
 

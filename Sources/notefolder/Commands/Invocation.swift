@@ -33,6 +33,7 @@ struct Invocation {
         if let awaited { throw UsageError("\(awaited.name) needs a value: \(awaited.label).", in: command) }
         guard let command else { throw UsageError("A command is needed.") }
         try checkOperands(of: command)
+        try checkRewinding(of: command)
         for option in command.allOptions {
             if let word = self[option], let value = option.value {
                 try check(word, as: value, for: option.name)
@@ -97,7 +98,7 @@ struct Invocation {
     }
 
     private func checkOperands(of command: Command) throws(UsageError) {
-        if operands.count > command.operands.count {
+        if operands.count > command.operands.count, command.operands.last?.repeats != true {
             let advice = command.operands.isEmpty ? "" : " Put quotes around words that belong together."
             let extra = operands[command.operands.count].printable
             throw UsageError("`\(command.name)` did not expect \"\(extra)\".\(advice)", in: command)
@@ -109,6 +110,19 @@ struct Invocation {
             next.isRequired || ((command.operandsGoTogether || next.kind == .reviewItem) && !operands.isEmpty)
         {
             throw UsageError("`\(command.name)` needs \(next.label).", in: command)
+        }
+    }
+
+    private func checkRewinding(of command: Command) throws(UsageError) {
+        guard command.name == .undo else { return }
+        if has(.since) {
+            if has(.at) {
+                throw UsageError("--at picks one change, and --since many. Give just one.", in: command)
+            }
+        } else if has(.by) {
+            throw UsageError("--by goes with --since.", in: command)
+        } else if operands.isEmpty {
+            throw UsageError("`undo` needs a note, or --since T.", in: command)
         }
     }
 
@@ -126,6 +140,8 @@ struct Invocation {
             throw refusal("a number of seconds above 0")
         case .address where Address(parsing: text) == nil:
             throw refusal("HOST:PORT, such as 192.0.2.7:22417 or [2001:db8::7]:22417")
+        case .time where LocalClock(nowMillis: 0, offsetSeconds: { _ in 0 }).start(of: text) == nil:
+            throw refusal("a time such as 2h, 14:00, yesterday or 2026-12-01")
         case .machineName where !MachineName.isValid(word): throw refusal(MachineName.rule)
         case .command where Command.named(text) == nil: throw Invocation.unknownCommand(word)
         default: if word.isEmpty { throw UsageError("\(value.label) cannot be empty.", in: command) }
@@ -137,7 +153,7 @@ struct Invocation {
         "ls": "list", "init": "watch", "start": "watch", "serve": "watch", "run": "watch", "join": "pair",
         "history": "log", "cat": "show", "revert": "undo", "checkout": "restore", "push": "sync",
         "pull": "sync", "add": "new", "create": "new", "stop": "pause", "devices": "peers", "man": "manual",
-        "version": "--version",
+        "version": "--version", "grep": "search", "find": "search",
     ]
 
     private static func unknownCommand(_ word: Bytes) -> UsageError {

@@ -28,7 +28,9 @@ struct NotePaths {
     }
 
     /// `followingLinks` is tried on a path that seems to lie outside, since it may lead in through a link.
-    func resolve(_ typed: Bytes, followingLinks: (Path) -> Path = { $0 }) throws -> Path {
+    func resolve(_ typed: Bytes, mayBeRoot: Bool = false, followingLinks: (Path) -> Path = { $0 }) throws
+        -> Path
+    {
         let absolute = Path(typed).absolute(from: base).normalized
         guard let inside = absolute.relative(to: folder) ?? followingLinks(absolute).relative(to: folder)
         else {
@@ -36,7 +38,7 @@ struct NotePaths {
                 "\(typed.printable) is outside the notes folder \(folder). "
                     + "Give a path inside it, or choose another folder with --folder.")
         }
-        guard !inside.isRoot else {
+        guard !inside.isRoot || mayBeRoot else {
             throw Failure(
                 "\(typed.printable) is the folder itself. Name a note; `notefolder list` shows them.")
         }

@@ -30,12 +30,16 @@ extension Option {
     static let follow: Option = Option("--follow", short: "-f", nil, "Keep the view up to date until Ctrl-C")
     static let why: Option = Option("--why", nil, "List the files that are not synced, with reasons")
     static let timeout: Option = Option(
-        "--timeout", Operand("SECONDS", .seconds), "Fail if the machines are not level by then")
+        "--timeout", Operand("SECONDS", .seconds), "Fail if the machines are not in sync by then")
     static let limit: Option = Option(
-        "--limit", short: "-n", Operand("N", .count), "Show only the newest N versions")
+        "--limit", short: "-n", Operand("N", .count), "Show at most N")
     static let at: Option = Option(
         "--at", Operand("V", .version), "A version's id, the start of one, or a time such as 2h or 2026-12-01"
     )
+    static let since: Option = Option(
+        "--since", Operand("T", .time), "From this time on, such as 2h, 14:00 or yesterday")
+    static let by: Option = Option("--by", Operand("NAME", .peer), "Only what this machine did")
+    static let history: Option = Option("--history", nil, "Also look in old versions and deleted notes")
     static let words: Option = Option("--words", nil, "Compare by words even when the output is piped")
     static let yes: Option = Option("--yes", short: "-y", nil, "Do not ask first")
     static let readOnly: Option = Option("--read-only", nil, "Let the guest read the note but not change it")

@@ -1,4 +1,5 @@
 import Basics
+import Glibc
 import Posix
 
 /// Standard output, standard error and the person's answers.
@@ -32,6 +33,22 @@ final class Console {
             bytes.append(0x0A)
         }
         return bytes
+    }
+
+    /// Writes through `$PAGER` what would not fit on the terminal. An empty `PAGER` turns that off.
+    func page(_ bytes: Bytes) throws {
+        guard isInteractive, Terminal.input.isTerminal, let rows = Terminal.output.size?.rows,
+            bytes.count(where: { $0 == 0x0A }) >= rows,
+            getenv("PAGER")?.pointee != 0
+        else { return try write(bytes) }
+        try write([])
+        // Ctrl-C is the pager's to deal with. By convention the variable is a command line, and less is told to keep colours.
+        let handler = signal(SIGINT, SIG_IGN)
+        defer { signal(SIGINT, handler) }
+        let script =
+            #"export LESS="${LESS-FRX}"; [ -n "$PAGER" ] || { command -v less >/dev/null && PAGER=less || PAGER=cat; }; eval "$PAGER""#
+        let ending = try Child.feed(["sh", "-c", script].map { Bytes($0) }, output: .shared) { try $0(bytes) }
+        if ending == .exited(status: 127) { try write(bytes) }
     }
 
     /// Exact bytes, in place of any progress line. See `Terminal.write` for the timeout.

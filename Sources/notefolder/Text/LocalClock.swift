@@ -44,6 +44,19 @@ struct LocalClock: Sendable {
         }
     }
 
+    /// The same for `--since`, where a date or a time of day means its first millisecond.
+    func start(of text: String) -> Int64? {
+        let midnight = reading(at: nowMillis) / LocalClock.dayMillis * LocalClock.dayMillis
+        return switch text {
+        case "now": nowMillis
+        case "today": moment(reading: midnight - 1) + 1
+        case "yesterday": moment(reading: midnight - LocalClock.dayMillis - 1) + 1
+        default:
+            ago(text) ?? dated(Bytes(text), asStart: true)
+                ?? dated(Bytes(local(nowMillis).rfc3339).prefix(11) + Bytes(text), asStart: true)
+        }
+    }
+
     private func local(_ millis: Int64) -> CalendarTime {
         CalendarTime(wallMillis: reading(at: millis))
     }
@@ -101,7 +114,7 @@ struct LocalClock: Sendable {
     }
 
     /// A date, then perhaps a time of day, then perhaps `Z` or an offset.
-    private func dated(_ text: Bytes) -> Int64? {
+    private func dated(_ text: Bytes, asStart: Bool = false) -> Int64? {
         var rest = text[...]
         func number(after marks: String = "", digits: Int = 2, in range: ClosedRange<Int>) -> Int? {
             guard marks.isEmpty || rest.first.map(marks.utf8.contains) == true else { return nil }
@@ -117,13 +130,19 @@ struct LocalClock: Sendable {
         else { return nil }
         let date = CalendarTime(year: year, month: month, day: day)
         guard CalendarTime(wallMillis: date.wallMillis) == date else { return nil }
-        var secondOfDay = 86399
+        var (secondOfDay, millis): (Int, Int64) = asStart ? (0, 0) : (86399, 999)
         if let hour = number(after: "Tt ", in: 0...23) {
             guard let minute = number(after: ":", in: 0...59) else { return nil }
-            secondOfDay = hour * 3600 + minute * 60 + (number(after: ":", in: 0...59) ?? 59)
-            if rest.first == UInt8(ascii: ".") { rest = rest.dropFirst().drop(while: \.isDigit) }
+            secondOfDay = hour * 3600 + minute * 60 + (number(after: ":", in: 0...59) ?? (asStart ? 0 : 59))
+            if rest.first == UInt8(ascii: ".") {
+                let digits = rest.dropFirst().prefix(while: \.isDigit)
+                millis = (digits + Bytes(asStart ? "000" : "999")).prefix(3).reduce(0) {
+                    $0 * 10 + Int64($1 - 0x30)
+                }
+                rest = rest[digits.endIndex...]
+            }
         }
-        let asIfUTC = date.wallMillis + Int64(secondOfDay) * 1000 + 999
+        let asIfUTC = date.wallMillis + Int64(secondOfDay) * 1000 + millis
         if rest.isEmpty { return moment(reading: asIfUTC) }
         if rest.asciiLowercased == Bytes("z") { return asIfUTC }
         let sign = rest.first == UInt8(ascii: "-") ? -1 : 1

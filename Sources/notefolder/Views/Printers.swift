@@ -1,5 +1,6 @@
 import Basics
 import FolderAPI
+import SyncCore
 
 /// A request whose reply is printed as lines, unless `--json` is given.
 protocol PrintedRequest: Request {
@@ -125,5 +126,17 @@ extension StorageRequest: PrintedRequest {
 extension FetchRequest: PrintedRequest {
     func lines(for reply: FetchState, using views: Views) -> [Line] {
         ["\(reply.path) is here."]
+    }
+}
+
+extension SearchRequest: PrintedRequest {
+    func lines(for reply: Matches, using views: Views) -> [Line] { views.matches(reply) }
+}
+
+extension FilesRequest: PrintedRequest {
+    func lines(for reply: FilesState, using views: Views) -> [Line] {
+        reply.choice == .all
+            ? ["all: every kind of file travels, on every machine of this group."]
+            : ["notes: only .txt, .md and attachments travel. `notefolder files all` syncs every kind."]
     }
 }

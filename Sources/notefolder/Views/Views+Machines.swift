@@ -12,12 +12,18 @@ extension Views {
         peers.map { peer in
             let isConnected = peer.isConnected
             let addresses = peer.address.map { [$0] } ?? peer.addresses ?? []
+            let facts = [
+                peer.unsent > 0 ? "lacks \(counted(peer.unsent, "change"))" : nil,
+                isConnected ? nil : peer.lastSeen.map { "last seen \(clock.age($0))" },
+                isConnected ? nil : peer.detail,
+            ]
             return [
-                Line(peer.name, .cyan) + (peer.role == .guest ? " (guest)" : ""),
+                Line(peer.name, .cyan)
+                    + (peer.isOwner ? " (shares with you)" : peer.role == .guest ? " (guest)" : ""),
                 Line(peer.id.shortID, .faint),
                 isConnected ? Line("connected", .green) : Line("disconnected", .yellow),
                 Line(addresses.prefix(2).joined(separator: ", ")),
-                isConnected ? "" : Line(peer.detail ?? "", .faint),
+                Line(facts.compactMap { $0 }.joined(separator: "; "), .faint),
             ]
         }
     }
@@ -69,7 +75,7 @@ extension Views {
     func synced(_ reply: SyncOutcome) -> [Line] {
         let missed: [Line] =
             reply.unreachable.isEmpty ? [] : ["Could not reach \(names(reply.unreachable))."]
-        return ["Level with \(names(reply.level))."] + missed
+        return ["In sync with \(names(reply.level))."] + missed
     }
 
     func members(_ reply: MemberList) -> [Line] {

@@ -27,18 +27,6 @@ extension Views {
         return own + section("Shared with you", .bold, shared) + section("Attachments", .bold, attachments)
     }
 
-    func log(_ reply: Log) -> [Line] {
-        let rows = reply.versions.mapHalves { [clock] versions in
-            versions.map {
-                [
-                    Line($0.id.shortID, .yellow), Line(clock.shown($0.time)), Line($0.author, .cyan),
-                    Line(path: $0.path), Line($0.message, .faint),
-                ]
-            }
-        }
-        return rows.isEmpty ? ["Nothing has been saved yet."] : Line.table(rows)
-    }
-
     func blame(_ reply: Blame) -> [Line] {
         let margin = String(reply.lines.count).count
         return Line.table(

@@ -1,5 +1,6 @@
 import Basics
 import FolderAPI
+import SyncCore
 
 extension Views {
     /// What matters most comes first, since a live view cuts off what does not fit.
@@ -10,12 +11,17 @@ extension Views {
         }
         let name = reply.name.printable.isEmpty ? "" : " on \(reply.name.printable)"
         var lines = [Line(path: reply.folder, .bold) + "\(name): \(Wording.list(held))", activity(reply)]
+        lines += safety(reply)
         lines += section("Needs attention", .yellow, attention(reply).map { [$0] })
         lines += section("Peers", .bold, peerRows(reply.peers))
         if reply.peers.isEmpty { lines += ["", "No machine is paired yet. Run `notefolder pair`."] }
         lines += awaited(reply.awaited)
         lines += section("Transfers", .bold, reply.transfers.map(transfer))
         lines += unsynced(reply.unsynced)
+        if reply.files == .notes, reply.unsynced.count > 0 {
+            lines.append(
+                "Only notes and attachments travel in this folder. `notefolder files all` syncs every kind.")
+        }
         let recent = reply.recent.map {
             [Line(path: $0.path), Line($0.author, .cyan), Line(clock.age($0.time), .faint)]
         }
@@ -43,6 +49,25 @@ extension Views {
         return Line("Not watching.", .yellow) + " Start with `notefolder watch`."
     }
 
+    /// Whether the machine can be shut without leaving work behind on it.
+    private func safety(_ reply: Status) -> [Line] {
+        guard reply.onlyHere != nil || reply.peers.contains(where: \.isOwner) else { return [] }
+        let only = reply.onlyHere ?? Status.OnlyHere()
+        let changes = only.changes + reply.peers.filter(\.isOwner).reduce(0) { $0 + $1.unsent }
+        guard changes == 0, only.files == 0 else {
+            let rest = only.files > only.paths.count ? ["\(grouped(only.files - only.paths.count)) more"] : []
+            let names = Wording.list(only.paths.map(\.description) + rest)
+            let what =
+                changes == 0 ? names : counted(changes, "change") + (names.isEmpty ? "" : ", in \(names)")
+            return [Line("Only on this machine so far:", .yellow) + " \(what)."]
+        }
+        // Saves that have not been read are not counted above.
+        guard reply.isWatching, !reply.isRecording, reply.problems.isEmpty else {
+            return ["Every change that is recorded is on another machine too."]
+        }
+        return [Line("Safe to close:", .green) + " every change is on another machine too."]
+    }
+
     private func attention(_ reply: Status) -> [Line] {
         var lines: [Line] = reply.invitations.map {
             "\($0.name.printable) at \($0.address) invites you: `notefolder accept` or `notefolder decline`."
@@ -57,7 +82,7 @@ extension Views {
         let verb = machines.count == 1 ? "runs" : "run"
         return [
             "",
-            "\(names(machines)) still \(verb) an older notefolder, so format 1 is kept where it is needed. Syncing goes on.",
+            "\(names(machines)) still \(verb) an older notefolder. Syncing goes on, but `review` and the better merges wait for the upgrade.",
         ]
     }
 

@@ -27,6 +27,11 @@ final class Oracle {
     /// The versions that a machine said it had recorded.
     var versions: Set<Bytes> = []
 
+    /// Whether people put text under this name. Anything else is carried whole.
+    static func isText(_ name: Bytes) -> Bool {
+        ![Bytes("png"), Bytes("docx")].contains(Names.fileExtension(of: name))
+    }
+
     static func words(in bytes: Bytes) -> [Bytes] {
         bytes.split { $0 <= 0x20 }.map { Bytes($0) }
     }
@@ -66,7 +71,7 @@ final class Oracle {
         var found: Set<Bytes> = []
         for command: JSON in ["list", "trash"] {
             for note in try computer.perform(["command": command], at: uptime)["notes"].array ?? []
-            where Names.isNote(note["path"].bytes ?? []) {
+            where Oracle.isText(note["path"].bytes ?? []) {
                 for version in try computer.perform(["command": "log", "note": note["id"]], at: uptime)[
                     "versions"
                 ].array ?? [] {
@@ -133,7 +138,7 @@ final class Oracle {
         let before = describe(computers[0].files.tree)
         // The items of a note that was deleted afterwards wait in the trash with it.
         for note in try perform(["command": "trash"], on: computers[0])["notes"].array ?? []
-        where Names.isNote(note["path"].bytes ?? []) {
+        where Oracle.isText(note["path"].bytes ?? []) {
             try perform(["command": "restore", "note": note["id"]], on: computers[0])
         }
         let items = try computers.flatMap { computer in
@@ -161,7 +166,7 @@ final class Oracle {
         }
     }
 
-    private func describe(_ tree: [Path: Bytes]) -> String {
+    func describe(_ tree: [Path: Bytes]) -> String {
         tree.sorted { $0.key < $1.key }.map {
             "\($0.key)=\(Oracle.words(in: $0.value).map(\.printable).joined(separator: " "))"
         }.joined(separator: "; ")

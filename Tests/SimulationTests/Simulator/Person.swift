@@ -14,10 +14,13 @@ final class Person {
         static let templates = Habits(rawValue: 4)
         /// Half a second passes between opening a note and doing anything else.
         static let calm = Habits(rawValue: 8)
+        /// Files of several kinds, and changes of mode.
+        static let vault = Habits(rawValue: 16)
     }
 
     private static let directories: [Path] = ["", "", "p", "q", "p/r"]
     private static let names = ["a.txt", "b.txt", "c.txt", "d.md", "e.txt"].map { Bytes($0) }
+    private static let vaultNames = ["a.txt", "b.org", "c.csv", "TODO", "e.sh"].map { Bytes($0) }
     /// Nobody opens a note sooner than this after saving one.
     private static let pauseMillis: Int64 = 300
 
@@ -105,9 +108,12 @@ final class Person {
         let (path, target) = (files.tree.keys.sorted().randomElement(using: &cluster.dice), freePath())
         switch hasUnseenFile ? [0, 4, 9][roll(3)] : roll(10) {
         case 0...3: if let target { create(at: target) }
-        case 4: create(at: Person.directories[roll(3) + 1].appending(Bytes("photo.png")))
+        case 4:
+            create(
+                at: Person.directories[roll(3) + 1].appending(
+                    Bytes(habits.contains(.vault) && roll(2) == 0 ? "letter.docx" : "photo.png")))
         case 5, 6:
-            guard let path, let target, Names.isNote(path.name),
+            guard let path, let target, Oracle.isText(path.name),
                 (try? files.makeDirectories(target.parent)) != nil
             else { return }
             move(path, to: target)
@@ -122,6 +128,15 @@ final class Person {
         endArranging()
     }
 
+    /// Makes a file private or executable, or no longer so.
+    func changeMode() {
+        begin()
+        guard let path = files.tree.keys.sorted().randomElement(using: &cluster.dice) else { return }
+        let mode: UInt32 = [0o600, 0o644, 0o700, 0o755][roll(4)]
+        log("gives \(path) the mode \(String(mode, radix: 8))")
+        try? files.change(path) { $0.mode = mode }
+    }
+
     /// Deletes the shared note, and writes a private one, perhaps under its name.
     func replaceSharedNote() {
         begin()
@@ -134,7 +149,7 @@ final class Person {
     }
 
     func create(at path: Path) {
-        let isNote = Names.isNote(path.name)
+        let isNote = Oracle.isText(path.name)
         let words =
             [oracle.newWord("n")] + (isNote && habits.contains(.templates) ? Oracle.template : [])
             + (0..<(isNote ? 2 + roll(3) : 0)).map { _ in oracle.newWord() }
@@ -172,7 +187,7 @@ final class Person {
     }
 
     func someNote() -> Path? {
-        files.tree.keys.filter { Names.isNote($0.name) }.sorted().randomElement(using: &cluster.dice)
+        files.tree.keys.filter { Oracle.isText($0.name) }.sorted().randomElement(using: &cluster.dice)
     }
 
     func begin() {
@@ -200,7 +215,7 @@ final class Person {
 
     private func freePath() -> Path? {
         let path = Person.directories[roll(Person.directories.count)].appending(
-            Person.names[roll(Person.names.count)])
+            (habits.contains(.vault) ? Person.vaultNames : Person.names)[roll(Person.names.count)])
         return files.names[path] == nil ? path : nil
     }
 

@@ -16,6 +16,7 @@ final class SimulatedDisk: Disk {
 
     let files: SimulatedFiles
     var step: (_ call: String) throws -> Void = { _ in }
+    var umask: UInt32 = 0o022
     var isFull = false
     /// Whether being full does not show in the free space.
     var hasQuota = false
@@ -77,7 +78,8 @@ final class SimulatedDisk: Disk {
         return try files.inode(stored(path)).writers > 0 ? .present : .absent
     }
 
-    func create(_ path: Path, holding bytes: Bytes, like model: Path?, modifiedNanos: Int64?) throws
+    func create(_ path: Path, holding bytes: Bytes, like model: Path?, modifiedNanos: Int64?, isPrivate: Bool)
+        throws
         -> FileStatus
     {
         try step("create")
@@ -85,6 +87,8 @@ final class SimulatedDisk: Disk {
         try files.make(.file, at: stored(path))
         let inode = try files.put(bytes, at: stored(path))
         if let modifiedNanos { inode.status.modifiedNanos = modifiedNanos }
+        inode.status.mode =
+            model.flatMap { try? files.inode(stored($0)).status.mode } ?? (isPrivate ? 0o600 : 0o666 & ~umask)
         return inode.status
     }
 
@@ -99,7 +103,12 @@ final class SimulatedDisk: Disk {
 
     func setMode(_ mode: UInt32, of path: Path) throws {
         try step("chmod")
-        try files.inode(stored(path)).status.mode = mode
+        try files.change(stored(path)) { $0.mode = mode }
+    }
+
+    func setModified(nanos: Int64, of path: Path) throws {
+        try step("touch")
+        try files.change(stored(path)) { $0.modifiedNanos = nanos }
     }
 
     func exchange(_ one: Path, _ other: Path) throws {

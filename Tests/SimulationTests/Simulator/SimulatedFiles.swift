@@ -128,6 +128,14 @@ final class SimulatedFiles {
         return inode
     }
 
+    /// Alters a file's mode or times, as `chmod` and `touch` do.
+    func change(_ path: Path, _ alter: (inout FileStatus) -> Void) throws {
+        let inode = try inode(path)
+        alter(&inode.status)
+        inode.status.changedNanos = max(wallMillis() * 1_000_000, inode.status.changedNanos + 1)
+        emit(.attributesChanged, path)
+    }
+
     func move(_ source: Path, to target: Path, replacing: Bool) throws {
         let inode = try inode(source)
         if !replacing || names[target] == nil { try checkFree(target) }

@@ -14,6 +14,7 @@ final class Simulation {
     let cluster: Cluster
     private let oracle = Oracle()
     private let isOrdinary: Bool
+    private let isVault: Bool
     private var features: Set<Feature> = []
     private var members: [Computer] = []
     private var people: [Person] = []
@@ -26,8 +27,9 @@ final class Simulation {
 
     /// - Parameter isOrdinary: Whether to keep to a day on which all the evidence is clear: one vim for each note,
     ///   and no reader but searches and the hook.
-    init(seed: Int, isOrdinary: Bool = false) {
-        (cluster, self.isOrdinary) = (Cluster(seed: seed), isOrdinary)
+    /// - Parameter isVault: Whether to have files of several kinds and modes, and to end with a folder-wide undo.
+    init(seed: Int, isOrdinary: Bool = false, isVault: Bool = false) {
+        (cluster, self.isOrdinary, self.isVault) = (Cluster(seed: seed), isOrdinary, isVault)
     }
 
     func run(steps: Int = 60) throws {
@@ -50,6 +52,7 @@ final class Simulation {
         try checkIdlerAndGuest()
         try oracle.recover(missing, on: [members[0]] + (guest.map { [$0.computer] } ?? []), in: cluster)
         try checkThatADeletionSticks()
+        if isVault { try VaultChecks(cluster: cluster, members: members, oracle: oracle).run() }
     }
 
     private func roll(_ sides: Int) -> Int {
@@ -59,6 +62,8 @@ final class Simulation {
     private func setUp() throws {
         features = Set(Feature.allCases.filter { _ in roll(2) == 0 })
         if isOrdinary { features.formIntersection([.partitions, .sweeps, .hooks, .bursts, .hints, .races]) }
+        // A folder that comes from format 1 keeps to notes.
+        if isVault { features.remove(.upgrades) }
         cluster.log("features: \(Feature.allCases.filter(features.contains))")
         cluster.beforePowerCut = { [unowned self] computer in
             people.first { $0.computer === computer }?.losePower()
@@ -79,7 +84,7 @@ final class Simulation {
 
     @discardableResult
     private func seat(_ computer: Computer) -> Person {
-        var habits: Person.Habits = isOrdinary ? .calm : []
+        var habits: Person.Habits = isOrdinary ? .calm : isVault ? .vault : []
         for (feature, habit) in [
             (Feature.obscurity, Person.Habits.obscurity), (.hints, .hints), (.templates, .templates),
         ]
@@ -97,6 +102,7 @@ final class Simulation {
 
     private func act() throws {
         let person = people[roll(people.count)]
+        if isVault, person.computer !== guest?.computer, roll(8) == 0 { person.changeMode() }
         let computer = cluster.computers[roll(cluster.computers.count)]
         guard roll(2) == 0, case let feature = Feature.allCases[roll(Feature.allCases.count)],
             features.contains(feature)

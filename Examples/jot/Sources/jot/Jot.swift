@@ -36,8 +36,11 @@ struct Jot {
             }
             // Whatever is saved between these two calls, here or on another machine, is merged in.
             let note = try await folder.read(words[0])
-            let gap: [UInt8] = note.content.last ?? 0x0A == 0x0A ? [] : [0x0A]
-            try await folder.edit(note, to: note.content + gap + words[1] + [0x0A], message: "jot")
+            // The content is the file's own bytes, in its own encoding.
+            guard !note.content.contains(0) else { fail("That note is in UTF-16. Add to it in an editor.") }
+            let end: [UInt8] = note.content.contains([0x0D, 0x0A]) ? [0x0D, 0x0A] : [0x0A]
+            let gap = note.content.last ?? 0x0A == 0x0A ? [] : end
+            try await folder.edit(note, to: note.content + gap + words[1] + end, message: "jot")
         case ("move", 2): try await folder.rename(words[0], to: words[1])
         case ("remove", 1): try await folder.delete(words[0])
         case ("log", 1):

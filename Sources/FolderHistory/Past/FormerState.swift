@@ -1,0 +1,115 @@
+import Basics
+import FolderAPI
+import NoteStore
+import SyncCore
+import TextMerge
+
+/// What the folder would be without some of its records: those after a moment, by some machines or by all.
+struct FormerState {
+    struct File {
+        /// Nil if it would not exist.
+        var path: Path?
+        /// Nil if it is the present text.
+        var content: Bytes?
+    }
+
+    private let ledger: Ledger
+    private let afterMillis: Int64
+    private let authors: Set<ID>?
+    private var tree: DirectoryTree = DirectoryTree()
+    /// The shares that began after the moment.
+    private var laterShares: Set<ID> = []
+
+    init(of ledger: Ledger, afterMillis: Int64, authors: Set<ID>?) throws {
+        (self.ledger, self.afterMillis, self.authors) = (ledger, afterMillis, authors)
+        try ledger.forEachFolderRecord { row, record in
+            switch record {
+            case .directory(.move(_, let edition)) where !keeps(edition.stamp.signature): break
+            case .directory(let event): try Ledger.trusting { _ = try tree.apply(event, record: row.id) }
+            case .roster(.share(let share, _, let signature)) where signature.timeMillis > afterMillis:
+                laterShares.insert(share.id)
+            default: break
+            }
+        }
+    }
+
+    /// A quick test, which spares reading the histories of files that nothing has happened to.
+    func mayDiffer(_ entry: Entry) -> Bool {
+        let node = entry.node
+        return [node.created, node.modified, node.deletion, node.renames.winner?.stamp.signature].contains {
+            $0?.timeMillis ?? .min > afterMillis
+        }
+            || node.place(in: tree).flatMap(tree.path(of:)) != entry.wanted
+    }
+
+    /// Whether a guest has the note who did not have it at the moment, and so has never seen its former text.
+    func hasLaterGuest(_ entry: Entry) throws -> Bool {
+        try !laterShares.isEmpty && ledger.loans(of: entry.id).contains { laterShares.contains($0.share.id) }
+    }
+
+    /// Where the entry's file would stand if it existed, and the versions that the remaining deletions saw.
+    func place(of entry: Entry) throws -> (path: Path?, deletions: [Version]) {
+        var (renames, deletions) = (Register<Place>(), [Version]())
+        try ledger.store.forEachRecord(ofEntry: entry.number) { row in
+            switch try row.record() {
+            case .node(_, .rename(let edition)) where keeps(edition.stamp.signature):
+                renames.apply(edition, record: row.id)
+            case .node(_, .delete(let seen, let signature)) where keeps(signature): deletions.append(seen)
+            default: break
+            }
+        }
+        let place = renames.winner?.value ?? tree.leader(among: entry.node.birthplaces)
+        return (place.flatMap(tree.path(of:)) ?? entry.wanted, deletions)
+    }
+
+    func file(of entry: Entry, at path: Path?, deletions: [Version]) throws -> File {
+        guard !entry.isAttachment else {
+            return File(path: entry.node.created.map(keeps) == true && deletions.isEmpty ? path : nil)
+        }
+        let document = try ledger.document(of: entry)
+        var (kept, dropped) = (Set<ChangeID>(), [Change]())
+        for (time, save) in Timeline(of: document, at: ledger.context.now).timedSaves {
+            if keeps(Signature(author: Signature(of: save).author, timeMillis: time)) {
+                kept.insert(save.id)
+            } else {
+                dropped.append(save)
+            }
+        }
+        let isDeleted = deletions.contains { seen in
+            !document.changes(since: seen).contains { kept.contains($0.id) }
+        }
+        guard !kept.isEmpty, !isDeleted else { return File() }
+        return File(
+            path: path,
+            content: dropped.isEmpty
+                ? nil : try Ledger.trusting { try content(of: entry, keeping: kept, dropping: dropped) })
+    }
+
+    private func keeps(_ signature: Signature) -> Bool {
+        signature.timeMillis <= afterMillis || authors?.contains(signature.author) == false
+    }
+
+    private func content(of entry: Entry, keeping kept: Set<ChangeID>, dropping dropped: [Change]) throws
+        -> Bytes
+    {
+        var document = try ledger.document(of: entry)
+        var (tainted, heads) = (Set(dropped.map(\.id)), Set<ChangeID>())
+        for change in document.changes(since: .empty) {
+            if tainted.contains(change.id) || !tainted.isDisjoint(with: change.parents.heads) {
+                tainted.insert(change.id)
+            } else {
+                heads.subtract(change.parents.heads)
+                heads.insert(change.id)
+            }
+        }
+        guard !tainted.isDisjoint(with: kept) else { return try document.content(at: Version(Array(heads))) }
+        // Saves that stay build on ones that go, so those are taken out one by one, in a copy. A first version stays,
+        // since the others' work would not make sense without it.
+        for save in dropped.reversed() where save.parents != .empty {
+            _ = try document.change(
+                to: document.content(undoing: save.id), on: nil, author: [], timeMillis: 0,
+                rules: ledger.rules(for: entry))
+        }
+        return document.content
+    }
+}
