@@ -34,6 +34,14 @@ struct TextTests {
         #expect(clock.moment(text) == nil)
     }
 
+    @Test func sinceMeansTheStartOfADayOrMinute() {
+        let clock = LocalClock(nowMillis: 3 * 86_400_000 + 7_200_000) { _ in 3600 }
+        let hours = ["today", "yesterday", "1970-01-02", "02:30", "2h", "1970-01-01T01:00:00Z"].map {
+            clock.start(of: $0).map { Double($0) / 3_600_000 }
+        }
+        #expect(hours == [71, 47, 23, 73.5, 72, 1] && clock.start(of: "1970-01-01T00:00:01.25Z") == 1250)
+    }
+
     @Test func timesAreShownLocally() throws {
         #expect(try clock.shown(#require(Timestamp(json: "2026-07-01T22:30:05Z"))) == "2026-07-02 00:30:05")
         #expect(try clock.age(#require(Timestamp(json: "2026-10-25T10:54:30Z"))) == "5 min ago")

@@ -20,7 +20,8 @@ struct ViewTests {
                 ["path": "x.txt", "message": "Cannot read it."],
                 ["path": "y.txt", "message": "y.txt has a conflict."],
             ],
-            "invitations": [["name": "c", "address": "192.0.2.3:1"]], "unsynced": ["count": 3], "files": "all",
+            "invitations": [["name": "c", "address": "192.0.2.3:1"]], "unsynced": ["count": 3],
+            "files": "all",
             "transfers": [["path": "p.pdf", "done": 512, "total": 2048, "unit": "bytes"]],
             "recent": [["path": "n.txt", "author": "b", "time": .time(30_000)]],
         ]
@@ -45,6 +46,24 @@ struct ViewTests {
               n.txt  b  30 s ago
             """
         #expect(try views.status(Status(reading: status)).plain.joined(separator: "\n") == expected)
+    }
+
+    @Test func statusSaysWhetherItIsSafeToClose() {
+        var status = Status { ($0.isWatching, $0.onlyHere) = (true, Status.OnlyHere()) }
+        #expect(views.status(status).plain[2] == "Safe to close: every change is on another machine too.")
+        status.isRecording = true
+        #expect(!views.status(status).plain[2].contains("Safe"))
+        status.onlyHere = Status.OnlyHere { ($0.changes, $0.files, $0.paths) = (5, 3, ["a.txt", "b.png"]) }
+        #expect(
+            views.status(status).plain[2]
+                == "Only on this machine so far: 5 changes, in a.txt, b.png and 1 more.")
+        let owner = PeerStatus {
+            ($0.name, $0.role, $0.isOwner, $0.unsent, $0.lastSeen) = (Bytes("o"), .guest, true, 2, .zero)
+        }
+        #expect(
+            Line.table(views.peerRows([owner])).plain == [
+                "o (shares with you)  00000000  disconnected  lacks 2 changes; last seen 1 min ago"
+            ])
     }
 
     @Test func anOfferShowsEachFormThatCanWork() {

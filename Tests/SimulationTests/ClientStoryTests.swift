@@ -6,27 +6,6 @@ import SyncCore
 import Testing
 import TextMerge
 
-extension Scene {
-    @discardableResult
-    fileprivate func ask<Asked: Request>(_ request: Asked, on computer: Computer) throws -> Asked.Reply {
-        let reply = try #require(computer.engine).perform(request, at: computer.now(cluster.uptime))
-        try cluster.run()
-        return reply
-    }
-
-    fileprivate func current(_ path: Path, on computer: Computer) throws -> NoteVersion {
-        try ask(ReadRequest { $0.note = path }, on: computer)
-    }
-
-    @discardableResult
-    fileprivate func edit(_ note: NoteVersion, to text: String, on computer: Computer) throws -> NoteVersion {
-        try ask(
-            EditRequest {
-                ($0.note, $0.base, $0.content) = (Path(Bytes(note.id.description)), note.version, Bytes(text))
-            }, on: computer)
-    }
-}
-
 /// An editor on a buffer, which keeps to the rule in `BufferUpdate`.
 private final class Client {
     let computer: Computer
@@ -119,6 +98,33 @@ private final class Client {
             refusal { try scene.ask(RenameRequest { ($0.note, $0.path) = ("m.txt", path) }, on: scene.a) }
                 .contains(cause))
         #expect(scene.agreed == files)
+    }
+
+    @Test func crossingEditsInAFolderOnItsOwnDoubleNothing() throws {
+        func line(_ first: Int, _ last: Int) -> String {
+            "alpha\(first) one two three four five six omega\(last)\n"
+        }
+        let scene = try Scene(["n.txt": line(0, 0)], paired: false)
+        for round in 1...20 {
+            let note = try scene.current("n.txt", on: scene.a)
+            try scene.edit(note, to: line(round, round - 1), on: scene.a)
+            #expect(
+                try scene.edit(note, to: line(round - 1, round), on: scene.a).content
+                    == Bytes(line(round, round)))
+        }
+    }
+
+    @Test(arguments: [true, false]) func aStaleEditorThatSavesADeletedNoteKeepsWhatItNeverHad(types: Bool)
+        throws
+    {
+        let text = "one\ntwo\nthree\n"
+        let scene = try Scene(["n.txt": text])
+        Editor(.vim, on: "n.txt", at: scene.a, writesHints: false).load(at: scene.cluster.uptime, token: [])
+        try scene.cluster.run(millis: 2000)
+        try scene.edit(scene.current("n.txt", on: scene.b), to: text + "unseen\n", on: scene.b)
+        try scene.ask(DeleteRequest { $0.note = "n.txt" }, on: scene.b)
+        try scene.write((types ? "typed\n" : "") + text, to: "n.txt", on: scene.a)
+        #expect(scene.agreed == ["n.txt": (types ? "typed\n" : "") + text + "unseen\n"])
     }
 
     @Test func anEditThatCannotBeRecordedChangesNothing() throws {

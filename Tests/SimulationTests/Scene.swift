@@ -2,6 +2,7 @@ import Basics
 import FolderAPI
 import FolderEngine
 import SyncCore
+import Testing
 
 /// A few simulated machines for a scripted story. Each step runs until all is quiet.
 final class Scene {
@@ -65,4 +66,26 @@ final class Scene {
 
     /// The files of both members, or nil if they differ.
     var agreed: [Path: String]? { texts(on: a) == texts(on: b) ? texts(on: a) : nil }
+}
+
+/// Typed requests, as a program makes them.
+extension Scene {
+    @discardableResult
+    func ask<Asked: Request>(_ request: Asked, on computer: Computer) throws -> Asked.Reply {
+        let reply = try #require(computer.engine).perform(request, at: computer.now(cluster.uptime))
+        try cluster.run()
+        return reply
+    }
+
+    func current(_ path: Path, on computer: Computer) throws -> NoteVersion {
+        try ask(ReadRequest { $0.note = path }, on: computer)
+    }
+
+    @discardableResult
+    func edit(_ note: NoteVersion, to text: String, on computer: Computer) throws -> NoteVersion {
+        try ask(
+            EditRequest {
+                ($0.note, $0.base, $0.content) = (Path(Bytes(note.id.description)), note.version, Bytes(text))
+            }, on: computer)
+    }
 }

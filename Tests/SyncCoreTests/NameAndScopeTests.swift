@@ -4,7 +4,8 @@ import Testing
 
 struct NamesTests {
     @Test(arguments: [
-        "", ".", "..", ".notefolder", ".git", ".GIT.", ".g\u{200C}it", ".NoteFolder", "... ", "a/b", "/", "a\0b", "a\u{1B}[2J", "a\u{7F}",
+        "", ".", "..", ".notefolder", ".git", ".GIT.", ".g\u{200C}it", ".NoteFolder", "... ", "a/b", "/",
+        "a\0b", "a\u{1B}[2J", "a\u{7F}",
     ])
     func aNameThatCouldEscapeOrSteerNeverTravels(name: String) {
         #expect(!Names.mayTravel(Bytes(name)))

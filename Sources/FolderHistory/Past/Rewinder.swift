@@ -99,11 +99,12 @@ package struct Rewinder {
                 ($0.entry.number, $0.path == nil)
             }
         ) { $1 }
-        var (cancelled, seen) = (Set<Int>(), Set<Path>())
+        var (cancelled, seen) = (Set<Int>(), Set<Bytes>())
         for step in steps where !step.entry.isLive {
             guard let blob = step.entry.node.blob, let path = step.path else { continue }
-            let present = try ledger.claimants(of: path).first(where: \.isAttachment)
-            let isFirst = seen.insert(path).inserted
+            let rivals = try ledger.claimants(of: path).filter(\.isAttachment)
+            let present = rivals.first { $0.node.blob == blob } ?? rivals.first
+            let isFirst = seen.insert(blob.id.bytes + path.bytes).inserted
             if isFirst, present?.node.blob != blob {
                 if let present, leaving[present.number] == nil {
                     skip(step.entry, "another version has taken its place, and stays.")

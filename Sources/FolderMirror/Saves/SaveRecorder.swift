@@ -276,12 +276,16 @@ final class SaveRecorder {
             }
     }
 
-    /// The earlier guess, if all the text that it kept is in `version` too.
+    /// The earlier guess, if all the text that it kept is in `version` too, and it took away none. A base that is older
+    /// by the lineage may still have lines that the save lacks, and then only that guess can bring them back.
     private func covered(_ id: ID?, by version: Version, in note: Entry) throws -> ID? {
-        guard let id, case .base(.stale, _, _, let earlier)? = ledger.reviews.open[id]?.subject else {
-            return nil
-        }
-        return try ledger.document(of: note).changes(in: earlier, notIn: version).isEmpty ? id : nil
+        guard let id, let guess = ledger.reviews.open[id],
+            case .base(.stale, _, let saved, let earlier) = guess.subject,
+            try ledger.document(of: note).changes(in: earlier, notIn: version).isEmpty
+        else { return nil }
+        let written = Set(try text(of: note, at: saved).split(separator: 0x0A))
+        let taken = try Outcomes(of: guess, in: ledger.document(of: note))?.onlyOther ?? []
+        return taken.allSatisfy { !NoteText.hasWords($0[...]) || written.contains($0[...]) } ? id : nil
     }
 
     /// Lists the guess, unless both outcomes read the same. Returns its id.

@@ -112,7 +112,7 @@ struct TextFiles: MirrorPart {
             if try entry.node.version == .empty || ledger.content(of: entry) != bytes {
                 version = try ledger.addCopy(
                     bytes, to: entry, of: sidecar?.version ?? .empty, timeMillis: time)
-try ledger.raiseRules(of: entry)
+                try ledger.raiseRules(of: entry)
             }
         case .revival(let note):
             entry = note

@@ -152,12 +152,14 @@ final class Looker: MirrorPart {
 
     /// Whether a new file is too young to record, as it may yet be renamed over another. If so, a later look is planned.
     /// One that may be a missing note does not wait, since that note's time of grace is running;
-/// nor does one that the first scan finds, which may belong to a lost history.
+    /// nor does one that the first scan finds, which may belong to a lost history.
     private func isOnProbation(_ path: Path, status: FileStatus, cause: LookQueue.Cause) -> Bool {
         let ageMillis = max(
             context.now.wallMillis &- status.changedNanos / 1_000_000, context.uptime - cause.sinceMillis)
         let leftMillis = FileMeaning.probationMillis(forNewFile: path.name) &- ageMillis
-        guard leftMillis > 0, absences.isEmpty, !agenda.isStarting, path != Names.ignoreFile else { return false }
+        guard leftMillis > 0, absences.isEmpty, !agenda.isStarting, path != Names.ignoreFile else {
+            return false
+        }
         newFilesUntilMillis = max(newFilesUntilMillis, context.uptime + leftMillis)
         agenda.postpone(path, cause, until: context.uptime + leftMillis)
         return true

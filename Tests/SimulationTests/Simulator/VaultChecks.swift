@@ -39,7 +39,11 @@ struct VaultChecks {
             try undoer.filter(path, to: expected[path] ?? [])
         }
         try cluster.run()
-        for path in expected.keys.sorted() { try spoil(path, on: vandal) }
+        // Of files that want one name, the losers have a suffix made from an id, and an attachment comes back with a new id.
+        let contested = Set(expected.keys.filter { $0.name.contains(0x28) }.map(\.parent))
+        for path in expected.keys.sorted() where !contested.contains(path.parent) {
+            try spoil(path, on: vandal)
+        }
         // Work that builds on the spoiled text must stay too.
         for (path, bytes) in undoer.files.tree.sorted(by: { $0.key < $1.key })
         where expected[path] != nil && Oracle.isText(path.name) {
