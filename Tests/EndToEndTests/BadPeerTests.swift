@@ -57,7 +57,7 @@ struct BadPeerTests {
             let root = try peer.save("planted\n", on: BadPeerTests.fresh)[0]
             let names = [
                 "..", "../out.txt", "\(a.home)/out.txt", "d/../../out.txt", ".notefolder",
-                ".notefolder/config.json", ".bashrc", "", "a\0.txt", "\u{1B}]0;title\u{7}.txt",
+                ".notefolder/config.json", ".git", ".Git ", "", "a\0.txt", "\u{1B}]0;title\u{7}.txt",
             ]
             let uses: [(Place) -> Record] = [
                 { .node(BadPeerTests.fresh, .createNote($0, Title([]), root: root)) },
@@ -74,6 +74,20 @@ struct BadPeerTests {
                     }
                 }
             }
+        }
+    }
+
+    @Test func aDotFileThatNobodyAskedForIsNotWritten() async throws {
+        try await expectNoHarm { a, peer, _ in
+            let root = try peer.save("planted\n", on: BadPeerTests.fresh)[0]
+            try peer.send(
+                .node(
+                    BadPeerTests.fresh,
+                    .createNote(Place(directory: .zero, name: Bytes(".bashrc")), Title([]), root: root)))
+            try wait(for: "the file to be passed over") {
+                try a.run("status", "--why").output.contains(".bashrc")
+            }
+            #expect(a.size(".bashrc") == nil)
         }
     }
 

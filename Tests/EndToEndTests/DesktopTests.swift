@@ -64,7 +64,11 @@ struct DesktopTests {
     @Test(.needs("tmux", "vim", "nvim"), arguments: ["vim", "nvim"], [false, true])
     func anEditorThatLoadedTheLineMayRemoveIt(program: String, byReloading: Bool) async throws {
         try await Self.withArrival {
-            try byReloading ? Vim(program, on: $0) : nil
+            guard byReloading else { return Vim?.none }
+            let (vim, openedMillis) = (try Vim(program, on: $0), Now.current().uptimeMillis)
+            // Until `watch` has looked at the running programs, a first load and a reload pass for two editors.
+            try wait(for: "the editor to be known") { Now.current().uptimeMillis > openedMillis + 1000 }
+            return vim
         } then: { world, a, open in
             // A load within a tick of the kernel's clock after an arrival may be of either version, and is listed.
             try wait(for: "the arrival to be past") {

@@ -71,6 +71,7 @@ struct SharingCommandTests {
             #expect(try b.run("fetch", "photo.jpg").output == "photo.jpg is here.\n")
             #expect(try TestFiles.read(b.folder / "photo.jpg") == photo)
 
+            try a.run("files", "notes")
             try a.write("sheet.xlsx", "cells")
             try wait(for: "the file to be counted") {
                 try a.run("status").output.contains("1 file not synced")

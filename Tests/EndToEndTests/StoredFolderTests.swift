@@ -70,9 +70,13 @@ struct StoredFolderTests {
             try store.forEachRecord(ofEntry: Store.folderEntry) {
                 if $0.position > end.position { added.append(try Record(decoding: $0.bytes)) }
             }
-            #expect(try store.logEnd().position == end.position + 1)
-            guard added.count == 1, case .roster(.format(.current, _)) = added[0] else {
-                throw Failure("opening must only announce the new format, but added \(added.count) records")
+            #expect(try store.logEnd().position == end.position + 2)
+            guard added.count == 2, case .roster(.firstFiles(.notes)) = added[0],
+                case .roster(.format(.current, _)) = added[1]
+            else {
+                throw Failure(
+                    "opening must only keep to notes and announce the new format, but added \(added.count) records"
+                )
             }
         }
     }

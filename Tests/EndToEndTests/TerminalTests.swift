@@ -84,7 +84,7 @@ struct TerminalTests {
             try window.expect(wide + ".txt")
             try window.resize(columns: 30, rows: 30)
             try window.expect("  " + wide.prefix(13) + "…")
-            try window.resize(columns: 60, rows: 6)
+            try window.resize(columns: 60, rows: 7)
             try window.expect("more lines")
             #expect(window.screen.hasPrefix("\(a.folder)".prefix(20)))
             try b.stop()

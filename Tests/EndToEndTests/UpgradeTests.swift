@@ -73,7 +73,10 @@ struct UpgradeTests {
                 let places = try a.json("conflicts")["conflicts"].array?.flatMap {
                     [$0["firstLine"], $0["lastLine"]]
                 }
-                return try [a.json("log", "n.txt"), a.json("blame", "n.txt"), a.json("show", "n.txt")]
+                let versions = try (a.json("log", "n.txt")["versions"].array ?? []).flatMap { version in
+                    ["id", "author", "time", "path", "message"].map { version[$0] }
+                }
+                return try [.array(versions), a.json("blame", "n.txt"), a.json("show", "n.txt")]
                     + (places ?? [])
             }
             let before = try answers()

@@ -43,7 +43,7 @@ struct WithoutWatchTests {
             #expect(reply["peers"] == ["b"] && reply["unreachable"] == ["c"])
             b.watch?.signal(SIGSTOP)
             let late = try a.attempt("sync", "--timeout", "1")
-            #expect(late.status == 1 && late.errors.contains("before b was level"), "\(late.errors)")
+            #expect(late.status == 1 && late.errors.contains("before b was in sync"), "\(late.errors)")
         }
     }
 

@@ -76,8 +76,8 @@ enum EditorSettings {
         endfunction
         augroup notefolder
           autocmd!
-          autocmd BufReadPre *.txt,*.md let b:note_before = s:NoteHash()
-          autocmd BufReadPost,BufNewFile *.txt,*.md call s:NoteLoaded(get(b:, 'note_before', sha256('')))
+          autocmd BufReadPre *.txt,*.md,*.org,*.rst,*.adoc,*.tex let b:note_before = s:NoteHash()
+          autocmd BufReadPost,BufNewFile *.txt,*.md,*.org,*.rst,*.adoc,*.tex call s:NoteLoaded(get(b:, 'note_before', sha256('')))
         augroup END
         call timer_start(500, function('s:NoteTick'), {'repeat': -1})
 
@@ -88,7 +88,7 @@ enum EditorSettings {
         (put 'notefolder-hint 'permanent-local t)
         (defun notefolder-loaded ()
           (let ((file buffer-file-truename) (case-fold-search t))
-            (when (and file (string-match-p "\\.\\(txt\\|md\\)\\'" file) (not (file-remote-p file))
+            (when (and file (string-match-p "\\.\\(txt\\|md\\|org\\|rst\\|adoc\\|tex\\)\\'" file) (not (file-remote-p file))
                        (locate-dominating-file file ".notefolder"))
               (let ((hash (with-temp-buffer
                             (set-buffer-multibyte nil)
