@@ -31,6 +31,22 @@ import Testing
                 && log.events == [])
     }
 
+    @Test(arguments: ["app.json", "board.canvas"] as [Path], [false, true])
+    func anAppThatRewritesItsFileIsNotTakenForTwoEditors(path: Path, rereads: Bool) throws {
+        // Each state shares lines with older ones, and in the end they repeat.
+        func state(_ count: Int) -> String {
+            let open = (0..<6).map { "  \"n\((count * count * 7 + $0 * (count + 3)) % 23).md\"" }
+            return "{\n \"open\": [\n\(open.joined(separator: ",\n"))\n ]\n}\n"
+        }
+        let scene = try Scene([path: state(0)])
+        for count in 1...40 {
+            try scene.step { try scene.a.files.put(Bytes(state(count).utf8), at: path) }
+            if rereads { try scene.step { scene.a.read(path) } }
+            try #require(scene.agreed == [path: state(count)])
+        }
+        #expect(try scene.ask(ReviewRequest(), on: scene.a).items.isEmpty)
+    }
+
     @Test(arguments: [0, 300]) func aSaveThatKeepsABackupIsNoRename(gapMillis: Int64) throws {
         let scene = try Scene(["n.txt": "one\ntwo\n"])
         let id = try scene.current("n.txt", on: scene.a).id

@@ -59,8 +59,9 @@ final class SaveRecorder {
             (file.version != note.node.version
             || NoteText.starts(reading.bytes, with: ledger.content(of: note)))
             && file.isExtended(by: reading.bytes)
-        let evidence = witness.evidence(
+        var evidence = witness.evidence(
             for: reading, digest: digest, replacing: file, sightings: sightings, extendsDisk: extendsDisk)
+        evidence.isByLastSaver = isAppAgain(saving: reading.bytes, over: file, evidence)
         let save = Save(bytes: reading.bytes, note: note, file: file, evidence: evidence)
         var base = try chooseBase(of: save)
         let rollback = try weighRollback(save, base: &base)
@@ -118,6 +119,18 @@ final class SaveRecorder {
         (file.digest, file.stamp) = (digest, FileStamp(reading.status))
         witness.noteSaved(&file, status: reading.status, sightings: sightings)
         return saved.version
+    }
+
+    /// Whether an app has rewritten its own file just as it did last time. One version of such a file may share
+    /// nothing with the next, which would otherwise be the sign of a second editor.
+    private func isAppAgain(saving bytes: Bytes, over file: FileRecord, _ evidence: SaveEvidence) -> Bool {
+        guard let last = file.lineage.lastSave, evidence.hint == nil, !evidence.wasUnwatched,
+            !evidence.isBackdated, FileKinds.isAppState(bytes, at: file.path)
+        else { return false }
+        let manners = [last.manner, evidence.manner]
+        return (manners.allSatisfy(\.keepsInode) || manners.allSatisfy { $0 == .replacing })
+            && manners.allSatisfy(\.keepsBuffer)
+            && witness.editors(of: file.path, before: evidence.timeMillis).isEmpty
     }
 
     private func chooseBase(of save: Save) throws -> Base {
@@ -193,11 +206,10 @@ final class SaveRecorder {
                 try list(guess, at: note.path)
             }
         }
-        if !facts.isByOpenEditor, evidence.manner != .byGit {
-            lastRollback = (save.note.id, context.uptime, nil)
-        }
+        let isOwnDoing = facts.isByOpenEditor || evidence.manner == .byGit || evidence.isByLastSaver
+        if !isOwnDoing { lastRollback = (save.note.id, context.uptime, nil) }
         switch Rollback(evidence, facts) {
-        case .apply: return facts.isByOpenEditor || evidence.manner == .byGit ? nil : old
+        case .apply: return isOwnDoing ? nil : old
         case .applyAndList: if base.doubt?.kind != .stale { base.doubt = (.rollbackApplied, old) }
         case .keepAndList:
             base = Base(version: old, isEqual: true, doubt: (.rollbackRefused, save.file.version))

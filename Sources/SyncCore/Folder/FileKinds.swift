@@ -54,6 +54,11 @@ package enum FileKinds {
             && !start.contains { $0 < 0x07 || (0x0E..<0x1A).contains($0) }
     }
 
+    /// Whether a text is what an app keeps for itself, and writes whole from memory: JSON, or a dot file.
+    package static func isAppState(_ bytes: Bytes, at path: Path) -> Bool {
+        !isProse(path.name) && (Names.isHidden(path) || [0x7B, 0x5B].contains(bytes.first { $0 > 0x20 }))
+    }
+
     /// Whether `name` is what a program calls its copy of `original`, as in `n.txt.bak` or `n.orig`.
     package static func isBackup(_ name: Bytes, of original: Bytes) -> Bool {
         (name.count > original.count && name.starts(with: original))

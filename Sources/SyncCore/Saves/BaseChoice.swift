@@ -40,7 +40,9 @@ package struct BaseChoice: Equatable, Sendable {
             return BaseChoice(index: index)
         }
         var field = Field(save: save(), candidates: lineage.all, text: text)
-        let first = try field.firstContender(in: lineage, evidence: evidence)
+        let first = max(
+            try field.firstContender(in: lineage, evidence: evidence),
+            evidence.isByLastSaver ? lineage.earlier.count : 0)
         let last = field.candidates.count - 1
         guard first < last else { return BaseChoice(index: last) }
 

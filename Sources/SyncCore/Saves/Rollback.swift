@@ -31,7 +31,7 @@ package enum Rollback: Equatable, Sendable {
             self = facts.takesPeersWork ? .applyAndList : .apply
         } else if evidence.isBackdated {
             self = .keepAndList
-        } else if facts.isByOpenEditor {
+        } else if facts.isByOpenEditor || (evidence.isByLastSaver && !facts.takesPeersWork) {
             self = .apply
         } else if facts.isOneOfSeveral {
             self = .keepAndList

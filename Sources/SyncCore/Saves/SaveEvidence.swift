@@ -116,6 +116,8 @@ package struct SaveEvidence: Sendable {
     package var isBackdated: Bool = false
     /// Whether two editors were known to have the note open, before any fresh look.
     package var hasSeveralEditors: Bool = false
+    /// Whether it is by the program that made the last save, which then cannot hold anything older.
+    package var isByLastSaver: Bool = false
     package var hint: Hint?
 
     package init(fingerprint: UInt64) {
