@@ -16,6 +16,9 @@ enum Schema {
     private static let wantedIndex: String =
         "CREATE INDEX entries_by_wanted ON entries (wanted, flags & 5 = 4);"
 
+    private static let attachmentIndex: String =
+        "CREATE INDEX live_attachments ON entries (wanted) WHERE flags & 5 = 5;"
+
     static let tables: String = """
         CREATE TABLE log (
             position INTEGER PRIMARY KEY, id BLOB NOT NULL UNIQUE, digest INTEGER NOT NULL,
@@ -28,6 +31,7 @@ enum Schema {
             path BLOB, inode INTEGER, stamp INTEGER, size INTEGER, blob BLOB, state BLOB NOT NULL,
             folded BLOB, checksum INTEGER);
         \(wantedIndex)
+        \(attachmentIndex)
         CREATE INDEX entries_by_path ON entries (path);
         CREATE INDEX entries_by_inode ON entries (inode);
         CREATE INDEX entries_by_blob ON entries (blob) WHERE blob IS NOT NULL;
@@ -42,7 +46,7 @@ enum Schema {
     static let additions: [String] =
         [
             "ALTER TABLE entries ADD COLUMN folded BLOB", foldedIndex, "DROP INDEX entries_by_wanted",
-            wantedIndex,
+            wantedIndex, attachmentIndex,
         ]
         + sealed.map { "ALTER TABLE \($0.table) ADD COLUMN checksum INTEGER" }
 

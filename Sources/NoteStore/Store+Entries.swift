@@ -155,6 +155,12 @@ extension Store {
         try numbers("SELECT number FROM checked_entries WHERE blob IS NOT NULL ORDER BY number")
     }
 
+    /// One live attachment for each path that several of them want.
+    package func contestedAttachments() throws -> [Int] {
+        try numbers(
+            "SELECT min(number) FROM entries WHERE flags & 5 = 5 GROUP BY wanted HAVING count(wanted) > 1")
+    }
+
     /// The entries with any of `marks`, which must not include the flags that most entries have.
     package func entries(marked marks: Entry.Flags) throws -> [Int] {
         try numbers(

@@ -13,6 +13,7 @@ package protocol CommonStore: AnyObject {
     func entries(marked marks: Entry.Flags) throws -> [Int]
     func entries(withBlob blob: ID) throws -> [Int]
     func attachmentEntries() throws -> [Int]
+    func contestedAttachments() throws -> [Int]
     func latestEntries(limit: Int) throws -> [Int]
     func hasLiveEntry(beneath directory: Path) throws -> Bool
     func forEachEntry(_ body: (Entry) throws -> Void) throws

@@ -78,16 +78,20 @@ struct BadPeerTests {
     }
 
     @Test func aDotFileThatNobodyAskedForIsNotWritten() async throws {
-        try await expectNoHarm { a, peer, _ in
+        try await World.run { world in
+            let (a, b) = try world.couple(["n.txt": "one\n"])
+            let peer = try TestPeer(joining: a)
             let root = try peer.save("planted\n", on: BadPeerTests.fresh)[0]
             try peer.send(
                 .node(
                     BadPeerTests.fresh,
                     .createNote(Place(directory: .zero, name: Bytes(".bashrc")), Title([]), root: root)))
             try wait(for: "the file to be passed over") {
-                try a.run("status", "--why").output.contains(".bashrc")
+                try [a, b].allSatisfy { try $0.run("status", "--why").output.contains(".bashrc") }
             }
-            #expect(a.size(".bashrc") == nil)
+            try b.append("n.txt", "two\n")
+            try world.expect(["n.txt": "one\ntwo\n"])
+            #expect(a.size(".bashrc") == nil && b.size(".bashrc") == nil)
         }
     }
 

@@ -81,6 +81,42 @@ import Testing
         #expect(try scene.ask(LogRequest(), on: scene.a).events == [])
     }
 
+    @Test func twoChangesOfModeAtOnceBothHold() throws {
+        let scene = try Scene(["run": "echo\n"])
+        try scene.whileStopped(scene.b) {
+            try scene.step { try scene.a.files.change("run") { $0.mode = 0o755 } }
+            try scene.b.files.change("run") { $0.mode = 0o600 }
+        }
+        #expect([scene.a, scene.b].map { mode("run", on: $0) } == [0o700, 0o700])
+    }
+
+    @Test(arguments: ["accept", "reverse", "delete"])
+    func anAttachmentThatIsChangedOnTwoMachinesIsListed(action: String) throws {
+        let scene = try Scene(["x.docx": "first"])
+        try scene.whileStopped(scene.b) {
+            try scene.write("older", to: "x.docx", on: scene.a)
+            scene.cluster.pass(millis: 5000)
+            try scene.b.files.put(Bytes("the newer"), at: "x.docx")
+        }
+        let lists = try [scene.a, scene.b].map { try scene.ask(ReviewRequest(), on: $0).items }
+        let item = try #require(lists[0].first)
+        #expect(lists.map { $0.map(\.id) } == [[item.id], [item.id]] && item.kind == .copy)
+        let named = item.texts.map { Path($0.text) }
+        #expect(named.map { scene.agreed?[$0] } == ["the newer", "older"] && named[0] == "x.docx")
+        if action == "delete" {
+            try scene.step { try scene.a.files.remove(named[1]) }
+        } else {
+            let request = SettleRequest {
+                ($0.id, $0.action) = (item.id, action == "accept" ? .accept : .reverse)
+            }
+            _ = try scene.ask(request, on: scene.a)
+        }
+        #expect(scene.agreed?["x.docx"] == (action == "reverse" ? "older" : "the newer"))
+        #expect(
+            scene.agreed?.values.sorted() == (action == "delete" ? ["the newer"] : ["older", "the newer"]))
+        #expect(try scene.ask(ReviewRequest(), on: scene.b).items.isEmpty)
+    }
+
     @Test func aPrivateFileIsNeverReadableOnItsWayAndAUmaskIsNobodysChoice() throws {
         let scene = try Scene(["open.txt": "open\n"], paired: false)
         scene.b.disk.umask = 0o077

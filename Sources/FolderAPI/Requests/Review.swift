@@ -20,7 +20,7 @@ package struct ReviewList: JSONObject {
 
 /// A guess or conflict, as a person is shown it.
 package struct ReviewItem: JSONObject {
-    package enum Kind: String, JSONValue { case stale, removal, rollback, identity, text, name, title }
+    package enum Kind: String, JSONValue { case stale, removal, rollback, identity, text, name, title, copy }
 
     package struct Text: JSONObject {
         package var label: String = ""

@@ -148,7 +148,7 @@ package struct Rewinder {
         func change(_ action: Rewinding.Change.Action, _ path: Path, from: Path? = nil) -> Rewinding.Change {
             Rewinding.Change { ($0.action, $0.path, $0.from) = (action, path, from) }
         }
-        guard let path = step.path else { return [change(.delete, step.entry.wanted ?? step.entry.path)] }
+        guard let path = step.path else { return [change(.delete, step.entry.path)] }
         guard step.entry.isLive else { return [change(.restore, path)] }
         return (path == step.entry.wanted ? [] : [change(.rename, path, from: step.entry.wanted)])
             + (step.content == nil ? [] : [change(.edit, path)])

@@ -15,6 +15,7 @@ package struct OpenItem {
         case name(note: ID, Place, current: Place)
         case directoryName(ID, Place, current: Place)
         case title(note: ID, Title)
+        case olderFile(ID)
     }
 
     let id: ID

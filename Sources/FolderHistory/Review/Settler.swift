@@ -56,7 +56,7 @@ package struct Settler {
         case .name(let id, _, let current): try ledger.place(entry(id), at: current)
         case .directoryName(let id, _, let current): try ledger.moveDirectory(id, to: current)
         case .title(let id, _): try ledger.retitle(entry(id), to: entry(id).node.title)
-        case .guess, .lines, .crossed: break
+        case .guess, .lines, .crossed, .olderFile: break
         }
     }
 
@@ -75,6 +75,10 @@ package struct Settler {
         case .name(let id, let other, _): try ledger.place(entry(id), at: other)
         case .directoryName(let id, let other, _): try ledger.moveDirectory(id, to: other)
         case .title(let id, let other): try ledger.retitle(entry(id), to: other.bytes)
+        case .olderFile(let id):
+            for rival in try ledger.rivals(of: entry(id)) where rival.isAttachment {
+                try ledger.rename(rival, to: Names.suffixed(item.path, for: rival.id))
+            }
         case .guess(let guess): try reverse(guess, message: message)
         case .lines(let id, let conflict):
             let merged = try entry(id)

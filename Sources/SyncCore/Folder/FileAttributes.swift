@@ -71,11 +71,9 @@ package struct FileAttributes: Equatable, Sendable, BinaryValue {
 
     package init() {}
 
-    /// Where machines set them at the same time, the file is private if any made it so.
+    /// Where machines set them at the same time, the file is private, or executable, if any made it so.
     package var modes: FileModes {
-        modeClaims.losers.reduce(modeClaims.winner?.value ?? []) {
-            $0.union($1.value.intersection(.isPrivate))
-        }
+        modeClaims.losers.reduce(modeClaims.winner?.value ?? []) { $0.union($1.value) }
     }
 
     package func dateMillis(of version: Version) -> Int64? {
