@@ -49,7 +49,9 @@ struct MinutesTests {
             let before = try #require(original[Path(Bytes(Self.note))]).asText.split(separator: "\n")
             #expect(lines.sorted() == (before.map(String.init) + typed).sorted())
             for computer in [a, b] {
-                #expect(try computer.json("review")["items"] == [])
+                #expect(
+                    try computer.json("review")["items"] == [],
+                    "\((try? computer.run("review").output) ?? "")")
                 #expect(
                     !computer.log.contains("removed") && !computer.log.contains("hook"), "\(computer.log)")
             }
