@@ -3,7 +3,7 @@ import Foundation
 import Testing
 
 /// The main job on real input: two people take minutes in one note of this project's manual, in editors that they
-/// never reload, under the manual's git hook and a search that keeps running.
+/// never reload, under a search that keeps running, with the manual's git hook and without. The hook hides stray reads.
 struct MinutesTests {
     /// `NOTEFOLDER_MINUTES_SECONDS` asks for a long run.
     private static let seconds =
@@ -11,7 +11,8 @@ struct MinutesTests {
     private static let manual = Path(Bytes(#filePath)).parent.parent.parent / "docs"
     private static let note = "docs/saves.md"
 
-    @Test(.needs("tmux", "vim", "nvim", "git")) func everyLineStandsOnceAndNothingIsListed() async throws {
+    @Test(.needs("tmux", "vim", "nvim", "git"), arguments: [true, false])
+    func everyLineStandsOnceAndNothingIsListed(hasHook: Bool) async throws {
         try await World.run { world in
             let (a, b) = try world.couple()
             try a.shell("cp -r '\(Self.manual)' docs").succeeding()
@@ -22,7 +23,7 @@ struct MinutesTests {
                 try computer.shell(
                     "git init -q; git config user.name n; git config user.email n@example.invalid"
                 ).succeeding()
-                try computer.write(".notefolder/config.json", String(hook))
+                if hasHook { try computer.write(".notefolder/config.json", String(hook)) }
                 _ = try computer.spawn(
                     ["sh", "-c", "while sleep 2.3; do grep -r budget . >/dev/null; done"], in: computer.folder
                 )

@@ -33,6 +33,9 @@ final class Witness {
     /// its file's time of access, which a read moves even if it raises no event.
     private var awaited: [Int: Int64] = [:]
 
+    /// The files swapped out in this turn that were closed without a read being seen.
+    private var closedUnseen: Set<Path> = []
+
     private lazy var keepsAccessTimes: Bool = desktop?.keepsAccessTimes(in: .root) == true
 
     private var disk: any Disk { context.disk }
@@ -84,15 +87,15 @@ final class Witness {
         case .listed: reads.noteListing(of: path, now: now)
         case .read: noteRead(of: path)
         case .closedAfterReading:
-            // Mapping a file raises no event, but moves its time of access. A file that has gone may have
-            // been read.
-            guard !reads.noteClosing(of: path), let unread = awaited[path.hashValue],
-                (try? disk.status(of: path))?.accessedNanos ?? .max > unread
-            else { return }
-            noteRead(of: path)
-            reads.noteClosing(of: path)
+            if !reads.noteClosing(of: path) { noteReadIfAccessed(path, try? disk.status(of: path)) }
         default: reads.note(event.kind, at: path, now: now)
         }
+    }
+
+    /// A file was closed just before we swapped it out, most often by us. The time of access at its path is now its
+    /// successor's, so whether it was mapped is left to `takeSightings`, which knows where it has gone.
+    func observeClosing(ofReplaced path: Path) {
+        if !reads.noteClosing(of: path) { closedUnseen.insert(path) }
     }
 
     func observeSideFile(_ event: DiskEvent) {
@@ -103,7 +106,7 @@ final class Witness {
     /// - Parameter isQuiet: Whether this turn has had no save or arrival to hurry for.
     func endTurn(isQuiet: Bool) {
         if isQuiet, nextDeadline ?? .max <= context.uptime { lookAtPrograms() }
-        hasJustLooked = false
+        (hasJustLooked, closedUnseen) = (false, [])
     }
 
     private func noteRead(of path: Path) {
@@ -115,6 +118,13 @@ final class Witness {
         guard read == .lone || wasAwaited else { return }
         register.noteLoad(of: path, now: context.uptime)
         planLook()
+    }
+
+    /// Mapping a file raises no event, but moves its time of access. A file that has gone may have been read.
+    private func noteReadIfAccessed(_ path: Path, _ status: @autoclosure () -> FileStatus?) {
+        guard let unread = awaited[path.hashValue], status()?.accessedNanos ?? .max > unread else { return }
+        noteRead(of: path)
+        reads.noteClosing(of: path)
     }
 
     private func planLook() {
@@ -134,6 +144,9 @@ final class Witness {
     /// - Parameter place: Where its file now stands, if that still exists.
     @discardableResult
     func takeSightings(into file: inout FileRecord, at place: Path? = nil) -> ReadTracker.Sightings {
+        if closedUnseen.remove(file.path) != nil {
+            noteReadIfAccessed(file.path, status(of: file, at: place))
+        }
         let sightings = reads.take(file.path)
         file.lineage.enter(boot: desktop?.boot ?? 0)
         file.lineage.noteReads(sightings.reads)

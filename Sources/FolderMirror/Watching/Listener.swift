@@ -42,6 +42,8 @@ final class Listener {
                 }
             } else if (event.kind == .movedHere || event.kind == .movedAway) && placed.contains(event.path) {
                 continue
+            } else if event.kind == .closedAfterReading, placed.contains(event.path) {
+                witness.observeClosing(ofReplaced: event.path)
             } else if let exclusion = rules.scope.exclusion(of: event.path) {
                 witness.observeSideFile(event)
                 guard exclusion != .hidden, !event.kind.isRead, event.kind != .modified else { continue }
