@@ -117,7 +117,9 @@ extension Record {
     /// Whether the record can be taken ahead of its turn: all that it depends on is checked on arrival.
     package var mayOvertake: Bool {
         switch self {
-        case .node(_, .edit), .node(_, .createNote), .node(_, .modes): true
+        case .node(_, .edit), .node(_, .createNote): true
+        // An edition that came before the one which it replaces would leave that one standing.
+        case .node(_, .modes(let edition)): edition.replaces.isEmpty
         default: false
         }
     }
