@@ -73,6 +73,10 @@ let package = Package(
             ]),
 
         .target(
+            name: "FolderLive",
+            dependencies: ["Basics", "FolderAPI", "PeerLink", "Posix", "SyncCore", "TextMerge"]),
+
+        .target(
             name: "NoteFolderKit",
             dependencies: [
                 "Basics", "FolderAPI", "FolderEngine", "FolderHistory", "FolderIO", "FolderMirror",
@@ -80,18 +84,19 @@ let package = Package(
                 "Posix", "SyncCore", "TextMerge",
             ]),
         .testTarget(name: "NoteFolderKitTests", dependencies: ["NoteFolderKit"]),
-        .testTarget(name: "SimulationTests", dependencies: ["FolderEngine"]),
+        .testTarget(name: "SimulationTests", dependencies: ["FolderEngine", "FolderLive"]),
 
         .executableTarget(
             name: "notefolder",
             dependencies: [
-                "Basics", "FolderAPI", "NoteFolderKit", "NoteStore", "PeerLink", "Posix", "SyncCore",
+                "Basics", "FolderAPI", "FolderLive", "NoteFolderKit", "NoteStore", "PeerLink", "Posix",
+                "SyncCore",
                 "TextMerge",
             ]),
         .testTarget(name: "CommandLineTests", dependencies: ["notefolder"]),
         .testTarget(name: "EndToEndTests", dependencies: ["Basics", "Posix", "notefolder"]),
 
-        .target(name: "Fuzzing", dependencies: ["NoteFolderKit"], path: "Tests/Fuzzing"),
+        .target(name: "Fuzzing", dependencies: ["FolderLive", "NoteFolderKit"], path: "Tests/Fuzzing"),
         .testTarget(name: "FuzzTests", dependencies: ["Fuzzing"], exclude: ["Failures"]),
     ],
     swiftLanguageModes: [.v6]

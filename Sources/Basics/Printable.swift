@@ -21,6 +21,8 @@ extension Collection<UInt8> {
 }
 
 extension [UInt8] {
+    package var isUTF8: Bool { String(validating: self, as: UTF8.self) != nil }
+
     /// The Unicode scalar that starts at `offset`, or nil if no valid UTF-8 starts there.
     package func scalar(at offset: Int) -> (value: UInt32, length: Int)? {
         let first = self[offset]

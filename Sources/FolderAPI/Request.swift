@@ -59,7 +59,7 @@ package enum Requests {
         ListRequest.self, NewRequest.self, TitleRequest.self, TrashRequest.self, PurgeRequest.self,
         DeletionsRequest.self,
         ReadRequest.self, CreateRequest.self, EditRequest.self, RenameRequest.self, DeleteRequest.self,
-        OpenRequest.self, BufferEditRequest.self,
+        OpenRequest.self, BufferEditRequest.self, LiveRequest.self,
         LogRequest.self, ShowRequest.self, DiffRequest.self, BlameRequest.self, RestoreRequest.self,
         UndoRequest.self,
         RewindRequest.self, SearchRequest.self, FilesRequest.self,

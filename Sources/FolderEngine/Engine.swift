@@ -81,10 +81,18 @@ package final class Engine {
     }
 
     /// Leaves everything tidy, before a clean stop.
-    package func finish(at now: Now) throws {
+    /// - Returns: The events that were held back until typing would pause.
+    @discardableResult
+    package func finish(at now: Now) throws -> [Event] {
         context.advance(to: now)
-        guard let parts, surroundings.disk.isInPlace else { return }
-        try guarded { try parts.finish() }
+        guard let parts, surroundings.disk.isInPlace else { return [] }
+        try guarded {
+            parts.typing.hurry()
+            if parts.typing.isDue { try parts.turn(inbox: &inbox) }
+            try parts.finish()
+        }
+        context.reporter.reportTyping(dueBy: .max)
+        return context.reporter.takeEvents().filter { !$0.incomingPaths.isEmpty }
     }
 
     package func connected(_ peer: ID) {
@@ -194,6 +202,7 @@ package final class Engine {
                     storedIn: store, machine: context.machine.id, problems: context.reporter.problems))
         }
         return try acting { parts in
+            if !(request is StatusRequest) { try parts.recordTyping() }
             let reply: any JSONValue =
                 switch request {
                 case let request as any HistoryRequest: try request.answer(from: parts.history)
@@ -226,6 +235,35 @@ package final class Engine {
 
     package func closeBuffer(_ id: ID) {
         surroundings.buffers.close(id)
+    }
+
+    /// Returns the editor's id. `news` should then be asked after every turn.
+    package func attachEditor() throws -> ID {
+        try surroundings.typing.attach()
+    }
+
+    /// A turn must follow. An `open` is best given once the engine is settled, so that the note's saves are known.
+    package func take(_ input: LiveInput, from editor: ID, at now: Now) throws {
+        context.advance(to: now)
+        guard input.kind == .open else { return surroundings.typing.take(input, from: editor) }
+        do {
+            let (note, version) = try acting { try $0.find(input) }
+            try acting { parts in
+                guard let entry = try parts.ledger.entry(id: note) else { return }
+                try parts.typing.open(input.buffer, for: editor, on: entry, at: version, in: parts.ledger)
+            }
+        } catch let failure as Failure {
+            surroundings.typing.refuse(input.buffer, of: editor, failure.description)
+        }
+    }
+
+    package func news(forEditor id: ID) throws -> [LiveNews] {
+        try surroundings.typing.takeNews(for: id)
+    }
+
+    package func detachEditor(_ id: ID, at now: Now) {
+        context.advance(to: now)
+        surroundings.typing.detach(id)
     }
 
     /// The status of a folder that is not running. Nothing is written.

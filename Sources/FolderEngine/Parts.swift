@@ -9,7 +9,7 @@ import SyncCore
 
 /// The engine's parts, from one start until a stop or a fault, and the order of their work in a turn:
 ///
-///     events → saves → messages → shares → temporary files → commit → swap files in → commit → send
+///     events → saves → messages → typing → shares → temporary files → commit → swap files in → commit → send
 final class Parts {
     typealias Inbox = [(peer: ID, input: Exchange.Input)]
 
@@ -32,6 +32,7 @@ final class Parts {
     var context: Context { surroundings.context }
     var store: Store { surroundings.store }
     var ledger: Ledger { history.ledger }
+    var typing: Typing { surroundings.typing }
     private var sidecars: Sidecars { mirror.sidecars }
 
     init(in surroundings: Surroundings) throws {
@@ -44,13 +45,14 @@ final class Parts {
         try ledger.announceFiles()
         try ledger.announceName()
         try ledger.announceFormat()
-        history = try History(ledger: ledger, buffers: surroundings.buffers)
-        mirror = try FileMirror(context: surroundings.files, ledger: ledger)
+        history = try History(ledger: ledger, buffers: surroundings.buffers, typing: surroundings.typing)
+        mirror = try FileMirror(context: surroundings.files, ledger: ledger, typing: surroundings.typing)
         transfers = Transfers(context: context, outbox: outbox, storage: mirror.attachments)
         shares = try Shares(ledger: ledger, store: store, outbox: outbox, files: mirror)
         try shares.update()
         exchange = try Exchange(
-            ledger: ledger, store: store, outbox: outbox, files: mirror, transfers: transfers, shares: shares)
+            ledger: ledger, store: store, outbox: outbox, files: mirror, transfers: transfers, shares: shares,
+            relay: LiveRelay(ledger: ledger, typing: surroundings.typing, outbox: outbox))
         writeBack = try WriteBack(mirror: mirror, fetcher: transfers)
         scrubber = try Scrubber(in: surroundings)
         (pace, progressToldMillis) = (SidecarPace(at: context.uptime), context.uptime)
@@ -58,7 +60,7 @@ final class Parts {
         ledger.endTurn(resting: false)
     }
 
-    var isSettled: Bool { mirror.isSettled && writeBack.isSettled }
+    var isSettled: Bool { mirror.isSettled && writeBack.isSettled && !typing.isDue }
 
     var nextDeadline: Int64? {
         guard !needsTurn else { return 0 }
@@ -66,7 +68,7 @@ final class Parts {
             mirror.nextDeadline, mirror.idleDeadline, writeBack.nextDeadline, sidecars.lookDeadline,
             sidecarsDeadline,
             transfers.nextDeadline, exchange.nextDeadline, shares.nextDeadline, restDueMillis,
-            scrubber.retryMillis,
+            scrubber.retryMillis, typing.nextDeadline, context.reporter.nextDeadline,
         ].compactMap { $0 }.min()
     }
 
@@ -79,6 +81,7 @@ final class Parts {
 
     func requestLevel() {
         exchange.requestLevel()
+        typing.hurry()
         needsTurn = true
     }
 
@@ -91,6 +94,7 @@ final class Parts {
         mirror.observe()
         let touchesFiles =
             !inbox.isEmpty || mirror.nextDeadline ?? .max <= context.uptime || writeBack.hasWork
+            || typing.isDue
         guard !touchesFiles || surroundings.disk.isInPlace else { throw FolderGone() }
         let steps = try store.reading { try takeIn(&inbox) }
         try commit()
@@ -102,12 +106,22 @@ final class Parts {
             restDueMillis = context.uptime + Parts.restMillis
         }
         try commit()
-        try store.reading { try exchange.pump(isSettled: isSettled && !sidecars.isAuditing) }
+        try store.reading {
+            try typing.catchUp(with: ledger)
+            try exchange.pump(isSettled: isSettled && !sidecars.isAuditing)
+        }
+        context.reporter.reportTyping(dueBy: context.uptime)
         if !exchange.isCatchingUp { try history.guesses.reportNew() }
         reportProgress()
         let hasRested = try restIfDue()
         mirror.noteWarningsTold()
         return hasRested
+    }
+
+    /// For before a command, which should see all that has been typed.
+    func recordTyping() throws {
+        typing.hurry()
+        try typing.recordDue(in: ledger)
     }
 
     /// Makes a command's records durable, and the roster's effects immediate.
@@ -134,6 +148,7 @@ final class Parts {
         try writeBack.checkLeftovers()
         try mirror.work()
         let isUrgent = try receive(&inbox)
+        try typing.recordDue(in: ledger)
         try transfers.work()
         try shares.update(isLevelWithMembers: exchange.isLevelWithMembers)
         return try writeBack.prepare(isUrgent: isUrgent, isCatchingUp: exchange.isCatchingUp)

@@ -11,10 +11,12 @@ final class Surroundings {
     let store: Store
     let outbox: Outbox = Outbox()
     let buffers: Buffers = Buffers()
+    let typing: Typing
     let disk: any Disk
 
     init(context: Context, disk: any Disk, desktop: (any Desktop)?, store: Store) {
         (self.context, self.disk, self.store) = (context, disk, store)
+        typing = Typing(context: context)
         files = DiskContext(context, disk: disk, desktop: desktop, store: store)
     }
 

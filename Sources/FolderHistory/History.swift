@@ -13,14 +13,16 @@ package protocol HistoryRequest: Request {
 package final class History {
     package let ledger: Ledger
     package let guesses: Guesses
+    package let typing: Typing
     let buffers: Buffers
     let search: SearchIndex
 
-    package init(ledger: Ledger, buffers: Buffers) throws {
-        (self.ledger, self.buffers) = (ledger, buffers)
+    package init(ledger: Ledger, buffers: Buffers, typing: Typing) throws {
+        (self.ledger, self.buffers, self.typing) = (ledger, buffers, typing)
         guesses = Guesses(ledger: ledger)
         search = try SearchIndex(ledger: ledger)
         try buffers.start(following: ledger)
+        try typing.start(following: ledger)
     }
 
     package var finder: Finder { Finder(ledger: ledger) }

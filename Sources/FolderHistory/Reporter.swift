@@ -24,11 +24,13 @@ package final class Reporter {
     private static let mostToldSingly: Int = 12
     /// Of the grave problems, and of the others, this many are told one by one.
     private static let mostProblems: Int = 1000
+    private static let longestHeldMillis: Int64 = 60_000
     private static let routineKinds: [(kind: Event.Kind, verb: String)] = [
         (.saved, "Recorded"), (.received, "Received"), (.renamed, "Moved"), (.deleted, "Deleted"),
     ]
 
     private var events: [Event] = []
+    private var typed: [Path: (message: String, sinceMillis: Int64, dueMillis: Int64)] = [:]
     private var totals: [Event.Kind: Int] = [:]
     /// There are at most a few for each path in the folder.
     private var standing: [Key: Problem] = [:]
@@ -38,6 +40,21 @@ package final class Reporter {
 
     package func report(_ kind: Event.Kind, _ message: String, path: Path? = nil, incoming: [Path] = []) {
         events.append(Event(kind, message, path: path, incomingPaths: incoming))
+    }
+
+    /// Holds a write-back's event until typing in that file has paused, so that the hook runs once for a burst.
+    package func reportAfterTyping(_ message: String, path: Path, at now: Int64) {
+        let since = typed[path]?.sinceMillis ?? now
+        typed[path] = (message, since, min(now + Typing.pauseMillis, since + Reporter.longestHeldMillis))
+    }
+
+    package var nextDeadline: Int64? { typed.values.lazy.map(\.dueMillis).min() }
+
+    package func reportTyping(dueBy now: Int64) {
+        for (path, held) in typed.filter({ $0.value.dueMillis <= now }).sorted(by: { $0.key < $1.key }) {
+            typed[path] = nil
+            report(.received, held.message, path: path, incoming: [path])
+        }
     }
 
     /// Reports the problem unless it stands already.

@@ -25,8 +25,8 @@ package final class FileMirror: MirrorPart {
     private let looker: Looker
     private let scanner: Scanner
 
-    package init(context: DiskContext, ledger: Ledger) throws {
-        workspace = try Workspace(context: context, ledger: ledger)
+    package init(context: DiskContext, ledger: Ledger, typing: Typing) throws {
+        workspace = try Workspace(context: context, ledger: ledger, typing: typing)
         moves = Moves(workspace: workspace)
         let texts = TextFiles(workspace: workspace, moves: moves)
         hasher = WholeFiles(workspace: workspace, moves: moves)
@@ -68,6 +68,11 @@ package final class FileMirror: MirrorPart {
 
     private var hasBulkWork: Bool {
         !agenda.scansDue.isEmpty || hasBacklog || !hasher.isIdle || rules.isStale
+    }
+
+    /// The version that has the text of a buffer which is being attached. See `AttachedText`.
+    package func version(ofAttached text: Bytes, in note: Entry, isOpenElsewhere: Bool) throws -> Version {
+        try AttachedText(workspace: workspace).version(of: text, in: note, isOpenElsewhere: isOpenElsewhere)
     }
 
     // MARK: A turn

@@ -21,11 +21,11 @@ final class Workspace {
     let listener: Listener
     let attributes: Attributes
 
-    init(context: DiskContext, ledger: Ledger) throws {
+    init(context: DiskContext, ledger: Ledger, typing: Typing) throws {
         (self.context, self.ledger) = (context, ledger)
         queues = try FileQueues(context: context, ledger: ledger)
         witness = Witness(context: context)
-        recorder = try SaveRecorder(context: context, ledger: ledger, witness: witness)
+        recorder = try SaveRecorder(context: context, ledger: ledger, witness: witness, typing: typing)
         mounts = try Mounts(context: context)
         (spellings, staging) = try (Spellings(context: context), Staging(context: context))
         attributes = Attributes(context: context, ledger: ledger, staging: staging)

@@ -8,7 +8,7 @@ package struct Terminal: Sendable {
     package static let output: Terminal = Terminal(number: STDOUT_FILENO)
     package static let errors: Terminal = Terminal(number: STDERR_FILENO)
 
-    let number: Int32
+    package let number: Int32
 
     package var isTerminal: Bool { isatty(number) == 1 }
 
@@ -46,6 +46,27 @@ package struct Terminal: Sendable {
             } catch {
                 if error.code != EAGAIN { throw error }
             }
+        }
+    }
+
+    /// Reads once. Empty at the end of the stream.
+    package func read() throws(SystemError) -> Bytes {
+        var failure: SystemError?
+        let bytes = Bytes(unsafeUninitializedCapacity: 64 << 10) { buffer, count in
+            do throws(SystemError) {
+                count = try systemCall("read") { Glibc.read(number, buffer.baseAddress, buffer.count) }
+            } catch {
+                failure = error
+            }
+        }
+        if let failure { throw failure }
+        return bytes
+    }
+
+    /// Writes as much as a stream that is ready takes without blocking, and returns how much that was.
+    package func writeSome(_ bytes: ArraySlice<UInt8>) throws(SystemError) -> Int {
+        try systemCall("write") {
+            bytes.prefix(Int(PIPE_BUF)).withUnsafeBytes { Glibc.write(number, $0.baseAddress, $0.count) }
         }
     }
 

@@ -7,15 +7,17 @@ extension Change {
     }
 
     /// The first byte of an encoded change: 1 to 3 for the kinds of format 1, and 4 and 5 for a save and a repair of
-    /// format 2. The value 6 is kept for keystrokes, which will merge without tidying.
+    /// format 2. A keystroke has 6.
     struct Tag {
         let kind: Kind
         let rules: MergeRules
 
-        var byte: UInt8 { kind.rawValue + (rules == .format2 ? 2 : 0) }
+        var isKeystroke: Bool = false
+
+        var byte: UInt8 { isKeystroke ? 6 : kind.rawValue + (rules == .format2 ? 2 : 0) }
     }
 
-    var tag: Tag { Tag(kind: kind, rules: rules) }
+    var tag: Tag { Tag(kind: kind, rules: rules, isKeystroke: isKeystroke) }
     var kind: Kind { isRoot ? .root : isRepair ? .repair : .save }
 
     /// The change's one spelling in bytes. The id is not among them, since it follows from them.
@@ -41,7 +43,8 @@ extension Change {
         try tag.check(parentCount: kind == .root ? 0 : version.heads.count, stamp: stamp)
         self.init(
             id: ChangeID(ID(hashing: kind == .root ? Bytes(bytes[..<stampOffset]) : bytes)),
-            parents: kind == .root ? .empty : version, isRepair: kind == .repair, rules: tag.rules,
+            parents: kind == .root ? .empty : version, isRepair: kind == .repair,
+            isKeystroke: tag.isKeystroke, rules: tag.rules,
             copyOf: kind == .root ? version : .empty, format: format, patch: patch, marks: marks,
             verdicts: verdicts, stamp: stamp
         )
@@ -68,6 +71,7 @@ extension Change {
 
     /// Writes the marks or the verdicts, whichever this change can have.
     func writeFindings(to writer: inout ByteWriter) {
+        guard !isKeystroke else { return }
         if rules == .format2 {
             verdicts.write(to: &writer, of: kind)
         } else if isRepair {
@@ -78,14 +82,14 @@ extension Change {
 
 extension Change.Tag {
     init(byte: UInt8) throws {
-        guard let kind = Change.Kind(rawValue: byte > 3 ? byte - 2 : byte) else {
+        guard let kind = byte == 6 ? .save : Change.Kind(rawValue: byte > 3 ? byte - 2 : byte) else {
             throw MalformedData("a change is of an unknown kind: it is damaged, or from a newer version")
         }
-        self.init(kind: kind, rules: byte > 3 ? .format2 : .format1)
+        self.init(kind: kind, rules: byte > 3 ? .format2 : .format1, isKeystroke: byte == 6)
     }
 
     func readFindings(from reader: inout ByteReader) throws -> (marks: [ConflictMark], verdicts: Verdicts) {
-        if rules == .format2 { return ([], try Verdicts(from: &reader, of: kind)) }
+        if rules == .format2, !isKeystroke { return ([], try Verdicts(from: &reader, of: kind)) }
         return (kind == .repair ? try reader.list(ConflictMark.init) : [], Verdicts())
     }
 
@@ -94,7 +98,7 @@ extension Change.Tag {
         let fits =
             switch kind {
             case .root: parentCount == 0
-            case .save: parentCount > 0
+            case .save: parentCount > 0 && (!isKeystroke || stamp.message.isEmpty)
             case .repair:
                 parentCount > (rules == .format2 ? 0 : 1) && stamp.author.isEmpty && stamp.message.isEmpty
             }

@@ -1,6 +1,6 @@
 import Basics
 
-/// One step in a document's history: a save, or a repair that makes a tidied merge real.
+/// One step in a document's history: a save, a keystroke, or a repair that makes a tidied merge real.
 ///
 /// A change with no parents is a root. Its id depends on its content alone, so a file that two machines
 /// import is one change.
@@ -15,6 +15,8 @@ public struct Change: Sendable {
     public var message: [UInt8] { stamp.message }
     /// Whether this is a merge's tidying, which has no author and is the same on every machine.
     public let isRepair: Bool
+    /// Whether it is a save of one edit in a live editor. Keystrokes merge with each other without tidying.
+    public let isKeystroke: Bool
     /// The format that it is written in. A root is always of format 1.
     public let rules: MergeRules
 
@@ -34,12 +36,14 @@ public struct Change: Sendable {
 extension Change {
     /// Makes a change and derives its id.
     init(
-        parents: Version, isRepair: Bool = false, rules: MergeRules = .format1, copyOf: Version = .empty,
+        parents: Version, isRepair: Bool = false, isKeystroke: Bool = false, rules: MergeRules = .format1,
+        copyOf: Version = .empty,
         format: TextFormat, patch: Patch,
         marks: [ConflictMark] = [], verdicts: Verdicts = Verdicts(), stamp: Stamp
     ) {
         self.init(
-            id: ChangeID(.zero), parents: parents, isRepair: isRepair, rules: rules, copyOf: copyOf,
+            id: ChangeID(.zero), parents: parents, isRepair: isRepair, isKeystroke: isKeystroke, rules: rules,
+            copyOf: copyOf,
             format: format,
             patch: patch,
             marks: marks, verdicts: verdicts, stamp: stamp)
@@ -64,7 +68,7 @@ extension Change {
 }
 
 /// Who made a change, when and why. Stamps order by time, then author, then message.
-struct Stamp: Comparable {
+struct Stamp: Comparable, Hashable {
     static let maximumAuthorBytes: Int = 1024
     static let maximumMessageBytes: Int = 65_536
 

@@ -4,7 +4,7 @@ import Basics
 public struct BlamedLine: Equatable, Sendable {
     /// UTF-8, without the line ending.
     public let text: [UInt8]
-    /// Never a repair.
+    /// Never a repair. Of a burst of keystrokes, the last.
     public let change: ChangeID
 }
 
@@ -17,7 +17,8 @@ extension Document {
         var blame = Blame(repaired.history)
         return blame.lines(at: blame.history.graph.heads).map { line in
             let text = line.text.last == carriageReturn ? Bytes(line.text.dropLast()) : line.text
-            return BlamedLine(text: text, change: blame.history.entries[blame.author(of: line)].id)
+            let author = blame.author(of: line)
+            return BlamedLine(text: text, change: blame.history.entries[blame.history.endOfBurst(author)].id)
         }
     }
 }

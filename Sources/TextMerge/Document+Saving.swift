@@ -108,7 +108,8 @@ private struct Columns {
         try tag.check(parentCount: version.heads.count, stamp: stamp)
         let (list, insertedBytes) = try Patch.readEdits(from: &edits)
         let change = Change(
-            parents: version, isRepair: kind == .repair, rules: tag.rules, copyOf: copyOf, format: format,
+            parents: version, isRepair: kind == .repair, isKeystroke: tag.isKeystroke, rules: tag.rules,
+            copyOf: copyOf, format: format,
             patch: Patch(edits: list, inserted: try text.raw(insertedBytes)), marks: marks,
             verdicts: verdicts, stamp: stamp)
         return (change, parents)

@@ -1,17 +1,17 @@
 import Basics
 
 extension Document {
-    /// The current content with one change taken back. Later edits stay, also where they touch the same words.
+    /// The current content with one change taken back, or the burst up to it if it was typed live. Later edits stay, also where they touch the same words.
     ///
     /// The document is not altered: save the result to make it so.
     public func content(undoing id: ChangeID) throws -> [UInt8] {
         let history = history
         let node = try history.nodes(of: Version([id]))[0]
-        let parents = history.graph.reduced(try history.nodes(of: change(id).map(origin(of:)) ?? .empty))
+        let parents = try heads(of: origin(of: history.change(history.entries[node].burst ?? node)))
         let table = LineTable()
-        var lines = [[node], history.graph.heads, parents].map {
-            table.lines(of: storage.replica.tidied(at: $0).text)
-        }
+        let former = history.entries[node].burst.map { _ in text(withoutBurstUpTo: node) }
+        var lines = [[node], history.graph.heads].map { table.lines(of: storage.replica.tidied(at: $0).text) }
+        lines.append(table.lines(of: former ?? storage.replica.tidied(at: parents).text))
         table.flagRivals(in: &lines[1], by: marks)
         for standing in standingDisputes where standing.dispute.rivals != nil {
             for line in standing.lines { lines[1][line].isRival = true }

@@ -140,11 +140,11 @@ public struct Document {
     /// The text of the current version before any tidying and encoding.
     package var rawText: Bytes { storage.replica.rawText(at: history.graph.heads) }
 
-    private func heads(of version: Version) throws -> [Node] {
+    func heads(of version: Version) throws -> [Node] {
         history.graph.reduced(try history.nodes(of: version))
     }
 
-    private mutating func ownStorage() -> Storage {
+    mutating func ownStorage() -> Storage {
         if !isKnownUniquelyReferenced(&storage) { storage = Storage(storage.replica) }
         return storage
     }

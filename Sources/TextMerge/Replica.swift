@@ -78,9 +78,51 @@ struct Replica {
         return changes
     }
 
+    /// Records a keystroke on `heads`, after a repair as for a save. Unless that is needed, no text is read.
+    mutating func type(_ delta: TextDelta, on heads: [Node], stamp: Stamp) throws -> [Change] {
+        guard var format = history.clock(at: heads)?.format, let patch = Patch(delta.splices) else {
+            throw DocumentError("the edits are out of order, or there is no text to edit")
+        }
+        format.hasFinalNewline = delta.hasFinalNewline
+        let repair = repair(at: heads)
+        guard delta.splices.last?.range.upperBound ?? 0 <= length(at: heads) else {
+            throw DocumentError("an edit lies beyond the end of the text")
+        }
+        let keystroke = Change(
+            parents: repair.map { Version([$0.id]) } ?? history.version(of: heads), isKeystroke: true,
+            rules: .format2, format: format, patch: patch, stamp: stamp)
+        let changes = repair.map { [$0, keystroke] } ?? [keystroke]
+        for change in changes { _ = try apply(change) }
+        return changes
+    }
+
+    /// The length of the tidied text.
+    mutating func length(at heads: [Node]) -> Int {
+        TypedMerge(heads, in: history).isAllTyped
+            ? walker.length(at: heads, in: history) : tidied(at: heads).text.count
+    }
+
+    /// The edits that lead from the tidied text of one version to that of a later one.
+    mutating func splices(from old: [Node], to new: [Node]) -> [Splice] {
+        guard old != new else { return [] }
+        if old.count == 1, new.count == 1, history.graph.soleParent(of: new[0]) == old[0],
+            history.entries[new[0]].isKeystroke, let splices = history.change(new[0]).patch.splices
+        {
+            return splices
+        }
+        var isTyped = [old, new].allSatisfy { TypedMerge($0, in: history).isAllTyped }
+        history.graph.difference(new, old) { node, _ in isTyped = isTyped && history.entries[node].isKeystroke
+        }
+        return isTyped
+            ? walker.splices(from: old, to: new, in: history)
+            : Splice.between(tidied(at: old).text, and: tidied(at: new).text)
+    }
+
     /// The change that turns the raw merge of `heads` into the tidied one, if they differ.
     mutating func repair(at heads: [Node]) -> Change? {
-        guard heads.count > 1, let format = history.clock(at: heads)?.format else { return nil }
+        guard !TypedMerge(heads, in: history).isAllTyped, let format = history.clock(at: heads)?.format else {
+            return nil
+        }
         let (tidy, raw) = (tidied(at: heads), rawText(at: heads))
         guard !tidy.marks.isEmpty || !tidy.verdicts.isEmpty || !tidy.text.matches(raw) else { return nil }
         guard history.rules(at: heads) == .format1 else { return format2Repair(at: heads, to: tidy) }
@@ -132,6 +174,9 @@ struct Replica {
 
     private mutating func merge(_ heads: [Node], under rules: MergeRules) -> Tidied {
         if heads == history.graph.heads { walker.trim(for: heads, in: history.graph) }
+        if TypedMerge(heads, in: history).stands(in: walker.readableWeave(for: heads, in: history)) {
+            return Tidied(text: rawText(at: heads))
+        }
         if history.roots.count > 1, history.graph.criticalNode(of: heads) == EventGraph.origin {
             kinship.update(in: history, walker: &walker)
         }

@@ -54,6 +54,17 @@ package struct Status: JSONObject {
         package static let fields: [Field<Self>] = [Field("name", \.name), Field("address", \.address)]
     }
 
+    /// A note that is open in a live editor.
+    package struct Editing: JSONObject {
+        package var path: Path = .root
+        /// Of the machines that have it open.
+        package var names: [Bytes] = []
+
+        package init() {}
+
+        package static let fields: [Field<Self>] = [Field("path", \.path), Field("names", \.names)]
+    }
+
     /// What no other machine is known to have.
     package struct OnlyHere: JSONObject {
         package var changes: Int = 0
@@ -96,6 +107,7 @@ package struct Status: JSONObject {
     package var onlyHere: OnlyHere?
     /// Whether some file has changed, and is yet to be read.
     package var isRecording: Bool = false
+    package var editing: [Editing] = []
 
     package init() {}
 
@@ -111,7 +123,7 @@ package struct Status: JSONObject {
         Field("awaited", \.awaited), Field("unsynced", \.unsynced), Field("transfers", \.transfers),
         Field("recent", \.recent), Field("invitations", \.invitations), Field("port", \.port, .ifSet),
         Field("folder", \.folder), Field("files", \.files), Field("onlyHere", \.onlyHere),
-        Field("recording", \.isRecording),
+        Field("recording", \.isRecording), Field("editing", \.editing),
     ]
 }
 

@@ -43,7 +43,10 @@ extension StatusRequest: EngineRequest {
             }
             if peer.role == .guest { status.peers[index].unsent = try parts.shares.countUnsent(to: peer.id) }
         }
-        (status.transfers, status.isRecording) = (parts.progress, !parts.mirror.isSettled)
+        (status.transfers, status.isRecording) = (
+            parts.progress, !parts.mirror.isSettled || parts.typing.hasUnrecorded
+        )
+        status.editing = parts.typing.company.editing
         if explainsUnsynced {
             status.unsynced.files = try parts.mirror.unsyncedFiles().map { path, reason in
                 Status.Unsynced.File { ($0.path, $0.reason) = (path, reason) }

@@ -8,6 +8,8 @@ struct DocumentCache {
         fileprivate var lastUse: Int = 0
     }
 
+    /// Those that are being typed in. They stay, whatever their size.
+    var pinned: Set<Int> = []
     private var slots: [Int: Slot] = [:]
     private var uses: Int = 0
 
@@ -36,6 +38,6 @@ struct DocumentCache {
             kept[number] = slot
             total += size
         }
-        slots = kept
+        slots = kept.merging(slots.filter { pinned.contains($0.key) }) { slot, _ in slot }
     }
 }

@@ -63,6 +63,31 @@ extension Ledger {
         return changes[changes.count - 1]
     }
 
+    /// Repeats in one history what was typed in another, so that it merges there as keystrokes too.
+    /// - Parameters:
+    ///   - start: A version of `source` with the text of `base`.
+    ///   - author: Whose the keystroke is to be.
+    /// - Returns: Nil, having done nothing, unless `source` has only been typed in since, and `entry` can have keystrokes.
+    package func retype(_ source: Entry, since start: Version, in entry: Entry, on base: Version, author: ID)
+        throws -> Change?
+    {
+        guard rules(for: entry) == .format2, start != .empty, base != .empty else { return nil }
+        let (typed, slot) = (try document(of: source), try slot(of: entry))
+        let changes = typed.changes(since: start)
+        guard let last = changes.last, changes.allSatisfy(\.isKeystroke),
+            try Ledger.trusting({ try typed.text(at: start) == slot.document.text(at: base) })
+        else { return nil }
+        // The time names the burst. It is the other side's word, and is taken only as far as a burst can last.
+        let now = context.now.wallMillis
+        let time = (now &- 90_000...now).contains(last.timeMillis) ? last.timeMillis : now
+        let repeated = try Ledger.trusting {
+            try slot.document.type(
+                typed.delta(from: start, to: typed.version), on: base, author: author.bytes, timeMillis: time)
+        }
+        try record(.edit(repeated), about: entry)
+        return repeated.last
+    }
+
     /// What the note would hold after `edit`.
     func content(of note: Entry, ifEditedTo content: Bytes, on base: Version) throws -> Bytes {
         var trial = try document(of: note)

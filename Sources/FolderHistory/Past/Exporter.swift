@@ -4,7 +4,7 @@ import NoteStore
 import SyncCore
 import TextMerge
 
-/// Turns the whole history into a `git fast-import` stream, with one commit for each save, in the order of the log.
+/// Turns the whole history into a `git fast-import` stream, with one commit for each save or burst, in the order of the log.
 ///
 /// It goes through the history twice: file by file for the blobs, so that one history is in memory at a time, and then
 /// record by record for the commits.
@@ -30,6 +30,8 @@ package struct Exporter {
     private let piece: (_ entry: Entry, _ index: Int) -> Bytes?
     /// By position in the log, for the records that make a version. The position is also the blob's mark.
     private var versions: [Int: Version] = [:]
+    /// For the records that end a burst of typing, whose burst it is. The others of a burst make no version.
+    private var typists: [Int: Signature] = [:]
     private var tracked: [Int: Tracked] = [:]
     private var tree: DirectoryTree = DirectoryTree()
     private var stream: GitStream = GitStream()
@@ -84,7 +86,13 @@ package struct Exporter {
                 }
                 versions[row.position] = .empty
             } else if !event.changes.isEmpty {
-                try Ledger.trusting { for change in event.changes { try replay.apply(change) } }
+                let fresh = try Ledger.trusting { try event.changes.filter { try replay.apply($0) } }
+                if event.changes.last?.isTyped == true {
+                    let whole = try ledger.document(of: entry)
+                    guard let end = fresh.last(where: { $0.isTyped && whole.stepID(of: $0.id) == $0.id })
+                    else { return }
+                    typists[row.position] = Signature(of: end)
+                }
                 let content = replay.content
                 try write(GitStream.blobHeader(mark: row.position, size: content.count) + content)
                 versions[row.position] = replay.version
@@ -107,16 +115,17 @@ package struct Exporter {
         case .node(_, let event):
             guard var file = tracked[row.entry] else { return [] }
             let heads = versions.removeValue(forKey: row.position)
+            guard heads != nil || event.changes.isEmpty else { return [] }
             file.node.apply(event, record: row.id, heads: heads ?? file.node.version)
             if heads != nil { file.mark = row.position }
             if case .modes(let edition) = event { file.attributes.modeClaims.apply(edition, record: row.id) }
             tracked[row.entry] = file
-            return try commit(event, of: row.entry)
+            return try commit(event, of: row.entry, typist: typists.removeValue(forKey: row.position))
         case .roster, .review: return []
         }
     }
 
-    private mutating func commit(_ event: NodeEvent, of number: Int) throws -> Bytes {
+    private mutating func commit(_ event: NodeEvent, of number: Int, typist: Signature?) throws -> Bytes {
         let (verb, signature, isBatched): (String, Signature, Bool)
         switch event {
         case .createNote(_, _, let root): (verb, signature, isBatched) = ("Add", Signature(of: root), true)
@@ -128,7 +137,7 @@ package struct Exporter {
             (verb, signature, isBatched) = ("Change the mode of", edition.stamp.signature, false)
         case .edit(let changes):
             guard
-                let save = changes.last(where: { !$0.isRepair }).map(Signature.init(of:))
+                let save = typist ?? changes.last(where: { !$0.isRepair }).map(Signature.init(of:))
                     ?? tracked[number]?.node.modified
             else { return [] }
             (verb, signature, isBatched) = ("Edit", save, false)

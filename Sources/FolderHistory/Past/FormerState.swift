@@ -93,9 +93,12 @@ struct FormerState {
         -> Bytes
     {
         var document = try ledger.document(of: entry)
-        var (tainted, heads) = (Set(dropped.map(\.id)), Set<ChangeID>())
+        let gone = Set(dropped.map(\.id))
+        var (tainted, heads) = (Set<ChangeID>(), Set<ChangeID>())
         for change in document.changes(since: .empty) {
-            if tainted.contains(change.id) || !tainted.isDisjoint(with: change.parents.heads) {
+            if gone.contains(document.stepID(of: change.id))
+                || !tainted.isDisjoint(with: change.parents.heads)
+            {
                 tainted.insert(change.id)
             } else {
                 heads.subtract(change.parents.heads)

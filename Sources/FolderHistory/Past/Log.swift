@@ -84,7 +84,7 @@ private struct LogReader {
                 }
                 for change in event.changes.reversed()
                 where isInside && !change.isRepair
-                    && seen.insert(entry.id.bytes + change.id.raw.bytes).inserted
+                    && seen.insert(entry.id.bytes + LogReader.key(of: change)).inserted
                 {
                     let time = min(change.timeMillis, latest[entry.number] ?? .max)
                     latest[entry.number] = time
@@ -105,6 +105,11 @@ private struct LogReader {
         (log.events, log.attachments) = (newest(events), newest(attachments))
         log.hasMore = max(saves.count, events.count, attachments.count) > limit
         return log
+    }
+
+    /// The same for all changes of a burst.
+    private static func key(of change: Change) -> Bytes {
+        change.isTyped ? change.author + Bytes("\(change.timeMillis)") : change.id.raw.bytes
     }
 
     private func includes(_ signature: Signature) -> Bool {
@@ -158,14 +163,16 @@ private struct LogReader {
         }
     }
 
-    private mutating func shown(_ change: Change, of entry: Entry) throws -> Log.Save {
+    private mutating func shown(_ part: Change, of entry: Entry) throws -> Log.Save {
+        let burst = part.isTyped ? try ledger.document(of: entry).step(with: part.id) : nil
+        let change = burst?.change ?? part
         var save = Log.Save()
         (save.id, save.path, save.message) = (change.id.raw, entry.path, change.message)
         (save.author, save.time) = (
             ledger.author(of: Signature(of: change)), Timestamp(wallMillis: change.timeMillis)
         )
-        (save.addedBytes, save.removedBytes) = change.extent
-        let text = try changedText(of: change, in: entry) ?? change.firstInsertion
+        (save.addedBytes, save.removedBytes) = burst?.extent ?? change.extent
+        let text = try changedText(of: change, in: entry) ?? burst?.firstInsertion ?? change.firstInsertion
         let line = text.drop { $0 <= 0x20 }.prefix(LogReader.excerptBytes + 4).prefix { $0 != 0x0A }
         save.excerpt = Names.shortened(Bytes(line), to: LogReader.excerptBytes)
         return save
@@ -177,7 +184,7 @@ private struct LogReader {
             entry.file?.stamp.size ?? 0 < LogReader.contextBytes
         else { return nil }
         let (old, new) = try (
-            NoteText.plain(ledger.content(of: entry, at: change.parents)),
+            NoteText.plain(Ledger.trusting { try ledger.document(of: entry).content(without: change) }),
             NoteText.plain(ledger.content(of: entry, at: Version([change.id])))
         )
         contextLeftBytes -= max(old.count + new.count, LogReader.leastContextCostBytes)

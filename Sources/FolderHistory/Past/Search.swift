@@ -89,11 +89,11 @@ final class SearchIndex: LedgerFollower {
                 ? NoteText.plain(ledger.content(of: entry)).split(separator: 0x0A).map { Bytes($0) } : [])
         var (found, previous): ([(version: ChangeID, number: Int, text: Bytes)], Bytes) = ([], [])
         var replay = Document()
-        for change in try ledger.document(of: entry).changes(since: .empty) {
-            let text = try Ledger.trusting {
-                try replay.apply(change)
-                return NoteText.plain(try replay.content(at: Version([change.id])))
-            }
+        let document = try ledger.document(of: entry)
+        for change in document.changes(since: .empty) {
+            try Ledger.trusting { _ = try replay.apply(change) }
+            guard document.stepID(of: change.id) == change.id else { continue }
+            let text = try Ledger.trusting { NoteText.plain(try replay.content(at: Version([change.id]))) }
             var (offset, number) = (0, 1)
             for hunk in TextDiff.lines(from: previous, to: text) {
                 for line in text[hunk.new].split(separator: 0x0A) where known.insert(Bytes(line)).inserted {

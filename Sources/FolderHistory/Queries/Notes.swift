@@ -55,7 +55,8 @@ extension PurgeRequest: HistoryRequest {
             )
         }
         let changes = try ledger.document(of: entry).changes(since: .empty).filter { !$0.isRepair }
-        let reply = Purge { ($0.path, $0.versions) = (entry.path, max(1, changes.count)) }
+        let count = try ledger.document(of: entry).steps.count { !$0.change.isRepair }
+        let reply = Purge { ($0.path, $0.versions) = (entry.path, max(1, count)) }
         guard !isDryRun else { return reply }
         // Each version of a file that is carried whole is a node of its own.
         let earlier = try ledger.entries(wanting: entry.wanted ?? entry.path).filter {

@@ -4,7 +4,7 @@ import NoteStore
 import SyncCore
 import TextMerge
 
-/// A note's saves in an order that all machines share: by time, but never before a save that they build on,
+/// A note's saves and bursts of typing, in an order that all machines share: by time, but never before a save that they build on,
 /// whatever the clocks said.
 struct Timeline {
     private struct Rank: Comparable {
@@ -18,29 +18,29 @@ struct Timeline {
     }
 
     /// Oldest first, repairs included.
-    private let changes: [(rank: Rank, change: Change)]
-
+    private let steps: [(rank: Rank, step: Step)]
+    private let document: Document
     private let repeated: Set<ChangeID>
 
     init(of document: Document, at now: Now) {
-        repeated = document.repeatedRoots
-        let unsorted = document.changes(since: .empty)
+        (self.document, repeated) = (document, document.repeatedRoots)
+        let unsorted = document.steps
         var indices: [ChangeID: Int] = [:]
         indices.reserveCapacity(unsorted.count)
-        let saves = unsorted.enumerated().map { index, change in
-            let parents = document.origin(of: change).heads.compactMap { indices[$0] }
-            indices[change.id] = index
-            return SaveTimes.Save(timeMillis: change.timeMillis, parents: parents)
+        let saves = unsorted.enumerated().map { index, step in
+            let parents = step.origins.compactMap { indices[$0] }
+            indices[step.change.id] = index
+            return SaveTimes.Save(timeMillis: step.change.timeMillis, parents: parents)
         }
-        changes = zip(SaveTimes.settle(saves, nowMillis: now.wallMillis), unsorted).map { settled, change in
-            (Rank(timeMillis: settled.timeMillis, depth: settled.depth, id: change.id), change)
+        steps = zip(SaveTimes.settle(saves, nowMillis: now.wallMillis), unsorted).map { settled, step in
+            (Rank(timeMillis: settled.timeMillis, depth: settled.depth, id: step.change.id), step)
         }.sorted { $0.0 < $1.0 }
     }
 
     /// The saves, oldest first, each with its time as it is ordered here.
     var timedSaves: [(timeMillis: Int64, change: Change)] {
-        changes.filter { !$0.change.isRepair && !repeated.contains($0.change.id) }.map {
-            ($0.rank.timeMillis, $0.change)
+        steps.filter { !$0.step.change.isRepair && !repeated.contains($0.step.change.id) }.map {
+            ($0.rank.timeMillis, $0.step.change)
         }
     }
 
@@ -55,7 +55,7 @@ struct Timeline {
     }
 
     /// Oldest first. A copy of an earlier version is no save of its own.
-    var saves: [Change] { changes.lazy.map(\.change).filter { !$0.isRepair && !repeated.contains($0.id) } }
+    var saves: [Change] { timedSaves.map(\.change) }
 
     /// The chosen version: the save whose id starts so, or else all saves up to that time, or else the latest
     /// save.
@@ -64,7 +64,11 @@ struct Timeline {
         let (typed, saves) = ((choice.typed ?? []).asciiLowercased, saves)
         if choice.typed == nil, let save = saves.last { return (Version([save.id]), save) }
         let parts = typed.split(separator: 0x2B).map { Bytes($0) }
-        let matches = parts.map { part in saves.filter { $0.id.raw.hasHexPrefix(part) } }
+        let matches = parts.map { part in
+            let named = saves.filter { $0.id.raw.hasHexPrefix(part) }
+            return named.isEmpty && part.count >= 6
+                ? document.typedChanges { $0.raw.hasHexPrefix(part) } : named
+        }
         let time = choice.wallMillis
         // A short time such as `2d` is hexadecimal too.
         if time == nil || typed.count >= 6, let last = matches.last?.first,
@@ -74,7 +78,7 @@ struct Timeline {
         }
         let log = "`notefolder log \(note.commandWord)`"
         if let time {
-            let earlier = changes.prefix { $0.rank.timeMillis <= time }.map(\.change)
+            let earlier = steps.prefix { $0.rank.timeMillis <= time }.map(\.step.change)
             guard let save = earlier.last(where: { !$0.isRepair && !repeated.contains($0.id) }) else {
                 throw Failure("\(note) did not exist then. \(log) shows when it began.")
             }

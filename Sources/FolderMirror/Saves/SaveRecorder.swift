@@ -35,13 +35,14 @@ final class SaveRecorder {
     let warnings: Warnings
     private let ledger: Ledger
     private let witness: Witness
+    private let typing: Typing
     /// The latest save that was an old version, with its guess if that was not listed.
     private var lastRollback: (note: ID, uptimeMillis: Int64, unlisted: Guess?)?
 
     private var context: Context { ledger.context }
 
-    init(context: DiskContext, ledger: Ledger, witness: Witness) throws {
-        (self.ledger, self.witness) = (ledger, witness)
+    init(context: DiskContext, ledger: Ledger, witness: Witness, typing: Typing) throws {
+        (self.ledger, self.witness, self.typing) = (ledger, witness, typing)
         warnings = try Warnings(context: context)
     }
 
@@ -135,6 +136,11 @@ final class SaveRecorder {
 
     private func chooseBase(of save: Save) throws -> Base {
         let (lineage, evidence) = (save.file.lineage, save.evidence)
+        if evidence.manner.keepsBuffer,
+            let typed = try typing.heldVersion(of: save.note, readingAs: save.bytes, in: ledger)
+        {
+            return Base(version: typed, isEqual: try ledger.content(of: save.note, at: typed) == save.bytes)
+        }
         if let hint = evidence.hint, !evidence.mayBeSeveral, lineage.index(namedBy: hint) == nil,
             lineage.unseenSaves.isEmpty,
             let version = try version(of: save.note, withFingerprint: hint.loadedFingerprint)
@@ -302,7 +308,7 @@ final class SaveRecorder {
 
     /// Lists the guess, unless both outcomes read the same. Returns its id.
     @discardableResult
-    private func list(_ guess: Guess, at path: Path) throws -> ID? {
+    func list(_ guess: Guess, at path: Path) throws -> ID? {
         guard case .base(let doubt, _, _, _) = guess.subject, let note = try ledger.entry(id: guess.note),
             try Outcomes(of: guess, in: ledger.document(of: ledger.principal(of: note)))?.differ == true
         else { return nil }

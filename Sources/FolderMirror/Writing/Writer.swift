@@ -178,7 +178,12 @@ struct Writer: MirrorPart {
                 // The latest save by the clock need not be among those that arrived.
                 let arrived = try ledger.document(of: entry).changes(in: version, notIn: former)
                 let save = arrived.last { !$0.isRepair && $0.author != context.machine.id.bytes }
-                report(.received, "Updated", intent.path, by: save.map(Signature.init(of:)))
+                if arrived.last?.isTyped == true {
+                    let message = sentence("Updated", intent.path, by: save.map(Signature.init(of:)))
+                    context.reporter.reportAfterTyping(message, path: intent.path, at: context.uptime)
+                } else {
+                    report(.received, "Updated", intent.path, by: save.map(Signature.init(of:)))
+                }
             } else {
                 report(.received, "Added", intent.path, by: entry.node.modified)
             }
@@ -230,10 +235,14 @@ struct Writer: MirrorPart {
     }
 
     private func report(_ kind: Event.Kind, _ verb: String, _ path: Path, by signature: Signature?) {
+        context.reporter.report(kind, sentence(verb, path, by: signature), path: path, incoming: [path])
+    }
+
+    private func sentence(_ verb: String, _ path: Path, by signature: Signature?) -> String {
         let author = signature?.author
         let credit =
             author.flatMap { $0 == context.machine.id ? nil : " (\(ledger.name(of: $0).printable))" } ?? ""
-        context.reporter.report(kind, "\(verb) \(path)\(credit).", path: path, incoming: [path])
+        return "\(verb) \(path)\(credit)."
     }
 }
 

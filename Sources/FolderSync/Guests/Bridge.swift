@@ -30,6 +30,12 @@ struct Bridge {
         {
             let signature = Signature(author: share.partner.id, timeMillis: ledger.context.now.wallMillis)
             let own = try forgottenChanges()
+            if own.isEmpty, conflicts.isEmpty,
+                let typed = try ledger.retype(
+                    entry, since: carried, in: note, on: base, author: share.partner.id)
+            {
+                return try tie(to: Version([typed.id]))
+            }
             let footing =
                 try own.isEmpty
                 ? nil
@@ -113,7 +119,10 @@ struct Bridge {
             // We have lost the share's history, and a reader sends nothing back.
             _ = try ledger.addCopy(text, to: entry, of: known, timeMillis: ledger.context.now.wallMillis)
         } else if text != shared || entry.node.version == .empty {
-            try ledger.edit(entry, to: text)
+            let (version, own) = (entry.node.version, ledger.context.machine.id)
+            if try ledger.retype(note, since: base, in: entry, on: version, author: own) == nil {
+                try ledger.edit(entry, to: text)
+            }
         } else if base == note.node.version {
             return
         }

@@ -22,8 +22,11 @@ struct ShareGate {
     func holdsBack() throws -> Bool {
         if case .lent(let base, _) = entry.tie, base != .empty, base != note.node.version {
             let document = try ledger.document(of: note)
+            // What holds for the first keystroke of a burst holds for the rest.
+            var bursts: Set<ChangeID> = []
             let waiting = document.changes(since: base).filter {
-                !ledger.reviews.hasAsked(about: $0.id, for: share.id)
+                bursts.insert(document.stepID(of: $0.id)).inserted
+                    && !ledger.reviews.hasAsked(about: $0.id, for: share.id)
             }
             for change in waiting
             where try isFromAnotherNote(change, after: base, in: document)

@@ -52,6 +52,7 @@ package final class Exchange {
     private let files: any LocalFiles
     private let transfers: Transfers
     private let shares: Shares
+    private let relay: LiveRelay
     private var links: [Link] = []
     package private(set) var peers: [Peer] = []
     /// The number of the latest request to be level.
@@ -63,9 +64,9 @@ package final class Exchange {
 
     package init(
         ledger: Ledger, store: any PeerStore, outbox: Outbox, files: any LocalFiles, transfers: Transfers,
-        shares: Shares
+        shares: Shares, relay: LiveRelay
     ) throws {
-        (self.transfers, self.shares) = (transfers, shares)
+        (self.transfers, self.shares, self.relay) = (transfers, shares, relay)
         (self.ledger, context, self.store) = (ledger, ledger.context, store)
         (self.outbox, self.files) = (outbox, files)
         pushedUpTo = ledger.end.position
@@ -219,6 +220,7 @@ package final class Exchange {
                 outbox.send(.level(number), to: link.peer)
             }
         }
+        try relay.pump()
     }
 
     /// When to ask again for a record that was refused.
@@ -251,6 +253,7 @@ package final class Exchange {
         links.removeAll { $0.peer == peer }
         transfers.disconnected(peer)
         shares.disconnected(peer)
+        relay.disconnected(peer)
     }
 
     private func hangUp(_ peer: ID) throws {
@@ -297,8 +300,11 @@ package final class Exchange {
             waitForRoom()
             try hangUp(link.peer)
         case .shareState, .shareChanges, .shareEnded: try shares.receive(message, from: link.peer)
+        case .presence(let editors): try relay.receive(editors, from: link.peer)
+        case .keystrokes(let note, let changes): try relay.receive(changes, for: note, from: link.peer)
         case .format(let format):
             link.format = format
+            if context.format > .first { relay.connected(link.peer, isMember: link.isMember) }
             if !link.isMember { try ledger.noteFormat(min(format, .current), ofPartner: link.peer) }
         case .probe(let number): link.theirProbe = number
         case .level(let number): link.probeAnswered = min(number, link.probeSent)

@@ -16,12 +16,17 @@ protocol Job {
     /// A person has answered a question, which may be another job's.
     mutating func take(_ answer: AnswerRequest, in folder: RunningFolder)
 
+    /// Whoever asked has sent more on the same connection.
+    mutating func take(_ messages: [JSON], in folder: RunningFolder, at now: Now) throws
+
     /// Whoever asked has gone away.
     func cancel(in folder: RunningFolder)
 }
 
 extension Job {
     mutating func take(_ answer: AnswerRequest, in folder: RunningFolder) {}
+
+    mutating func take(_ messages: [JSON], in folder: RunningFolder, at now: Now) {}
 
     func cancel(in folder: RunningFolder) {}
 }

@@ -12,12 +12,20 @@ final class PendingRequest {
     fileprivate var arrivedMillis: Int64?
     fileprivate var hasStarted: Bool = false
     fileprivate var job: (any Job)?
+    fileprivate var messages: [JSON] = []
 
     fileprivate init(request: any Request, respond: @escaping (Response) -> Void) {
         (self.request, self.respond) = (request, respond)
     }
 
     fileprivate var needs: Needs { type(of: request).needs }
+
+    /// Whoever asked has sent more. Only an attached editor does.
+    func add(_ message: Bytes) {
+        if isLive, hasStarted { messages.append((try? JSON(parsing: message)) ?? .null) }
+    }
+
+    var isLive: Bool { request is LiveRequest }
 
     /// Whoever asked has gone away.
     func abandon() {
@@ -55,6 +63,20 @@ final class RequestQueue {
     func publish(_ events: [Event]) {
         for subscriber in subscribers where !subscriber.isAbandoned {
             for event in events { subscriber.respond(.interim(event)) }
+        }
+    }
+
+    /// Hands jobs what their clients have sent. Call before the folder's turn, so that a keystroke leaves with it.
+    func deliver(to folder: RunningFolder, at now: Now) throws {
+        for call in pending where !call.messages.isEmpty {
+            let messages = call.messages
+            call.messages = []
+            do {
+                try call.job?.take(messages, in: folder, at: now)
+            } catch let failure as Failure {
+                call.job?.cancel(in: folder)
+                finish(call, with: .failure(failure.description))
+            }
         }
     }
 

@@ -3,9 +3,11 @@ import FolderAPI
 import PeerLink
 import Posix
 
-/// Feeds the requests that arrive on the control socket to a queue. A connection carries one request.
+/// Feeds the requests that arrive on the control socket to a queue. A connection carries one request, and for an attached editor its input.
 final class RequestServer {
     private static let flushMillis: Int64 = 2000
+    /// An editor that has left this much unread is cut off.
+    private static let backlogBytes: Int = 64 << 20
 
     private let server: ControlServer
     private let poller: Poller
@@ -23,7 +25,7 @@ final class RequestServer {
             server = spare
         }
         server.onMessage { [unowned self] client, bytes in
-            guard pending[client] == nil else { return }
+            if let call = pending[client] { return call.add(bytes) }
             do {
                 pending[client] = try queue.submit(Requests.read((try? JSON(parsing: bytes)) ?? .null)) {
                     [weak self] in
@@ -47,6 +49,13 @@ final class RequestServer {
     }
 
     private func send(_ response: Response, to client: ControlServer.Client) {
+        if let call = pending[client], call.isLive,
+            server.unsentBytes(to: client) > RequestServer.backlogBytes
+        {
+            pending[client] = nil
+            server.drop(client)
+            return call.abandon()
+        }
         server.send(response.encoded, to: client)
         guard response.isFinal else { return }
         pending[client] = nil

@@ -64,6 +64,7 @@ final class Supervisor {
         if let standby, standby.turn(at: now) { retry(standby, at: now) }
         do {
             if requests.hasNewcomers { try folder?.check(at: now) }
+            if let folder { try requests.deliver(to: folder, at: now) }
             try folder?.turn(at: now)
             try requests.advance(in: self, at: .current())
             if folder?.isOutdated == true { reopen(at: now) }
@@ -208,7 +209,7 @@ final class Supervisor {
     private func closeCleanly() {
         guard let isIntact = folder?.isIntact else { return }
         do {
-            if isIntact { try folder?.engine.finish(at: .current()) }
+            if isIntact, let folder { folder.events += try folder.engine.finish(at: .current()) }
             drop()
             if isIntact { HistoryFile(home: home).recordCleanStop() }
         } catch {

@@ -81,7 +81,7 @@ package struct FolderHome: Sendable {
 
     /// Where the control socket may be. The first does not depend on a login session, so that a service, a
     /// cron job and a shell agree on it. The second is for homes that cannot hold a socket.
-    var socketPaths: [Path] {
+    package var socketPaths: [Path] {
         let spare = ThisProcess.directory(in: "XDG_RUNTIME_DIR")?
             .appending(Bytes("notefolder-\(ID(hashing: place.bytes))"))
         return [place.appending(Bytes("control"))] + (spare.map { [$0] } ?? [])

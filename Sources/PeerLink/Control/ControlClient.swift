@@ -37,6 +37,20 @@ package final class ControlClient {
         }
     }
 
+    package var descriptor: Int32 { socket.number }
+
+    /// For when `descriptor` is readable. Returns false once the server has closed the connection.
+    package func read() -> Bool {
+        (try? stream.read(from: socket)) == true
+    }
+
+    /// The messages that have been read whole.
+    package func takeReceived() throws -> [Bytes] {
+        var messages: [Bytes] = []
+        while let message = try stream.next(atMost: ControlStream.messageBytes) { messages.append(message) }
+        return messages
+    }
+
     private func waitUnlessStopped(timeoutMillis: Int64?) throws {
         guard let stop else { return }
         let poller = try Poller()

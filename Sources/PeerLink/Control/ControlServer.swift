@@ -60,6 +60,10 @@ package final class ControlServer {
     /// Whether some client has yet to be handed all that was sent to it.
     package var hasUnsentMessages: Bool { connections.values.contains { !$0.unsent.isEmpty } }
 
+    package func unsentBytes(to client: Client) -> Int {
+        connections[client].map { $0.unsent.count - $0.sentCount } ?? 0
+    }
+
     /// Does nothing if the client has gone. One that has stopped reading is cut off.
     package func send(_ message: Bytes, to client: Client) {
         guard let connection = connections[client], !connection.isClosing else { return }
@@ -118,7 +122,8 @@ package final class ControlServer {
         try? poller.modify(connection.socket.number, isDone ? .readable : [.readable, .writable])
     }
 
-    private func drop(_ client: Client) {
+    /// Closes the connection at once.
+    package func drop(_ client: Client) {
         if let connection = connections.removeValue(forKey: client) {
             poller.remove(connection.socket.number)
         }

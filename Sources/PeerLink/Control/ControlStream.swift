@@ -7,6 +7,8 @@ struct ControlStream {
     static let messageBytes: Int = 1 << 30
 
     private var received: Bytes = []
+    /// How much of `received` has been handed out.
+    private var taken: Int = 0
 
     static func framed(_ message: Bytes) -> Bytes {
         withUnsafeBytes(of: UInt32(clamping: message.count).bigEndian) { Bytes($0) } + message
@@ -16,6 +18,8 @@ struct ControlStream {
     mutating func read(from socket: Socket) throws -> Bool {
         try withUnsafeTemporaryAllocation(byteCount: 64 << 10, alignment: 1) { buffer in
             guard let count = try socket.receive(into: buffer) else { return true }
+            received.removeFirst(taken)
+            taken = 0
             received += UnsafeRawBufferPointer(rebasing: buffer[..<count])
             return count > 0
         }
@@ -23,11 +27,13 @@ struct ControlStream {
 
     /// The next message, if all of it has arrived.
     mutating func next(atMost limit: Int) throws -> Bytes? {
-        guard received.count >= 4 else { return nil }
-        let length = received[..<4].reduce(0) { $0 << 8 | Int($1) }
+        let rest = received[taken...]
+        guard rest.count >= 4 else { return nil }
+        let length = rest.prefix(4).reduce(0) { $0 << 8 | Int($1) }
         guard length <= limit else { throw MalformedData("a control message of \(length) bytes is too long") }
-        guard received.count >= 4 + length else { return nil }
-        defer { received = Bytes(received[(4 + length)...]) }
-        return Bytes(received[4..<4 + length])
+        guard rest.count >= 4 + length else { return nil }
+        taken += 4 + length
+        if taken == received.count { (received, taken) = ([], 0) }
+        return Bytes(rest.dropFirst(4).prefix(length))
     }
 }

@@ -11,7 +11,7 @@ extension Record: BinaryValue {
         case grant = 32
         case revoke, name, share, unshare, borrow
         case guess = 64
-        case settle, firstFiles, files, modes, date
+        case settle, firstFiles, files, modes, date, typing
     }
 
     static let firstTagOfFormat2: UInt8 = 64
@@ -55,6 +55,9 @@ extension Record: BinaryValue {
             writer.put(place)
             writer.put(blob)
             writer.put(signature)
+        case .edit(let changes) where changes.contains(where: \.isKeystroke):
+            start(.typing)
+            writer.put(PackedChanges(changes))
         case .edit(let changes):
             start(.edit)
             writer.changes(changes)
@@ -135,6 +138,7 @@ extension Record: BinaryValue {
             case .createAttachment:
                 try .node(reader.id(), .createAttachment(reader.take(), reader.take(), reader.take()))
             case .edit: try .node(reader.id(), .edit(reader.changes()))
+            case .typing: try .node(reader.id(), .edit(PackedChanges(from: &reader).changes))
             case .rename: try .node(reader.id(), .rename(reader.take()))
             case .retitle: try .node(reader.id(), .retitle(reader.take()))
             case .delete: try .node(reader.id(), .delete(seen: reader.version(), reader.take()))

@@ -19,7 +19,7 @@ package enum NodeEvent: Sendable {
     case createNote(Place, Title, root: Change)
     /// An attachment never changes: a new version is a new node.
     case createAttachment(Place, Blob, Signature)
-    /// A save, after the repair that it builds on if there is one.
+    /// A save, after the repair that it builds on if there is one; or a moment's keystrokes, by anyone.
     case edit([Change])
     case rename(Edition<Place>)
     case retitle(Edition<Title>)

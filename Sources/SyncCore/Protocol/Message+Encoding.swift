@@ -12,6 +12,8 @@ extension Message {
         case shareChanges, shareEnded
         case probe = 48
         case level
+        case presence = 64
+        case keystrokes
     }
 
     private static let mostPieces: Int = Limits.attachmentBytes / Blob.pieceBytes
@@ -81,6 +83,13 @@ extension Message {
         case .shareEnded(let share):
             start(.shareEnded)
             writer.id(share)
+        case .presence(let editors):
+            start(.presence)
+            writer.put(editors)
+        case .keystrokes(let note, let changes):
+            start(.keystrokes)
+            writer.id(note)
+            writer.put(PackedChanges(changes))
         case .format(let format): return Message.shareEnded(format.shareID).encoded(with: compressor)
         case .probe(let number):
             start(.probe)
@@ -132,6 +141,8 @@ extension Message {
         case .shareEnded:
             let id = try reader.id()
             self = Format(shareID: id).map(Message.format) ?? .shareEnded(id)
+        case .presence: self = .presence(try reader.takeList(atMost: Presence.limit))
+        case .keystrokes: self = try .keystrokes(note: reader.id(), PackedChanges(from: &reader).changes)
         case .probe: self = .probe(try reader.count(atMost: .max))
         case .level: self = .level(try reader.count(atMost: .max))
         }

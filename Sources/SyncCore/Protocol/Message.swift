@@ -76,6 +76,11 @@ package enum Message: Sendable {
     case shareChanges(ID, [Change])
     case shareEnded(ID)
 
+    /// Every editor that the sender knows of and the receiver may know of, in place of the last such list.
+    case presence([Presence])
+    /// Keystrokes that are not in the sender's log yet, for a member that has the note open.
+    case keystrokes(note: ID, [Change])
+
     /// The first message on a link, from any machine but one of format 1.
     case format(Format)
 
@@ -87,7 +92,7 @@ package enum Message: Sendable {
 
     package var lane: Lane {
         switch self {
-        case .push, .receipt, .want, .fetch: .live
+        case .push, .keystrokes, .receipt, .want, .fetch: .live
         case .piece: .attachments
         default: .history
         }
@@ -96,7 +101,7 @@ package enum Message: Sendable {
     /// Whether a machine that is not a member may send this.
     package var isOpenToGuests: Bool {
         switch self {
-        case .shareState, .shareChanges, .shareEnded, .format, .probe, .level: true
+        case .shareState, .shareChanges, .shareEnded, .presence, .format, .probe, .level: true
         default: false
         }
     }

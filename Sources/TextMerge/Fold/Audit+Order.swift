@@ -49,7 +49,10 @@ extension Audit {
 
     /// A line that stands in several places, such as `Decision:`, may go here and be typed there without any move.
     private func mayHaveMovedLines(in merged: Outline, unknownTo head: Node) -> Bool {
-        let ledger = WordLedger(of: changes(unknownTo: head), in: history, deletions: deletions) { _ in true }
+        let unknown = changes(unknownTo: head)
+        // Cutting and pasting are two keystrokes, which nothing ties together.
+        guard !unknown.contains(where: { history.entries[$0].isKeystroke }) else { return true }
+        let ledger = WordLedger(of: unknown, in: history, deletions: deletions) { _ in true }
         guard !ledger.movedLines.isEmpty else { return false }
         let copies = Dictionary(grouping: 0..<merged.count) { merged.bytes.key(merged.range($0)) }
         return ledger.movedLines.contains { copies[$0]?.count ?? 0 < 2 }

@@ -38,13 +38,17 @@ struct Audit {
         }
     }
 
-    func restoreWords(in merge: inout ThreeWayMerge, heads texts: [(node: Node, text: Bytes)]) {
+    /// - Parameter retyped: For each head, the words that keystrokes which it does not know have altered or removed.
+    func restoreWords(
+        in merge: inout ThreeWayMerge, heads texts: [(node: Node, text: Bytes)], retyped: [Node: [Int]]
+    ) {
         var merged = Outline(merge.draft)
         let carried = newDisputes(in: merge).flatMap(\.carriedWords)
         for (head, text) in texts where !text.matches(merged.bytes) {
             let comparison = Comparison(own: Outline(Draft(text)), merged: merged)
             let lost = lostWords(
-                in: comparison, unknown: changes(unknownTo: head), retired: merge.retired + carried)
+                in: comparison, unknown: changes(unknownTo: head),
+                retired: merge.retired + carried + (retyped[head] ?? []))
             guard !lost.isEmpty else { continue }
             restore(
                 lost, in: &merge, comparison: comparison, editors: Sides([head], heads.filter { $0 != head }))

@@ -41,18 +41,42 @@ struct Folding {
 
     /// Can be called once.
     mutating func tidy() -> Tidied {
+        let retyped = retypedWords()
         var merge = fold(heads, budget: Self.budget)
         if audit.isCrossed {
             audit.dropCopies(in: &merge, heads: texts.map(\.text)) {
                 floor == EventGraph.origin ? [] : draft(at: [floor]).bytes
             }
         }
-        audit.restoreWords(in: &merge, heads: texts)
+        audit.restoreWords(in: &merge, heads: texts, retyped: retyped)
         if audit.isCrossed { audit.restoreOrder(in: &merge, heads: texts) { draft(at: heads).bytes } }
         let disputes = withOneChangePerAuthor(audit.newDisputes(in: merge))
         let retired = merge.retired + disputes.flatMap(\.carriedWords)
         return Tidied(
             text: merge.draft.bytes, verdicts: Verdicts(disputes: disputes, retired: retired.sorted()))
+    }
+
+    /// A keystroke can end a word without deleting it, as `s` ends `cat`. So what keystrokes did to words is read from
+    /// the texts: the words that a head shared with another, and that the other has typed away since.
+    private func retypedWords() -> [Node: [Int]] {
+        guard !history.burstEnds.isEmpty else { return [:] }
+        func words(at version: [Node]) -> [Int] {
+            let text = version.isEmpty ? [] : draft(at: version).bytes
+            return text.words(in: text.indices)
+        }
+        var retyped: [Node: [Int]] = [:]
+        for head in heads {
+            for other in heads where other != head {
+                var hasTyped = false
+                history.graph.difference([other], [head]) {
+                    hasTyped = hasTyped || ($1 && history.entries[$0].isKeystroke)
+                }
+                guard hasTyped else { continue }
+                retyped[head, default: []] += words(at: history.graph.commonAncestors([head], [other]))
+                    .removing(words(at: [other]))
+            }
+        }
+        return retyped
     }
 
     /// The raw merge of a version.
@@ -77,7 +101,9 @@ struct Folding {
         let request = Request(heads: heads, budget: canFold ? budget : 0)
         if let known = results[request] { return known }
         let result: ThreeWayMerge
-        if heads.count < 2 || !Tidying.collide(heads, in: weave!, history: history) {
+        if heads.count < 2 || TypedMerge(heads, in: history).stands(in: weave!)
+            || !Tidying.collide(heads, in: weave!, history: history)
+        {
             result = ThreeWayMerge(draft: draft(at: heads))
         } else {
             result = canFold ? fold(heads, budget: budget) : ThreeWayMerge(draft: likeness(of: heads))

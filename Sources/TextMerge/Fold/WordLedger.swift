@@ -11,11 +11,11 @@ struct WordLedger {
     private(set) var movedLines: Set<Int> = []
 
     /// Counts only the words for which `matters` holds. A repair only copies text about, so it counts only for the
-    /// words that it retired.
+    /// words that it retired. A keystroke edits letters, which say nothing of words.
     init(of nodes: [Node], in history: History, deletions: Deletions, matters: (Int) -> Bool) {
         for node in nodes {
             retire((history.verdicts[node]?.retired ?? []).filter(matters))
-            guard history.entries[node].kind == .save else { continue }
+            guard history.entries[node].kind == .save, !history.entries[node].isKeystroke else { continue }
             var (gone, lines) = ([Int: (deleted: Int, inserted: Int)](), Set<Int>())
             let old = deletions.text
             deletions.forEach(by: node) { range in

@@ -5,10 +5,13 @@ struct History {
     struct Entry {
         let id: ChangeID
         let kind: Change.Kind
+        let isKeystroke: Bool
         /// The format of the change itself, and the highest among it and its ancestors.
         let rules: MergeRules
         let highestRules: MergeRules
         let clock: FormatClock
+        /// The first change of its burst, if it was typed live.
+        let burst: Node?
         /// Ranges in `History.edits` and `History.inserted`.
         let edits: Range<Int>
         let inserted: Range<Int>
@@ -27,6 +30,9 @@ struct History {
     private(set) var copies: [Node: Version] = [:]
     private(set) var marks: [Node: [ConflictMark]] = [:]
     private(set) var verdicts: [Node: Verdicts] = [:]
+    /// The last change of each burst, by its first.
+    private(set) var burstEnds: [Node: Node] = [:]
+    private var burstStarts: [Stamp: Node] = [:]
     private var messages: [Node: Bytes] = [:]
     private var nodes: [ChangeID: Node] = [:]
 
@@ -68,7 +74,7 @@ struct History {
         let entry = entries[node]
         return Change(
             id: entry.id, parents: version(of: graph.parents(of: node)), isRepair: entry.kind == .repair,
-            rules: entry.rules,
+            isKeystroke: entry.isKeystroke, rules: entry.rules,
             copyOf: copies[node] ?? .empty, format: entry.clock.format,
             patch: Patch(edits: Array(edits[entry.edits]), inserted: Bytes(inserted[entry.inserted])),
             marks: marks[node] ?? [], verdicts: verdicts[node] ?? Verdicts(), stamp: stamp(of: node))
@@ -97,10 +103,13 @@ struct History {
         clock.set(change.format)
         // Sharing the bytes with the change before saves an allocation for each change.
         let author = entries.last?.author == change.author ? entries[node - 1].author : change.author
+        let burst = change.isTyped ? burstStarts[change.stamp] ?? node : nil
+        if let burst { burstEnds[burst] = node }
+        if burst == node { burstStarts[change.stamp] = node }
         entries.append(
             Entry(
-                id: change.id, kind: change.kind, rules: change.rules,
-                highestRules: max(change.rules, rules(at: parents)), clock: clock,
+                id: change.id, kind: change.kind, isKeystroke: change.isKeystroke, rules: change.rules,
+                highestRules: max(change.rules, rules(at: parents)), clock: clock, burst: burst,
                 edits: edits.count..<edits.count + change.patch.edits.count,
                 inserted: inserted.count..<inserted.count + change.patch.inserted.count, length: length,
                 author: author, timeMillis: change.timeMillis))

@@ -41,6 +41,22 @@ struct Walker {
         return weave!
     }
 
+    /// The edits that lead from the raw text of one version to that of a later one. No text is read.
+    mutating func splices(from old: [Node], to new: [Node], in history: History) -> [Splice] {
+        trim(for: old + new, in: history.graph)
+        extendWeave(to: old + new, in: history)
+        var (splices, offset) = ([Splice](), 0)
+        weave!.forEachStrand(seenBy: history.graph.holders([old, new], after: weave!.base)) { strand in
+            let end = offset + (strand.shownBy & 1 == 1 ? strand.bytes.count : 0)
+            if strand.shownBy == 1 || strand.shownBy == 2 {
+                splices.extend(offset..<end, with: strand.shownBy == 2 ? history.inserted[strand.bytes] : [])
+            }
+            offset = end
+            return true
+        }
+        return splices
+    }
+
     /// Drops a weave that reaches much further back than merging `heads` needs, as reading it costs its size.
     mutating func trim(for heads: [Node], in graph: EventGraph) {
         guard let base = weave?.base, graph.count - base > 4 * Self.slack else { return }

@@ -9,6 +9,19 @@ package enum NoteText {
         return text.first(0, in: text.indices) == nil
     }
 
+    /// Whether the file leaves no doubt about its characters, so that every editor shows the same.
+    package static func isUnicode(_ bytes: Bytes) -> Bool {
+        let encoding = Encoding(of: bytes, previous: nil)
+        return encoding != .legacy && encoding.decode(bytes).isUTF8
+    }
+
+    /// Plain text in the encoding and line ends of `model`.
+    package static func file(of plain: Bytes, like model: Bytes) -> Bytes {
+        var format = TextFormat.split(model, previous: nil).format
+        format.hasFinalNewline = true
+        return format.file(of: plain)
+    }
+
     /// As `starts(with:)`, many bytes at a step.
     package static func starts(_ bytes: Bytes, with start: Bytes) -> Bool {
         bytes.commonPrefix(bytes.indices, with: start, start.indices) == start.count

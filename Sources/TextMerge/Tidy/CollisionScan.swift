@@ -6,6 +6,12 @@ import Basics
 /// segment reads as some head left it, because that head knew of every edit in it, and no line was added twice.
 struct CollisionScan {
     private let all: UInt64
+    /// Whether keystrokes may collide with each other, so that only what touches a save counts.
+    private let isTyping: Bool
+    /// Whether a save that some head lacks has edited the open segment.
+    private var isSaved: Bool = false
+    /// As `added`, apart for the lines that were typed and those that were saved.
+    private var origins: (typed: [UInt64: UInt64], saved: [UInt64: UInt64]) = ([:], [:])
     /// The heads that are in the middle of a line.
     private var midLine: UInt64 = 0
     /// The heads that know every edit in the open segment, and what the raw merge shows of it.
@@ -20,13 +26,19 @@ struct CollisionScan {
     private var deletedBy: UInt64 = .max
     private var collides: Bool = false
 
-    static func findsCollision(among holders: Holders, in weave: Weave, history: History) -> Bool {
-        var scan = CollisionScan(all: holders.all, knownBy: holders.all)
+    /// - Parameter saves: Where the heads differ by keystrokes, the other changes that they differ by.
+    static func findsCollision(
+        among holders: Holders, in weave: Weave, history: History, saves: Set<Node>? = nil
+    ) -> Bool {
+        var scan = CollisionScan(all: holders.all, isTyping: saves != nil, knownBy: holders.all)
         weave.forEachStrand(seenBy: holders) { strand in
             // What all know to be deleted may or may not be in a weave, so it must not count.
             if strand.shownBy == 0, strand.knownBy == holders.all { return true }
             let (text, range) = weave.locate(strand.bytes, in: history)
-            scan.take(strand, text, range)
+            let isSaved = saves.map {
+                !$0.isDisjoint(with: weave.deleters(of: strand) + [weave.inserter(of: strand)])
+            }
+            scan.take(strand, text, range, isSaved: isSaved == true)
             return !scan.collides
         }
         scan.closeSegment()
@@ -34,7 +46,7 @@ struct CollisionScan {
         return scan.collides
     }
 
-    private mutating func take(_ strand: Strand, _ text: Bytes, _ range: Range<Int>) {
+    private mutating func take(_ strand: Strand, _ text: Bytes, _ range: Range<Int>, isSaved: Bool) {
         var start = range.lowerBound
         while start < range.upperBound {
             var end = text.first(newline, in: start..<range.upperBound).map { $0 + 1 } ?? range.upperBound
@@ -46,6 +58,7 @@ struct CollisionScan {
                 segment.append(start..<end, of: text)
             }
             knownBy &= strand.knownBy
+            self.isSaved = self.isSaved || isSaved
             let endsLine = text[end - 1] == newline
             midLine = endsLine ? midLine & ~strand.shownBy : midLine | strand.shownBy
             if endsLine, midLine == 0 { closeSegment() }
@@ -56,6 +69,8 @@ struct CollisionScan {
     private mutating func closeSegment() {
         if knownBy == all {
             closeStretch()
+        } else if isTyping {
+            weighTyping()
         } else if knownBy == 0 {
             collides = true
         } else if segment.isEmpty {
@@ -75,8 +90,20 @@ struct CollisionScan {
                 if sharedBy == 0 { collides = true }
             }
         }
-        knownBy = all
+        (knownBy, isSaved) = (all, false)
         segment.removeAll(keepingCapacity: true)
+    }
+
+    /// A save collides with keystrokes in its own lines, and with a typed line that it has too.
+    private mutating func weighTyping() {
+        if knownBy == 0, isSaved { collides = true }
+        for line in segment.lineRanges(in: segment.indices) where segment.hasWords(in: line) {
+            let fingerprint = segment.fingerprint(line)
+            if let others = (isSaved ? origins.typed : origins.saved)[fingerprint], others & knownBy == 0 {
+                collides = true
+            }
+            if isSaved { origins.saved[fingerprint] = knownBy } else { origins.typed[fingerprint] = knownBy }
+        }
     }
 
     /// Blank lines from several heads are one edit made twice, unless each came with words.

@@ -25,6 +25,7 @@ struct Action {
         case .editor: try report(text: EditorSettings.byEditor[subject.printable] ?? "")
         case .completions: try report(text: ShellScripts.byShell[subject.printable] ?? "")
         case .watch: try watch()
+        case .client: try client()
         case .export: try export()
         case .doctor: try doctor()
         case .service: try service()

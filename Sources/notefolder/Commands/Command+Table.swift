@@ -215,6 +215,12 @@ extension Command {
             details: "Manages a systemd user unit for the folder. The options are passed on to watch.",
             example: "service install --folder ~/Notes"),
         Command(
+            .client, summary: "Connect an editor's plugin for live typing",
+            details:
+                "Plugins run this themselves. It speaks Teamtype's editor protocol on standard input and output, "
+                + "for the folder that holds the current directory, which must be watched.",
+            example: "client --folder ~/Notes"),
+        Command(
             .editor, [.choice("vim", "nvim", "emacs")], summary: "Print optional settings for an editor",
             details: "They reload notes as changes arrive, save as you type, and tell notefolder which "
                 + "version the buffer holds. Files outside notes folders are left alone. Their first lines give "

@@ -6,7 +6,7 @@ struct Command: Sendable {
         case list, new, title, review, conflicts, trash, purge, deletions
         case log, show, diff, blame, restore, undo, search, export
         case share, members, unshare, storage, fetch
-        case doctor, service, editor, completions, manual, help
+        case doctor, service, client, editor, completions, manual, help
     }
 
     /// Whether the command takes `operands` all together or not at all, as `peers address NAME HOST:PORT`.

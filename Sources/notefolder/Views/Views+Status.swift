@@ -16,6 +16,9 @@ extension Views {
         lines += section("Peers", .bold, peerRows(reply.peers))
         if reply.peers.isEmpty { lines += ["", "No machine is paired yet. Run `notefolder pair`."] }
         lines += awaited(reply.awaited)
+        lines += section(
+            "Open in an editor", .bold,
+            reply.editing.map { [Line(path: $0.path), Line(Wording.list($0.names.map(\.printable)), .cyan)] })
         lines += section("Transfers", .bold, reply.transfers.map(transfer))
         lines += unsynced(reply.unsynced)
         if reply.files == .notes, reply.unsynced.count > 0 {

@@ -1,0 +1,30 @@
+import Basics
+import FolderAPI
+import FolderHistory
+import FolderMirror
+import NoteStore
+import SyncCore
+import TextMerge
+
+extension Parts {
+    /// The note that an editor opens for live typing, and the version that has the editor's text.
+    func find(_ opening: LiveInput) throws -> (note: ID, version: Version) {
+        try typing.checkRoom()
+        try NoteVersion.check(content: opening.content)
+        guard opening.content.isUTF8 else {
+            throw Failure("The editor's text is not UTF-8. Save it as usual.")
+        }
+        guard let note = try ledger.entry(withFileAt: opening.path).map(ledger.principal), note.isNote,
+            note.isLive
+        else {
+            throw Failure(
+                "\(opening.path) is not a text that is synced. Save it first; `notefolder status --why` lists what stays behind."
+            )
+        }
+        try recordTyping()
+        return (
+            note.id,
+            try mirror.version(ofAttached: opening.content, in: note, isOpenElsewhere: typing.isOpen(note))
+        )
+    }
+}

@@ -1,0 +1,252 @@
+import Basics
+import NoteStore
+import SyncCore
+import TextMerge
+
+/// A note that is open in a live editor: a copy of its history, with the keystrokes that the ledger does not have yet.
+///
+/// A keystroke is named by its hash like any change, so it can be shown and sent at once, and whoever has it may record
+/// it. The copy takes in only what the ledger has committed, so a commit that fails loses no keystroke.
+///
+/// Format 1 has no keystrokes. There the copy goes its own way, and text passes to and fro as ordinary saves.
+final class LiveNote {
+    private struct Unrecorded {
+        let change: Change
+        let number: Int
+        /// The peer that it came from.
+        let source: ID?
+        let dueMillis: Int64
+    }
+
+    /// With the commit and the write-back, this stays within a second.
+    private static let ownMillis: Int64 = 700
+    /// By then the author's record has usually come.
+    private static let othersMillis: Int64 = 900
+    /// A guest and an owner get only what is recorded.
+    private static let acrossShareMillis: Int64 = 80
+    private static let recordCount: Int = 2048
+    private static let recordBytes: Int = 256 << 10
+    /// While nothing can be recorded, typing goes on up to here.
+    private static let mostUnrecorded: Int = 50_000
+    /// How long after an editor has had a text a file with that text is taken for its own save.
+    static let heldMillis: Int64 = 10_000
+
+    /// As it was opened. It may have been joined with another since.
+    let id: ID
+    /// The entry that has the note's history now.
+    private(set) var entry: (number: Int, id: ID)
+    private(set) var document: Document
+    /// Whether the ledger may have something that the copy lacks.
+    var isStale: Bool = false
+    var isWatchedAcrossShare: Bool = false
+    private(set) var dueMillis: Int64?
+    /// A version of the ledger's history and one of the copy, which have the same text.
+    private var tie: (ledger: Version, own: Version)
+    private var committedTie: (ledger: Version, own: Version)
+    private(set) var isApart: Bool
+    private var unrecorded: [Unrecorded] = []
+    private var unrecordedBytes: Int = 0
+    private var count: Int = 0
+    private var lastOwn: (number: Int, timeMillis: Int64) = (0, 0)
+    /// For each peer, the number of the last keystroke that it was sent.
+    private var sent: [ID: Int] = [:]
+    /// Keystrokes that came before a change that they build on.
+    private var early: [(change: Change, source: ID)] = []
+    /// The versions that editors have had lately, oldest first.
+    private var held: [(version: Version, sinceMillis: Int64)] = []
+
+    /// Everything in the ledger must be committed.
+    init(_ note: Entry, in ledger: Ledger) throws {
+        (id, entry, document) = (note.id, (note.number, note.id), try ledger.document(of: note))
+        tie = (note.node.version, note.node.version)
+        (committedTie, isApart) = (tie, ledger.rules(for: note) == .format1)
+    }
+
+    var hasUnrecorded: Bool {
+        isApart ? document.version != committedTie.own : unrecorded.contains { !$0.change.isRepair }
+    }
+
+    /// Nil once the note is purged, or no longer shared with this machine.
+    func note(in ledger: Ledger) throws -> Entry? {
+        try ledger.entry(id: id).map(ledger.principal).flatMap { $0.node.version == .empty ? nil : $0 }
+    }
+
+    // MARK: Keystrokes
+
+    /// Returns the version that the editor has now.
+    func type(_ delta: TextDelta, on base: Version, by signature: Signature, at now: Int64) throws -> Version
+    {
+        guard unrecorded.count < LiveNote.mostUnrecorded else {
+            throw Failure(
+                "Typing cannot be recorded. `notefolder status` says why; save the buffer as usual meanwhile."
+            )
+        }
+        let changes = try document.type(
+            delta, on: base, author: signature.author.bytes, timeMillis: signature.timeMillis)
+        for change in changes { queue(change, from: nil, at: now) }
+        lastOwn = (count, signature.timeMillis)
+        return Version(changes.suffix(1).map(\.id))
+    }
+
+    /// What does not fit, or finds no room, is left out. It comes again in the sender's log.
+    func receive(_ changes: [Change], from peer: ID, at now: Int64) {
+        guard !isApart else { return }
+        admit(changes.filter { $0.isKeystroke || $0.isRepair }.map { ($0, peer) }, at: now)
+    }
+
+    /// Our own keystrokes that the peer has not been sent, with the others' that came before them.
+    func takeUnsent(to peer: ID) -> [Change] {
+        guard !isApart, case let last = sent[peer] ?? 0, last < lastOwn.number else { return [] }
+        sent[peer] = count
+        let unsent = unrecorded.reversed().prefix { $0.number > last }.filter { $0.source != peer }
+        return unsent.reversed().prefix(PackedChanges.limit).map(\.change)
+    }
+
+    private func admit(_ changes: [(change: Change, source: ID)], at now: Int64) {
+        for (change, source) in changes where unrecorded.count < LiveNote.mostUnrecorded {
+            if !change.parents.heads.allSatisfy(document.contains) {
+                if early.count < LiveNote.recordCount { early.append((change, source)) }
+            } else if (try? document.apply(change)) == true {
+                queue(change, from: source, at: now)
+            }
+        }
+    }
+
+    private func queue(_ change: Change, from source: ID?, at now: Int64) {
+        let wait =
+            isWatchedAcrossShare && source == nil
+            ? LiveNote.acrossShareMillis : source == nil ? LiveNote.ownMillis : LiveNote.othersMillis
+        count += 1
+        unrecorded.append(Unrecorded(change: change, number: count, source: source, dueMillis: now + wait))
+        unrecordedBytes += change.extent.added
+        let isFull = unrecorded.count >= LiveNote.recordCount || unrecordedBytes >= LiveNote.recordBytes
+        dueMillis = min(dueMillis ?? .max, isFull ? now : now + wait)
+    }
+
+    // MARK: The ledger
+
+    func hurry() {
+        if hasUnrecorded { dueMillis = 0 }
+    }
+
+    /// In format 1, what has been typed goes in before another change is taken out, so that the ledger merges the two.
+    func isDue(at now: Int64) -> Bool {
+        dueMillis.map { $0 <= now || (isApart && isStale) } ?? false
+    }
+
+    func record(in ledger: Ledger) throws {
+        (dueMillis, isStale) = (nil, true)
+        guard let note = try note(in: ledger) else { return }
+        isApart = isApart || ledger.rules(for: note) == .format1
+        guard isApart else { return try recordKeystrokes(of: note, in: ledger) }
+        guard document.version != tie.own else { return }
+        if case let content = document.content, try content != ledger.content(of: note, at: tie.ledger) {
+            tie.ledger = try save(content, of: note, in: ledger)
+        }
+        tie.own = document.version
+    }
+
+    private func recordKeystrokes(of note: Entry, in ledger: Ledger) throws {
+        let logged = try ledger.slot(of: note)
+        let fresh = unrecorded.map(\.change).filter { !logged.document.contains($0.id) }
+        let last = fresh.last(where: \.isKeystroke)?.id
+        var (group, size) = ([Change](), 0)
+        for change in fresh {
+            group.append(change)
+            size += change.extent.added
+            guard
+                change.id == last
+                    || (change.isKeystroke
+                        && (group.count >= LiveNote.recordCount || size >= LiveNote.recordBytes))
+            else { continue }
+            try ledger.record(.edit(group), about: note)
+            (group, size) = ([], 0)
+        }
+    }
+
+    private func save(_ content: Bytes, of note: Entry, in ledger: Ledger) throws -> Version {
+        let time = lastOwn.number > 0 ? lastOwn.timeMillis : ledger.context.now.wallMillis
+        let signature = Signature(author: ledger.context.machine.id, timeMillis: time)
+        return Version([
+            try ledger.edit(note, to: content, on: tie.ledger, by: signature, message: Change.typingMessage)
+                .id
+        ])
+    }
+
+    /// Everything in the ledger must be committed.
+    func catchUp(with note: Entry, in ledger: Ledger) throws {
+        (entry, isStale) = ((note.number, note.id), false)
+        let logged = try ledger.document(of: note)
+        if isApart {
+            if document.version == tie.own { unrecorded = [] }
+            if logged.version != tie.ledger { tie = (logged.version, try copy(logged.content)) }
+        } else {
+            try Ledger.trusting {
+                for change in logged.changes(since: tie.ledger) { try document.apply(change) }
+            }
+            tie = (logged.version, logged.version)
+            unrecorded.removeAll { logged.contains($0.change.id) }
+        }
+        committedTie = tie
+        unrecordedBytes = unrecorded.reduce(0) { $0 + $1.change.extent.added }
+        dueMillis = unrecorded.lazy.filter { !$0.change.isRepair }.map(\.dueMillis).min()
+        let waiting = early
+        early = []
+        admit(waiting, at: ledger.context.uptime)
+    }
+
+    /// The ledger has been built again after a fault, and may lack what was recorded last.
+    func start(following ledger: Ledger) throws {
+        if let note = try note(in: ledger),
+            try !tie.ledger.heads.allSatisfy(ledger.document(of: note).contains)
+        {
+            tie = committedTie
+        }
+        (isStale, sent) = (true, [:])
+        hurry()
+    }
+
+    private func copy(_ content: Bytes) throws -> Version {
+        let changes = try Ledger.trusting {
+            try document.change(to: content, on: tie.own, author: [], timeMillis: 0, rules: .format2)
+        }
+        return Version(changes.suffix(1).map(\.id))
+    }
+
+    // MARK: Versions that editors have
+
+    /// The copy's version with the text of one of the ledger's. The copy must have caught up.
+    func version(for logged: Version, of note: Entry, in ledger: Ledger) throws -> Version {
+        guard logged != tie.ledger else { return tie.own }
+        guard !logged.heads.allSatisfy(document.contains) else { return logged }
+        // Going back to it and on again gives the copy a version that the editor's keystrokes can be merged from.
+        tie.own = try copy(ledger.content(of: note, at: logged))
+        let old = tie.own
+        tie.own = try copy(ledger.content(of: note, at: tie.ledger))
+        committedTie = tie
+        return old
+    }
+
+    func noteHeld(_ version: Version, at now: Int64) {
+        if held.last?.version != version { held.append((version, now)) }
+        if held.count >= 2 * LiveNote.recordCount { held.removeFirst(LiveNote.recordCount) }
+    }
+
+    /// If an editor has had this text lately, records all typing and returns the ledger's version with that text.
+    func heldVersion(readingAs content: Bytes, of note: Entry, in ledger: Ledger) throws -> Version? {
+        let first = held.lastIndex { $0.sinceMillis < ledger.context.uptime - LiveNote.heldMillis } ?? 0
+        guard let found = document.version(among: held[first...].map(\.version), readingAs: content) else {
+            return nil
+        }
+        try record(in: ledger)
+        guard found != tie.own else { return tie.ledger }
+        guard try !found.heads.allSatisfy(ledger.document(of: note).contains) else { return found }
+        guard isApart else { return nil }
+        // As in `version(for:)`, the other way round.
+        let latest = try ledger.content(of: note, at: tie.ledger)
+        tie.ledger = try save(content, of: note, in: ledger)
+        let old = tie.ledger
+        tie.ledger = try save(latest, of: note, in: ledger)
+        return old
+    }
+}

@@ -1,0 +1,272 @@
+import Basics
+import FolderAPI
+import NoteStore
+import SyncCore
+import TextMerge
+
+/// The editors that are attached for live typing, and the notes that they have open. All of it outlasts a ledger
+/// that is rebuilt after a fault.
+package final class Typing: LedgerFollower {
+    private final class Editor {
+        var buffers: [Int: LiveBuffer] = [:]
+        var cursor: (buffer: Int, ranges: [TextRange])?
+        var known: KnownCursors = KnownCursors()
+        var answers: [LiveNews] = []
+    }
+
+    package static let mostEditors: Int = 64
+    package static let mostBuffers: Int = 256
+    package static let pauseMillis: Int64 = LiveBuffer.pauseMillis
+
+    package let company: Company = Company()
+    private let context: Context
+    private var editors: [ID: Editor] = [:]
+    private var notes: [LiveNote] = []
+    /// When each note that no editor has open any more can be dropped, by its id. A save may yet follow the closing.
+    private var lingering: [ID: Int64] = [:]
+    private var lastBurstMillis: Int64 = 0
+
+    package init(context: Context) {
+        self.context = context
+    }
+
+    package var nextDeadline: Int64? {
+        company.isStale ? 0 : (notes.compactMap(\.dueMillis) + lingering.values).min()
+    }
+
+    package var isDue: Bool { notes.contains { $0.isDue(at: context.uptime) } }
+
+    package var hasUnrecorded: Bool { notes.contains(where: \.hasUnrecorded) }
+
+    private var buffers: [LiveBuffer] { editors.values.flatMap(\.buffers.values) }
+
+    // MARK: Editors
+
+    package func attach() throws -> ID {
+        guard editors.count < Typing.mostEditors else {
+            throw Failure("\(Typing.mostEditors) editors are attached already. Close one, and try again.")
+        }
+        let id = context.randomID()
+        editors[id] = Editor()
+        return id
+    }
+
+    package func detach(_ id: ID) {
+        guard let editor = editors[id] else { return }
+        for number in editor.buffers.keys { close(number, of: editor) }
+        editors[id] = nil
+    }
+
+    /// Everything in the ledger must be committed.
+    /// - Parameter version: The one that has the editor's text.
+    package func open(_ number: Int, for id: ID, on entry: Entry, at version: Version, in ledger: Ledger)
+        throws
+    {
+        guard let editor = editors[id] else { return }
+        close(number, of: editor)
+        let note = try notes.first { $0.entry.number == entry.number } ?? LiveNote(entry, in: ledger)
+        try note.catchUp(with: entry, in: ledger)
+        if !notes.contains(where: { $0 === note }) { notes.append(note) }
+        lingering[note.id] = nil
+        let start = try note.version(for: version, of: entry, in: ledger)
+        let text = try Ledger.trusting { try note.document.delta(from: .empty, to: start) }
+        let isReadOnly = ledger.roster.borrowed[entry.id]?.isReadOnly == true
+        note.noteHeld(start, at: context.uptime)
+        editor.buffers[number] = LiveBuffer(
+            on: note, at: start, hasFinalNewline: text.hasFinalNewline, isReadOnly: isReadOnly)
+        editor.answers.append(
+            LiveNews {
+                ($0.kind, $0.buffer, $0.note, $0.isReadOnly, $0.delta) = (
+                    .opened, number, entry.id, isReadOnly, text
+                )
+            })
+        announce()
+    }
+
+    package func checkRoom() throws {
+        guard buffers.count < Typing.mostBuffers else {
+            throw Failure(
+                "\(Typing.mostBuffers) notes are open for live typing already. Close one, and try again.")
+        }
+    }
+
+    /// Any input but `open`. One that does not fit closes its buffer.
+    package func take(_ input: LiveInput, from id: ID) {
+        guard let editor = editors[id], let buffer = editor.buffers[input.buffer] else { return }
+        switch input.kind {
+        case .edit:
+            do {
+                try buffer.take(
+                    input.delta, revision: input.revision, context: context, newBurst: newBurstMillis)
+            } catch {
+                refuse(input.buffer, of: id, "\(error)")
+            }
+        case .cursor:
+            editor.cursor = (input.buffer, Array(input.ranges.prefix(Presence.mostRanges)))
+            announce()
+        case .save:
+            buffer.awaitedSaves += 1
+            buffer.note.hurry()
+        case .open, .close: close(input.buffer, of: editor)
+        }
+    }
+
+    /// Closes a buffer, and tells its editor why.
+    package func refuse(_ number: Int, of id: ID, _ message: String) {
+        guard let editor = editors[id] else { return }
+        close(number, of: editor)
+        editor.answers.append(LiveNews { ($0.kind, $0.buffer, $0.message) = (.closed, number, message) })
+    }
+
+    package func takeNews(for id: ID) throws -> [LiveNews] {
+        guard let editor = editors[id] else { return [] }
+        var news = editor.answers
+        editor.answers = []
+        for (number, buffer) in editor.buffers.sorted(by: { $0.key < $1.key }) {
+            guard let (delta, revision) = try buffer.takeUpdate(at: context.uptime) else { continue }
+            news.append(
+                LiveNews { ($0.kind, $0.buffer, $0.revision, $0.delta) = (.edit, number, revision, delta) })
+        }
+        return news + editor.known.takeNews(from: company, for: id)
+    }
+
+    private func close(_ number: Int, of editor: Editor) {
+        guard let note = editor.buffers.removeValue(forKey: number)?.note else { return }
+        note.hurry()
+        if !buffers.contains(where: { $0.note === note }) {
+            lingering[note.id] = context.uptime + LiveNote.heldMillis
+        }
+        announce()
+    }
+
+    private func announce() {
+        company.setOwn(
+            editors.sorted { $0.key < $1.key }.flatMap { id, editor in
+                editor.buffers.sorted { $0.key < $1.key }.map { number, buffer in
+                    Presence(
+                        editor: id, note: buffer.note.id, name: context.machine.name,
+                        ranges: editor.cursor.flatMap { $0.buffer == number ? $0.ranges : nil } ?? [])
+                }
+            })
+    }
+
+    private func newBurstMillis() -> Int64 {
+        let now = context.now.wallMillis
+        lastBurstMillis =
+            (now &- 1000..<now &+ 1000).contains(lastBurstMillis) ? max(now, lastBurstMillis + 1) : now
+        return lastBurstMillis
+    }
+
+    // MARK: Peers
+
+    package func receive(_ changes: [Change], for id: ID, from peer: ID, in ledger: Ledger) throws {
+        var note = notes.first { $0.entry.id == id }
+        if note == nil, let number = try ledger.entry(id: id).map(ledger.principal)?.number {
+            note = notes.first { $0.entry.number == number }
+        }
+        // A borrowed note is nothing to the members of this folder.
+        guard let note, ledger.roster.borrowed[note.entry.id] == nil else { return }
+        note.receive(changes, from: peer, at: context.uptime)
+    }
+
+    /// The keystrokes that a member lacks, in the notes that it has open.
+    package func takeUnsent(to peer: ID) -> [(note: ID, changes: [Change])] {
+        notes.filter { note in
+            company.seats.contains { $0.source == peer && $0.presence.note == note.entry.id }
+        }
+        .map { ($0.entry.id, $0.takeUnsent(to: peer)) }.filter { !$0.1.isEmpty }
+    }
+
+    package func hasUnrecorded(in note: ID) -> Bool {
+        notes.contains { $0.entry.id == note && $0.hasUnrecorded }
+    }
+
+    // MARK: The ledger
+
+    func start(following ledger: Ledger) throws {
+        ledger.addFollower(self)
+        company.forgetPeers()
+        company.forgetNotes()
+        for note in notes { try note.start(following: ledger) }
+    }
+
+    package func follow(_ change: LedgerChange) {
+        switch change {
+        case .updated(let entry), .removed(let entry):
+            company.forgetNotes()
+            for note in notes where note.entry.number == entry.number { note.isStale = true }
+        default: break
+        }
+    }
+
+    /// Makes all typing due at once.
+    package func hurry() {
+        for note in notes { note.hurry() }
+    }
+
+    package func recordDue(in ledger: Ledger) throws {
+        for note in notes where note.isDue(at: context.uptime) { try note.record(in: ledger) }
+    }
+
+    /// If a file's text is what an editor here has had lately, the version with that text: the editor has saved.
+    package func heldVersion(of entry: Entry, readingAs content: Bytes, in ledger: Ledger) throws -> Version?
+    {
+        try notes.first { $0.entry.number == entry.number }?.heldVersion(
+            readingAs: content, of: entry, in: ledger)
+    }
+
+    package func isOpen(_ entry: Entry) -> Bool {
+        buffers.contains { $0.note.entry.number == entry.number }
+    }
+
+    /// For the end of a turn, when everything is committed and written.
+    package func catchUp(with ledger: Ledger) throws {
+        for note in notes where note.isStale {
+            if let entry = try note.note(in: ledger) {
+                try note.catchUp(with: entry, in: ledger)
+            } else {
+                drop(note)
+            }
+        }
+        for note in notes where lingering[note.id] ?? .max <= context.uptime && !note.hasUnrecorded {
+            drop(note)
+        }
+        try answerSaves(from: ledger)
+        guard company.isStale else { return }
+        try company.refresh(from: ledger)
+        ledger.documents.pinned = Set(notes.map(\.entry.number))
+        for note in notes {
+            note.isWatchedAcrossShare = company.seats.contains {
+                $0.presence.isAcrossShare && $0.presence.note == note.entry.id
+            }
+        }
+    }
+
+    private func drop(_ note: LiveNote) {
+        for (id, editor) in editors {
+            for (number, buffer) in editor.buffers where buffer.note === note {
+                refuse(
+                    number, of: id,
+                    "This note was purged, or is no longer shared. Save the buffer to keep its text.")
+            }
+        }
+        notes.removeAll { $0 === note }
+        lingering[note.id] = nil
+        announce()
+    }
+
+    private func answerSaves(from ledger: Ledger) throws {
+        for editor in editors.values {
+            for (number, buffer) in editor.buffers where buffer.awaitedSaves > 0 {
+                buffer.note.hurry()
+                guard !buffer.note.hasUnrecorded, let entry = try buffer.note.note(in: ledger),
+                    !entry.isLive || entry.file?.version == entry.node.version
+                else { continue }
+                let message = entry.isLive ? "" : "\(entry.path) has been deleted. Write the file to keep it."
+                let answer = LiveNews { ($0.kind, $0.buffer, $0.message) = (.saved, number, message) }
+                editor.answers += repeatElement(answer, count: buffer.awaitedSaves)
+                buffer.awaitedSaves = 0
+            }
+        }
+    }
+}
