@@ -94,7 +94,7 @@ let package = Package(
                 "TextMerge",
             ]),
         .testTarget(name: "CommandLineTests", dependencies: ["notefolder"]),
-        .testTarget(name: "EndToEndTests", dependencies: ["Basics", "Posix", "notefolder"]),
+        .testTarget(name: "EndToEndTests", dependencies: ["Basics", "FolderLive", "Posix", "notefolder"]),
 
         .target(name: "Fuzzing", dependencies: ["FolderLive", "NoteFolderKit"], path: "Tests/Fuzzing"),
         .testTarget(name: "FuzzTests", dependencies: ["Fuzzing"], exclude: ["Failures"]),

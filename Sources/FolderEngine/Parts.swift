@@ -26,6 +26,7 @@ final class Parts {
     private let scrubber: Scrubber
     private var pace: SidecarPace
     private var needsTurn: Bool = true
+    private var openNotes: Set<ID>?
     private var restDueMillis: Int64?
     private var progressToldMillis: Int64
 
@@ -118,6 +119,12 @@ final class Parts {
         return hasRested
     }
 
+    func noteOpenNotes() throws {
+        guard case let open = typing.openNotes, open != openNotes else { return }
+        try mirror.noteOpen(open)
+        openNotes = open
+    }
+
     /// For before a command, which should see all that has been typed.
     func recordTyping() throws {
         typing.hurry()
@@ -146,6 +153,7 @@ final class Parts {
     /// number.
     private func takeIn(_ inbox: inout Inbox) throws -> Int {
         try writeBack.checkLeftovers()
+        try noteOpenNotes()
         try mirror.work()
         let isUrgent = try receive(&inbox)
         try typing.recordDue(in: ledger)

@@ -70,9 +70,14 @@ package final class FileMirror: MirrorPart {
         !agenda.scansDue.isEmpty || hasBacklog || !hasher.isIdle || rules.isStale
     }
 
-    /// The version that has the text of a buffer which is being attached. See `AttachedText`.
+    /// The version that has the text of a buffer which is being attached. See `LiveEditors`.
     package func version(ofAttached text: Bytes, in note: Entry, isOpenElsewhere: Bool) throws -> Version {
-        try AttachedText(workspace: workspace).version(of: text, in: note, isOpenElsewhere: isOpenElsewhere)
+        try LiveEditors(workspace: workspace).version(of: text, in: note, isOpenElsewhere: isOpenElsewhere)
+    }
+
+    /// The notes that are open in live editors. For the start, and whenever they have changed.
+    package func noteOpen(_ notes: Set<ID>) throws {
+        try LiveEditors(workspace: workspace).noteOpen(notes)
     }
 
     // MARK: A turn

@@ -79,8 +79,10 @@ struct Replica {
     }
 
     /// Records a keystroke on `heads`, after a repair as for a save. Unless that is needed, no text is read.
-    mutating func type(_ delta: TextDelta, on heads: [Node], stamp: Stamp) throws -> [Change] {
-        guard var format = history.clock(at: heads)?.format, let patch = Patch(delta.splices) else {
+    mutating func type(_ delta: TextDelta, on heads: [Node], format: TextFormat? = nil, stamp: Stamp) throws
+        -> [Change]
+    {
+        guard var format = format ?? history.clock(at: heads)?.format, let patch = Patch(delta.splices) else {
             throw DocumentError("the edits are out of order, or there is no text to edit")
         }
         format.hasFinalNewline = delta.hasFinalNewline

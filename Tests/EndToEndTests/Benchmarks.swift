@@ -1,10 +1,13 @@
 import Basics
 import Foundation
 import Posix
+import SyncCore
 import Testing
 
 private let folderSizes = (ProcessInfo.processInfo.environment["NOTEFOLDER_BENCH"] ?? "")
     .split(separator: " ").compactMap { Int($0) }
+
+private let traces = ProcessInfo.processInfo.environment["NOTEFOLDER_DATA"]
 
 /// What `Config/bench` runs. They print figures, and fail only if something arrives wrong.
 @Suite(.serialized, .enabled(if: !folderSizes.isEmpty, "Run by Config/bench"))
@@ -44,6 +47,109 @@ struct Benchmarks {
                     ("plain copy, ms", copy), ("first sync, ms", first),
                     ("save, median ms", delays.sorted()[20]),
                     ("restart, ms", restart), ("idle memory, MiB", memory),
+                ])
+        }
+    }
+
+    @Test func aKeystrokeBesideASave() async throws {
+        try await World.run { world in
+            var text = prose(bytes: 10_000, seed: 0)
+            let (a, b) = try world.couple([
+                "n.txt": text.asText, "big.txt": prose(bytes: 1 << 20, seed: 1).asText,
+            ])
+            let saves = try (0..<40).map { _ in try save(&text, from: a, to: b) }.sorted()
+            let keys = try [("n.txt", 80), ("big.txt", 8000)].map { path, line in
+                let (one, two) = try (Plugin.opening(path, on: a), Plugin.opening(path, on: b))
+                return try (0..<100).map { index in
+                    Thread.sleep(forTimeInterval: 0.05)
+                    return try millis {
+                        one.send("edit", one.edit("x", at: TextPosition(line: line, character: index)))
+                        try two.next { $0["method"] == "edit" }
+                    }
+                }.sorted()
+            }
+            report(
+                "Live typing",
+                [
+                    ("10 KB save, median ms", saves[20]), ("key in 10 KB, median ms", keys[0][50]),
+                    ("key in 10 KB, p95 ms", keys[0][95]), ("key in 1 MB, median ms", keys[1][50]),
+                    ("key in 1 MB, p95 ms", keys[1][95]),
+                ])
+        }
+    }
+
+    @Test func tenPeopleType() async throws {
+        try await World.run { world in
+            let text = prose(bytes: 10_000, seed: 0)
+            let (a, b) = try world.couple(["n.txt": text.asText])
+            let plugins = try (0..<10).map { try Plugin.opening(on: $0 < 5 ? a : b) }
+            let groups = [[try #require(a.watch)], [try #require(b.watch)], plugins.map(\.job)]
+            let (before, start) = (try groups.map(processorMillis), ContinuousClock.now)
+            for key in 0..<2000 {
+                while ContinuousClock.now < start + .milliseconds(10 * key) { usleep(500) }
+                for plugin in plugins {
+                    while try plugin.read(millis: 0) { plugin.messages = [] }
+                }
+                let plugin = plugins[key % 10]
+                plugin.send(
+                    "edit",
+                    plugin.edit(
+                        key / 10 % 6 == 5 ? " " : "x", at: TextPosition(line: key % 10, character: key / 10)),
+                    id: 0)
+            }
+            let shares = try zip(groups.map(processorMillis), before).map { ($0 - $1) / 200 }
+            try world.agree { $0["n.txt"]?.count == text.count + 2000 }
+            report(
+                "Ten clients, ten keys a second each",
+                zip(["one watch", "the other watch", "all ten clients"], shares).map {
+                    ("\($0), % of a core", $1)
+                })
+        }
+    }
+
+    @Test(.enabled(if: traces != nil, "Set NOTEFOLDER_DATA to the directory of editing traces."))
+    func aRecordedAuthorTypes() async throws {
+        try await World.run { world in
+            let a = try world.machine("a", ["n.txt": ""])
+            let trace = try JSON(
+                parsing: world.execute("gunzip", "-c", "\(traces ?? "")/seph-blog1.json.gz").bytes)
+            let patches = (trace["txns"].array ?? []).flatMap { $0["patches"].array ?? [] }.compactMap(
+                \.array)
+            func stored() throws -> Int {
+                try a.stop()
+                defer { try? a.start() }
+                return a.size(".notefolder/history.db") ?? 0
+            }
+            let before = try stored()
+            let plugin = try Plugin.opening(on: a)
+            // The length of each line, without its newline.
+            var lines = [0]
+            func position(_ offset: Int) -> TextPosition {
+                var place = TextPosition(line: 0, character: offset)
+                while place.character > lines[place.line] {
+                    (place.line, place.character) = (place.line + 1, place.character - lines[place.line] - 1)
+                }
+                return place
+            }
+            let time = try millis {
+                for patch in patches {
+                    let (offset, text) = (patch[0].integer ?? 0, patch[2].text ?? "")
+                    let (start, end) = (position(offset), position(offset + (patch[1].integer ?? 0)))
+                    var parts = text.unicodeScalars.split(separator: "\n", omittingEmptySubsequences: false)
+                        .map(\.count)
+                    parts[0] += start.character
+                    parts[parts.count - 1] += lines[end.line] - end.character
+                    lines.replaceSubrange(start.line...end.line, with: parts)
+                    try plugin.call("edit", plugin.edit(text, at: start, to: end))
+                }
+                try plugin.call("save")
+            }
+            #expect(try Bytes(a.read("n.txt")) == trace["endContent"].bytes)
+            report(
+                "seph-blog1, \(patches.count) keystrokes",
+                [
+                    ("replay, ms", time),
+                    ("bytes stored for each", Double(try stored() - before) / Double(patches.count)),
                 ])
         }
     }
@@ -148,13 +254,20 @@ private func poll(every seconds: Double = 0.0002, until condition: () throws -> 
     }
 }
 
+private func processorMillis(of jobs: [Job]) throws -> Double {
+    try jobs.map {
+        try String(contentsOfFile: "/proc/\($0.pid)/schedstat", encoding: .utf8).prefix { $0 != " " }
+    }
+    .reduce(0) { $0 + (Double($1) ?? .nan) / 1_000_000 }
+}
+
 private func millis(_ work: () throws -> Void) rethrows -> Double {
     try ContinuousClock().measure(work) / .milliseconds(1)
 }
 
 private func report(_ title: String, _ rows: [(String, Double)]) {
     let lines = rows.map {
-        "  " + $0.padding(toLength: 32, withPad: " ", startingAt: 0) + String(format: "%10.1f", $1)
+        "  " + $0.padding(toLength: 32, withPad: " ", startingAt: 0) + String(format: "%10.2f", $1)
     }
     print(([title] + lines).joined(separator: "\n"))
 }

@@ -1,5 +1,6 @@
 import Basics
 import Foundation
+import SyncCore
 import Testing
 
 private let released = ProcessInfo.processInfo.environment["NOTEFOLDER_RELEASED"].map { Path(Bytes($0)) }
@@ -23,6 +24,27 @@ struct UpgradeTests {
         try machine.stop()
         machine.binary = Computer.binary
         try machine.start()
+    }
+
+    @Test(arguments: [["pair"], ["share", "n.txt"]]) func theReleasedVersionGetsTypingAsSaves(offer: [String])
+        async throws
+    {
+        try await World.run { world in
+            let (a, b) = try (world.machine("a", ["n.txt": "one\n"]), old("b", in: world))
+            let (offering, code) = try a.offer(offer)
+            try b.run("pair", code, "--address", a.address)
+            try offering.finish().succeeding()
+            try world.expect(["n.txt": "one\n"])
+            let plugin = try Plugin.opening(on: a)
+            try plugin.call("cursor", ["ranges": []])
+            try plugin.call("edit", plugin.edit("x ", at: TextPosition()))
+            try world.expect(["n.txt": "x one\n"])
+            try b.append("n.txt", "two\n")
+            #expect(
+                try plugin.next { $0["method"] == "edit" }["params"]["delta"].array?.first?["replacement"]
+                    == "two\n")
+            #expect(!b.log.contains("Refused"))
+        }
     }
 
     @Test func aMixedGroupSyncsAndMovesOnWithItsLastMember() async throws {

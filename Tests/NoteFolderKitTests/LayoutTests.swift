@@ -13,6 +13,7 @@ import Testing
     /// The package manager lets a target import whatever its dependencies can.
     static let imports: [String: [String]] = [
         "FolderAPI": pure,
+        "FolderLive": pure + ["FolderAPI", "PeerLink", "Posix"],
         "FolderHistory": pure + ["FolderAPI", "NoteStore"],
         "FolderSync": pure + ["FolderAPI", "FolderHistory", "NoteStore"],
         "FolderMirror": pure + ["FolderAPI", "FolderHistory", "FolderIO", "Glibc", "NoteStore", "Posix"],

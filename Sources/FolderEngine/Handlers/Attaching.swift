@@ -21,6 +21,7 @@ extension Parts {
                 "\(opening.path) is not a text that is synced. Save it first; `notefolder status --why` lists what stays behind."
             )
         }
+        try noteOpenNotes()
         try recordTyping()
         return (
             note.id,

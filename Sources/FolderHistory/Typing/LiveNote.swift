@@ -206,11 +206,9 @@ final class LiveNote {
         hurry()
     }
 
+    /// As a keystroke, since nobody would be told of a conflict in the copy.
     private func copy(_ content: Bytes) throws -> Version {
-        let changes = try Ledger.trusting {
-            try document.change(to: content, on: tie.own, author: [], timeMillis: 0, rules: .format2)
-        }
-        return Version(changes.suffix(1).map(\.id))
+        Version([try Ledger.trusting { try document.type(content, on: tie.own) }.id])
     }
 
     // MARK: Versions that editors have

@@ -38,6 +38,8 @@ package final class Typing: LedgerFollower {
 
     package var hasUnrecorded: Bool { notes.contains(where: \.hasUnrecorded) }
 
+    package var openNotes: Set<ID> { Set(buffers.map(\.note.id)) }
+
     private var buffers: [LiveBuffer] { editors.values.flatMap(\.buffers.values) }
 
     // MARK: Editors

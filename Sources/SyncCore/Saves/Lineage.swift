@@ -193,6 +193,24 @@ package struct Lineage: Equatable, Sendable {
         arrivals.removeAll { $0.savesSince > Lineage.savesWatchingArrival }
     }
 
+    /// A live editor has come from the candidate at `index` of `all` to the version on disk, without reading the file. Should
+    /// it save by itself from now on, that version is its base, as if it were its own last save.
+    package mutating func noteFollowed(from index: Int?) {
+        let (kept, all) = ((former, arrivals), all)
+        var save = Save(base: all[index ?? max(all.count - 2, 0)].version, manner: .withBackup)
+        save.isCertain = index != nil
+        var latest = Candidate(version: onDisk.version, fingerprint: onDisk.fingerprint, size: onDisk.size)
+        latest.sinceMillis = onDisk.sinceMillis
+        saved(latest, as: save, onCandidate: index)
+        // Others who have read this very version hold it still.
+        if let twin = earlier.last, twin.version == latest.version {
+            earlier.removeLast()
+            (onDisk.holders, onDisk.wasSwept) = (min(twin.holders + 1, 255), twin.wasSwept)
+            onDisk.wasUnwatched = twin.wasUnwatched
+        }
+        (former, arrivals, onDisk.isMarked) = (kept.0, kept.1, false)
+    }
+
     /// A save reached the file that was swapped out for `successor`, and left it with the lineage `raced`.
     /// The editor that made it builds on that save from now on.
     package mutating func adopt(_ raced: Lineage, before successor: Version) {

@@ -40,7 +40,7 @@ struct Audit {
 
     /// - Parameter retyped: For each head, the words that keystrokes which it does not know have altered or removed.
     func restoreWords(
-        in merge: inout ThreeWayMerge, heads texts: [(node: Node, text: Bytes)], retyped: [Node: [Int]]
+        in merge: inout ThreeWayMerge, heads texts: [(node: Node, text: Bytes)], retyped: [Node: [Int]] = [:]
     ) {
         var merged = Outline(merge.draft)
         let carried = newDisputes(in: merge).flatMap(\.carriedWords)

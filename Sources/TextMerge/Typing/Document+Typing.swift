@@ -13,6 +13,17 @@ extension Document {
             delta, on: heads, stamp: Stamp(author: author, timeMillis: timeMillis))
     }
 
+    /// Records, as a keystroke by nobody, whatever leads from `base` to `content`.
+    package mutating func type(_ content: Bytes, on base: Version) throws -> Change {
+        let heads = try heads(of: base)
+        let (new, format) = TextFormat.split(content, previous: history.clock(at: heads)?.format)
+        let delta = TextDelta(
+            Splice.between(try text(at: base), and: new), hasFinalNewline: format.hasFinalNewline)
+        let changes = try ownStorage().replica.type(
+            delta, on: heads, format: format, stamp: Stamp(timeMillis: 0))
+        return changes[changes.count - 1]
+    }
+
     /// What leads from a version to a later one. From the empty version, it is the whole text.
     package func delta(from old: Version, to new: Version) throws -> TextDelta {
         let (start, end) = try (heads(of: old), heads(of: new))

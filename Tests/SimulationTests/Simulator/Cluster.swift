@@ -124,9 +124,10 @@ final class Cluster {
 
     /// Gives the machine a turn if it has something to do.
     @discardableResult
-    func turn(_ computer: Computer) throws -> Bool {
+    func turn(_ computer: Computer, evenIfIdle: Bool = false) throws -> Bool {
         // Events are lost while the daemon is stopped for too long to read them.
-        guard !computer.files.losesEvents, computer.engine?.nextDeadline ?? .max <= uptime else {
+        guard !computer.files.losesEvents, evenIfIdle || computer.engine?.nextDeadline ?? .max <= uptime
+        else {
             return false
         }
         let own = index(of: computer)
@@ -191,6 +192,7 @@ final class Cluster {
         case .batch(let batch): records = try batch.records.map(Record.init(decoding:))
         case .push(let record): records = [try Record(decoding: record)]
         case .shareChanges(_, let sent): changes = sent
+        case .presence, .keystrokes: throw Violation("a machine of format 1 was sent live typing")
         default: break
         }
         for case .node(_, let event) in records { changes += event.changes }

@@ -4,6 +4,7 @@ import FolderEngine
 import Glibc
 import NoteStore
 import SyncCore
+import TextMerge
 
 /// One simulated machine: a disk, a store, a clock that may be wrong, and perhaps a running engine.
 final class Computer {
@@ -155,6 +156,17 @@ final class Computer {
         committedImage = durableImage
         (desktop.boot, desktop.processes) = (desktop.boot + 1, [])
         files.cutPower(using: &dice)
+    }
+
+    /// The changes of each note and share, in the order of the log.
+    func histories() throws -> [[Change]] {
+        guard let store else { return [] }
+        let rows = try (0..<store.logEnd().position).compactMap { try store.record(at: $0 + 1) }
+        return try Dictionary(grouping: rows, by: \.entry).values.map { rows in
+            try rows.flatMap { row -> [Change] in
+                if case .node(_, let event) = try Record(decoding: row.bytes) { event.changes } else { [] }
+            }
+        }
     }
 
     /// A copy of the folder and its history, between turns.

@@ -4,25 +4,44 @@ import NoteStore
 import SyncCore
 import TextMerge
 
-/// Finds the version that a buffer holds when its editor attaches for live typing. The editor loaded the file some time
-/// ago, or was attached before, and the person may have typed since.
-struct AttachedText: MirrorPart {
+/// Where live editors meet the files: which version a buffer holds when it attaches, and which it keeps when it goes.
+struct LiveEditors: MirrorPart {
+    /// The notes that are open, so that the next start knows whose editors were cut off.
+    private static let openKey: String = "openNotes"
+
     let workspace: Workspace
 
-    /// Records the text as a save if no version has it.
+    /// An editor that is no longer attached goes on as an ordinary one, with the version that it was last shown.
+    func noteOpen(_ notes: Set<ID>) throws {
+        var reader = ByteReader(try store.value(for: LiveEditors.openKey) ?? [])
+        let former = Set((try? reader.takeList() as [ID]) ?? [])
+        guard former != notes else { return }
+        for id in former.subtracting(notes).sorted() {
+            guard let note = try ledger.entry(id: id).map(ledger.principal) else { continue }
+            try follow(note) { $0.current[0].isSave ? $0.earlier.count : nil }
+        }
+        var writer = ByteWriter()
+        writer.put(notes.sorted())
+        try store.setValue(writer.bytes, for: LiveEditors.openKey)
+    }
+
+    /// The version that has the text of a buffer which is being attached. Its editor loaded the file some time ago, or was
+    /// attached before, and the person may have typed since. Then the text is recorded as a save.
     /// - Parameter isOpenElsewhere: Whether another editor on this machine is attached to the note.
     func version(of content: Bytes, in note: Entry, isOpenElsewhere: Bool) throws -> Version {
         let (text, latest) = (NoteText.plain(content), try ledger.content(of: note))
-        guard text != NoteText.plain(latest) else { return note.node.version }
         guard var file = note.file else {
             throw Failure("\(note.path) has no file here yet. Try again in a moment.")
         }
         witness.takeSightings(into: &file, at: file.path)
         store[disk: note].file = file
         try store.save(note)
-        if let known = try knownVersion(
-            readingAs: text, in: note, file: file, isOpenElsewhere: isOpenElsewhere)
-        {
+        let known =
+            try text == NoteText.plain(latest)
+            ? note.node.version
+            : knownVersion(readingAs: text, in: note, file: file, isOpenElsewhere: isOpenElsewhere)
+        if let known {
+            try follow(note) { $0.all.lastIndex { $0.version == known } }
             return known
         }
         guard NoteText.isUnicode(latest) else {
@@ -34,6 +53,13 @@ struct AttachedText: MirrorPart {
             throw Failure("\(note.path) is shared read-only, and the editor has changed it. Load it again.")
         }
         return try record(text, in: note, file: file)
+    }
+
+    private func follow(_ note: Entry, from index: (Lineage) -> Int?) throws {
+        guard var file = note.file else { return }
+        file.lineage.noteFollowed(from: index(file.lineage))
+        store[disk: note].file = file
+        try store.save(note)
     }
 
     private func knownVersion(readingAs text: Bytes, in note: Entry, file: FileRecord, isOpenElsewhere: Bool)
@@ -63,19 +89,25 @@ struct AttachedText: MirrorPart {
                     !$0.isRepair && $0.author != own
                 } ?? true
             })
-        let (base, before) = (all[choice.index].version, note.node.version)
-        let bytes = NoteText.file(of: text, like: try ledger.content(of: note, at: base))
+        let (onDisk, before) = (all[choice.index].version, note.node.version)
+        let base = try Ledger.trusting {
+            try NearestVersion(to: text, near: onDisk, in: ledger.document(of: note), own: own)
+        }
+        let doubt: (kind: Guess.Doubt, other: Version)? =
+            base.isEarlier
+            ? (.stale, onDisk)
+            : choice.other.map { (choice.isOverruled ? .stale : .removal, all[$0].version) }
+        let bytes = NoteText.file(of: text, like: try ledger.content(of: note, at: base.version))
         let saved = Version([
-            try ledger.edit(note, to: bytes, on: base, message: choice.other == nil ? "" : SaveMark.revival)
+            try ledger.edit(note, to: bytes, on: base.version, message: doubt == nil ? "" : SaveMark.revival)
                 .id
         ])
-        if let other = choice.other {
-            let subject = Guess.Subject.base(
-                choice.isOverruled ? .stale : .removal, before: before, saved: saved,
-                other: all[other].version)
+        if let (kind, other) = doubt {
+            let subject = Guess.Subject.base(kind, before: before, saved: saved, other: other)
             try recorder.list(
                 Guess(note: note.id, subject: subject, signature: context.signature), at: file.path)
         }
+        try follow(note) { _ in choice.index }
         return saved
     }
 }

@@ -1,0 +1,53 @@
+import Basics
+import TextMerge
+
+/// The version that a live editor had when it lost its connection. That is seldom one which came to the disk, since the
+/// file is written only now and then, but it lies near one.
+package struct NearestVersion {
+    private struct Distance {
+        let version: Version
+        let removedBytes: Int
+        let totalBytes: Int
+    }
+
+    /// Bounds the search in each direction, by the versions and by the bytes read.
+    private static let mostVersions: Int = 400
+    private static let mostBytes: Int = 32 << 20
+
+    package let version: Version
+    /// Whether it lacks another machine's work that `start` has. The editor may have had that, and removed it.
+    package let isEarlier: Bool
+
+    /// - Parameters:
+    ///   - text: The editor's, as plain UTF-8.
+    ///   - start: The version on disk that the editor is taken to have had.
+    package init(to text: Bytes, near start: Version, in document: Document, own: Bytes) throws {
+        func distance(_ version: Version) throws -> Distance {
+            let splices = Splice.between(NoteText.plain(try document.content(at: version)), and: text)
+            let removed = splices.reduce(0) { $0 + $1.range.count }
+            return Distance(version: version, removedBytes: removed, totalBytes: 2 * removed + splices.growth)
+        }
+        func versions(of changes: some Sequence<Change>) -> [Version] {
+            var seen: Set<Version> = []
+            return changes.flatMap { [$0.parents, Version([$0.id])] }.filter {
+                $0 != .empty && seen.insert($0).inserted
+            }
+        }
+        func lacksOthersWork(_ version: Version) -> Bool {
+            document.changes(in: start, notIn: version).contains { !$0.isRepair && $0.author != own }
+        }
+        let limit = min(NearestVersion.mostVersions, NearestVersion.mostBytes / (text.count + 1))
+        let first = try distance(start)
+        let later = document.changes(since: start).lazy.filter(\.isTyped).prefix(limit)
+        // Only what the editor lacks can have been missed by it.
+        let earlier =
+            first.removedBytes == 0
+            ? [] : document.changes(in: start, notIn: .empty).filter(\.isTyped).suffix(limit)
+        var best = first
+        for version in versions(of: later) + versions(of: earlier.reversed()).filter(lacksOthersWork) {
+            let found = try distance(version)
+            if found.totalBytes < best.totalBytes, found.removedBytes <= first.removedBytes { best = found }
+        }
+        (version, isEarlier) = (best.version, lacksOthersWork(best.version))
+    }
+}

@@ -1,0 +1,275 @@
+import Basics
+import FolderAPI
+import FolderEngine
+import SyncCore
+import Testing
+import TextMerge
+
+/// Live editors on simulated machines.
+@Suite struct TypingTests {
+    private static let trip = "# Trip\n\nBook the train.\nPack two coats.\nPay 1,200 for the hut.\n"
+
+    @Test(arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<40))
+    func typingKeepsEveryLetter(seed: Int) {
+        let simulation = TypingSimulation(seed: seed)
+        do {
+            try simulation.run()
+        } catch {
+            let trace =
+                SimulationTests.chosenSeeds?.count == 1
+                ? simulation.cluster.trace.joined(separator: "\n") : ""
+            Issue.record("Seed \(seed) (\(simulation.cluster.trace[0])): \(error).\n\(trace)")
+        }
+    }
+
+    @Test func theSimulatedEditorsDropEdits() throws {
+        let simulation = TypingSimulation(seed: 2)
+        try simulation.run()
+        #expect(simulation.editors.contains { $0.droppedCount > 0 })
+    }
+
+    private final class Desk {
+        let scene: Scene
+        private(set) var editors: [LiveEditor] = []
+
+        init(_ files: [Path: String] = ["n.txt": trip]) throws {
+            scene = try Scene(files)
+        }
+
+        func open(_ name: Path = "n.txt", on computer: Computer) throws -> LiveEditor {
+            let path = try #require(computer.files.tree.keys.first { $0.name == name.bytes })
+            return try attach(LiveEditor(path, on: computer, in: scene.cluster))
+        }
+
+        @discardableResult
+        func attach(_ editor: LiveEditor) throws -> LiveEditor {
+            if !editors.contains(where: { $0 === editor }) { editors.append(editor) }
+            try editor.attach()
+            try rest()
+            return editor
+        }
+
+        /// Letter by letter, a tenth of a second apart.
+        func type(_ letters: String, after words: String? = nil, in editor: LiveEditor) throws {
+            if let words { editor.place(after: words) }
+            for letter in letters {
+                editor.type(String(letter))
+                try rest(millis: 100)
+            }
+        }
+
+        func rest(millis: Int64? = nil) throws {
+            try scene.cluster.run(with: editors, millis: millis)
+        }
+
+        func apart(_ steps: () throws -> Void) throws {
+            scene.cluster.sides = [0: 1]
+            scene.cluster.relink()
+            try steps()
+            try rest()
+            scene.cluster.sides = [:]
+            try rest()
+        }
+
+        func ask(_ request: JSON, on computer: Computer? = nil) throws -> JSON {
+            defer { try? rest() }
+            return try scene.perform(request, on: computer ?? scene.a)
+        }
+
+        /// The note, if all files and buffers agree on it and `review` is empty.
+        func outcome() throws -> String? {
+            try rest()
+            guard let text = scene.agreed?["n.txt"], try ask(["command": "review"])["items"] == [] else {
+                return nil
+            }
+            return editors.allSatisfy { Bytes($0.string) == NoteText.plain(Bytes(text)) } ? text : nil
+        }
+    }
+
+    @Test func aKeystrokeIsShownAtOnceAndWrittenWithinASecond() throws {
+        let desk = try Desk()
+        let (one, two) = try (desk.open(on: desk.scene.a), desk.open(on: desk.scene.b))
+        let (start, steps) = (desk.scene.cluster.uptime, desk.scene.a.files.tree)
+        one.type("x")
+        try desk.rest(millis: 10)
+        #expect(two.string == "x" + Self.trip && desk.scene.a.files.tree == steps)
+        try desk.scene.cluster.run(millis: start + 900 - desk.scene.cluster.uptime)
+        #expect(desk.scene.agreed == ["n.txt": "x" + Self.trip])
+    }
+
+    @Test(arguments: [false, true]) func twoAtOnePlaceDoNotInterleave(isGuest: Bool) throws {
+        let desk = try Desk()
+        let other = isGuest ? try desk.scene.guest(of: "n.txt") : desk.scene.b
+        let (one, two) = try (desk.open(on: desk.scene.a), desk.open(on: other))
+        try desk.apart {
+            try desk.type("night ", after: "Book the ", in: one)
+            try desk.type("early ", after: "Book the ", in: two)
+        }
+        #expect(
+            try ["night early ", "early night "].map { Self.trip.replacing("train", with: $0 + "train") }
+                .contains(desk.outcome()))
+    }
+
+    @Test func aSaveMergesWithTypingByTheUsualRules() throws {
+        let desk = try Desk()
+        let editor = try desk.open(on: desk.scene.a)
+        try desk.apart {
+            try desk.type("s", after: "train", in: editor)
+            try desk.scene.b.filter(
+                "n.txt", to: Bytes(Self.trip.replacing("Book", with: "Reserve") + "Lock up.\n"))
+        }
+        let merged = Self.trip.replacing("Book the train", with: "Reserve the trains") + "Lock up.\n"
+        #expect(try desk.outcome() == merged)
+
+        try desk.apart {
+            editor.place(after: "1,2")
+            editor.type("5", erasing: 1)
+            try desk.scene.b.filter("n.txt", to: Bytes(merged.replacing("1,200", with: "2,200")))
+        }
+        #expect(editor.string.contains("Pay 1,500 for") && editor.string.contains("Pay 2,200 for"))
+        #expect(try desk.ask(["command": "review"])["items"].array?.count == 1)
+    }
+
+    @Test(arguments: [Format.first, .current]) func theEditorsOwnLateSaveDoublesNothing(format: Format) throws
+    {
+        let desk = try Desk()
+        if format == .first { try addOlderMachine(to: desk) }
+        let editor = try desk.open(on: desk.scene.a)
+        try desk.type("warm ", after: "two ", in: editor)
+        let own = editor.string
+        try desk.type("wool and silk ", in: editor)
+        try desk.scene.a.files.put(Bytes(own), at: "n.txt")
+        #expect(try desk.outcome() == Self.trip.replacing("two ", with: "two warm wool and silk "))
+    }
+
+    @Test func sedTakesTypingBack() throws {
+        let desk = try Desk()
+        try desk.type("warm ", after: "two ", in: desk.open(on: desk.scene.a))
+        try desk.rest(millis: 1000)
+        try desk.scene.a.filter("n.txt", to: Bytes(Self.trip))
+        #expect(try desk.outcome() == Self.trip)
+    }
+
+    @Test(arguments: ["", "Buy bread. "]) func aBufferThatWasLoadedEarlierCatchesUp(typed: String) throws {
+        let desk = try Desk()
+        let editor = LiveEditor("n.txt", on: desk.scene.a, in: desk.scene.cluster)
+        try desk.scene.write(Self.trip + "Lock up.\n", to: "n.txt", on: desk.scene.b)
+        editor.place(after: "\n\n")
+        editor.type(typed)
+        try desk.attach(editor)
+        #expect(try desk.outcome() == Self.trip.replacing("Book", with: typed + "Book") + "Lock up.\n")
+    }
+
+    @Test func typingOutlastsTheDaemon() throws {
+        let desk = try Desk()
+        let (one, two) = try (desk.open(on: desk.scene.a), desk.open(on: desk.scene.b))
+        try desk.type("warm ", after: "two ", in: one)
+        desk.scene.cluster.stop(desk.scene.a)
+        try desk.type("wool ", in: one)
+        try desk.type("night ", after: "Book the ", in: two)
+        try desk.scene.step { try desk.scene.cluster.start(desk.scene.a) }
+        try desk.attach(one)
+        #expect(
+            try desk.outcome()
+                == Self.trip.replacing("two ", with: "two warm wool ").replacing("train", with: "night train")
+        )
+    }
+
+    @Test(arguments: [
+        ("a\r\nb\r\n", "a!\r\nx\r\nb\r\n"), ("a\nb\r\nc\n", "a!\nx\nb\r\nc\n"), ("a", "a!\nx"),
+        ("\u{FEFF}a\n", "\u{FEFF}a!\nx\n"), ("", "!\nx"),
+    ])
+    func theFileKeepsItsForm(before: String, after: String) throws {
+        let desk = try Desk(["n.txt": before])
+        _ = try desk.open(on: desk.scene.b)
+        try desk.type("!\nx", after: "a", in: desk.open(on: desk.scene.a))
+        #expect(try desk.outcome().map { Bytes($0) } == Bytes(after))
+    }
+
+    @Test(arguments: [Format.first, .current]) func aBurstIsOneVersion(format: Format) throws {
+        let desk = try Desk()
+        if format == .first { try addOlderMachine(to: desk) }
+        let (one, two) = try (desk.open(on: desk.scene.a), desk.open(on: desk.scene.b))
+        let heard = desk.scene.b.events.count
+        one.place(after: "Book the ")
+        two.place(after: "two ")
+        for (mine, theirs) in zip("very late night sleeper ", "warm, dry and long wool ") {
+            try desk.type(String(mine), in: one)
+            try desk.type(String(theirs), in: two)
+        }
+        try desk.rest()
+        #expect(desk.scene.b.events[heard...].count { !$0.incomingPaths.isEmpty } == 1)
+        let versions = try desk.ask(["command": "log", "note": "n.txt"])["versions"].array ?? []
+        #expect(versions.map(\.["author"]) == ["b", "a", "a"])
+        #expect(try desk.ask(["command": "log"])["versions"].array?.map(\.["id"]) == versions.map(\.["id"]))
+        #expect(versions[1]["excerpt"] == "Book the very late night sleeper train.")
+        let blamed = try desk.ask(["command": "blame", "note": "n.txt"])["lines"].array ?? []
+        #expect(blamed.map(\.["version"]) == [2, 2, 1, 0, 2].map { versions[$0]["id"] })
+        _ = try desk.ask(["command": "undo", "note": "n.txt", "at": versions[1]["id"]])
+        #expect(try desk.outcome() == Self.trip.replacing("two ", with: "two warm, dry and long wool "))
+    }
+
+    @Test func aMachinesTypingCanBeUndoneAcrossTheFolder() throws {
+        let desk = try Desk()
+        let (one, two) = try (desk.open(on: desk.scene.a), desk.open(on: desk.scene.b))
+        let since = desk.scene.a.now(desk.scene.cluster.uptime).wallMillis - 1
+        try desk.type("night ", after: "Book the ", in: one)
+        try desk.type("bad ", after: "two ", in: two)
+        try desk.type("mail ", in: one)
+        try desk.scene.ask(
+            RewindRequest { ($0.afterMillis, $0.author) = (since, Bytes("b")) }, on: desk.scene.a)
+        #expect(try desk.outcome() == Self.trip.replacing("train", with: "night mail train"))
+    }
+
+    @Test func aGuestSeesCursorsOnlyInItsNote() throws {
+        let desk = try Desk(["n.txt": Self.trip, "diary.txt": "private\n"])
+        let guest = try desk.open(on: desk.scene.guest(of: "n.txt"))
+        let (shared, own) = try (desk.open(on: desk.scene.b), desk.open("diary.txt", on: desk.scene.a))
+        for editor in [guest, shared, own] { editor.showCursor() }
+        try desk.rest()
+        #expect(guest.cursors.keys.sorted() == ["b"] && shared.cursors.keys.sorted() == ["a", "g"])
+        #expect(
+            try desk.ask(["command": "status"], on: guest.computer)["editing"] == [
+                ["path": "Shared/a/n.txt", "names": ["b", "g"]]
+            ])
+        _ = try desk.ask(["command": "unshare", "note": "n.txt", "name": "g"])
+        #expect(shared.cursors["g"] == [] && !guest.isAttached)
+    }
+
+    @Test func aReaderWatchesAndCannotType() throws {
+        let desk = try Desk()
+        let reader = try desk.open(on: desk.scene.guest(of: "n.txt", readOnly: true))
+        try desk.type("night ", after: "Book the ", in: desk.open(on: desk.scene.a))
+        try desk.rest()
+        #expect(reader.string.contains("night train"))
+        try desk.type("x", in: reader)
+        #expect(reader.errors.first?.contains("read-only") == true)
+        #expect(desk.scene.texts(on: reader.computer)[reader.path] == desk.scene.agreed?["n.txt"])
+    }
+
+    @Test func aBufferFollowsARenameAndRevivesADeletedNote() throws {
+        let desk = try Desk()
+        let editor = try desk.open(on: desk.scene.a)
+        try desk.scene.move("n.txt", to: "m.txt", on: desk.scene.b)
+        try desk.scene.step { try desk.scene.b.files.remove("m.txt") }
+        #expect(desk.scene.agreed == [:])
+        try desk.type("x", in: editor)
+        try desk.rest()
+        #expect(desk.scene.agreed == ["m.txt": "x" + Self.trip])
+    }
+
+    @Test func aPurgeClosesTheBuffer() throws {
+        let desk = try Desk()
+        let editor = try desk.open(on: desk.scene.b)
+        try desk.type("secret", in: editor)
+        try desk.rest()
+        _ = try desk.ask(["command": "purge", "note": "n.txt"])
+        #expect(desk.scene.agreed == [:] && editor.errors.first?.contains("purged") == true)
+    }
+
+    private func addOlderMachine(to desk: Desk) throws {
+        let old = Computer(name: "old")
+        old.format = .first
+        try desk.scene.step { try desk.scene.cluster.pair(desk.scene.a, desk.scene.cluster.add(old)) }
+    }
+}

@@ -1,0 +1,103 @@
+import Basics
+import Testing
+
+@testable import TextMerge
+
+struct KeystrokeTests {
+    private func start(_ text: String) throws -> Document {
+        var document = Document()
+        try document.change(to: Bytes(text), author: [], timeMillis: 0)
+        return document
+    }
+
+    private func type(_ letters: String, at offset: Int, in document: inout Document, by author: String)
+        throws
+    {
+        for (index, letter) in letters.utf8.enumerated() {
+            let delta = TextDelta([Splice(offset + index..<offset + index, [letter])], hasFinalNewline: true)
+            _ = try document.type(delta, on: document.version, author: Bytes(author), timeMillis: 1)
+        }
+    }
+
+    /// Keystrokes by three authors, and now and then a save, each on whatever its author has heard of.
+    @Test(arguments: 0..<150) func deltasLeadFromAnyVersionToALaterOne(seed: Int) throws {
+        var random = SeededRandom(seed: seed)
+        var copies = Array(repeating: try start("one two\nthree four\nfive six\n"), count: 3)
+        var earlier = copies.map { [$0.version] }
+        for step in 0..<50 {
+            let (own, other) = (Int.random(in: 0..<3, using: &random), Int.random(in: 0..<3, using: &random))
+            let text = try copies[own].text(at: copies[own].version)
+            let offset = Int.random(in: 0..<text.count, using: &random)
+            switch Int.random(in: 0..<12, using: &random) {
+            case 0...3: try copies[own].merge(copies[other])
+            case 4 where seed % 2 == 0:
+                let saved = [Splice(offset..<offset, Bytes(" w\(step) "))].applied(to: text)
+                try copies[own].change(to: saved, author: [UInt8(own)], timeMillis: 0, rules: .format2)
+            default:
+                let splice =
+                    step % 4 == 0 && offset < text.count - 1
+                    ? Splice(offset..<offset + 1) : Splice(offset..<offset, [Bytes("ab \n")[step % 4]])
+                _ = try copies[own].type(
+                    TextDelta([splice], hasFinalNewline: true), on: copies[own].version, author: [UInt8(own)],
+                    timeMillis: 1)
+                #expect(copies[own].content == [splice].applied(to: text))
+            }
+            let (document, old) = (copies[own], try #require(earlier[own].randomElement(using: &random)))
+            #expect(
+                try document.delta(from: old, to: document.version).splices.applied(
+                    to: document.text(at: old)) == document.content)
+            earlier[own].append(document.version)
+        }
+        var (forwards, backwards) = (Document(), Document())
+        for copy in copies { try forwards.merge(copy) }
+        for copy in copies.reversed() {
+            let packed = PackedChanges(copy.changes(since: .empty)).encoded()
+            for change in try PackedChanges(decoding: packed).changes {
+                try backwards.apply(Change(decoding: change.encoded()))
+            }
+        }
+        #expect(forwards.version == backwards.version && forwards.content == backwards.content)
+        #expect(try Document(loading: forwards.saved()).content == forwards.content)
+        if seed % 2 == 1 { #expect(forwards.content == forwards.rawText && forwards.conflicts.isEmpty) }
+    }
+
+    @Test func aTypedLetterPacksIntoTwoBytes() throws {
+        var document = try start("\n")
+        let root = document.version
+        try type(String(repeating: "ab ", count: 300), at: 0, in: &document, by: "a")
+        #expect(PackedChanges(document.changes(since: root)).encoded().count < 2 * 900 + 40)
+    }
+
+    @Test func aSaveElsewhereLeavesTwoTypistsTheirOneLine() throws {
+        var left = try start("cat\nrest\n")
+        var (right, saver) = (left, left)
+        try type("s", at: 3, in: &left, by: "a")
+        try type("bob", at: 0, in: &right, by: "b")
+        try saver.change(to: Bytes("cat\nrest\nmore\n"), author: Bytes("c"), timeMillis: 2, rules: .format2)
+        for other in [right, saver] { try left.merge(other) }
+        #expect(left.content == Bytes("bobcats\nrest\nmore\n") && left.conflicts.isEmpty)
+    }
+
+    @Test func typingFollowsASectionThatASaveHasMoved() throws {
+        let (first, second) = ("## Roof\nMend the slates.\n\n", "## Hay\nCut it in June.\nDry it well.\n\n")
+        var typist = try start(first + second)
+        var saver = typist
+        try type("old ", at: 17, in: &typist, by: "a")
+        try saver.change(to: Bytes(second + first), author: Bytes("b"), timeMillis: 2, rules: .format2)
+        try typist.merge(saver)
+        #expect(
+            typist.content == Bytes(second + "## Roof\nMend the old slates.\n\n") && typist.conflicts.isEmpty)
+    }
+
+    @Test func anEditThatDoesNotFitAltersNothing() throws {
+        var document = try start("abc\n")
+        let version = document.version
+        for splices in [[Splice(3..<5)], [Splice(2..<3), Splice(0..<1)]] {
+            #expect(throws: DocumentError.self) {
+                try document.type(
+                    TextDelta(splices, hasFinalNewline: true), on: version, author: [], timeMillis: 0)
+            }
+        }
+        #expect(document.version == version)
+    }
+}
