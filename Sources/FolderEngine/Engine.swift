@@ -87,8 +87,7 @@ package final class Engine {
         context.advance(to: now)
         guard let parts, surroundings.disk.isInPlace else { return [] }
         try guarded {
-            parts.typing.hurry()
-            if parts.typing.isDue { try parts.turn(inbox: &inbox) }
+            if hurryTyping() { try parts.turn(inbox: &inbox) }
             try parts.finish()
         }
         context.reporter.reportTyping(dueBy: .max)
@@ -255,6 +254,12 @@ package final class Engine {
         } catch let failure as Failure {
             surroundings.typing.refuse(input.buffer, of: editor, failure.description)
         }
+    }
+
+    /// Has the next turn record all that has been typed. Returns whether there is any.
+    package func hurryTyping() -> Bool {
+        surroundings.typing.hurry()
+        return surroundings.typing.isDue
     }
 
     package func news(forEditor id: ID) throws -> [LiveNews] {

@@ -76,6 +76,8 @@ final class Supervisor {
 
     /// Records what is due, and closes everything.
     func stop() {
+        // An editor that has been let go would take a later write for another program's.
+        if let folder, folder.engine.hurryTyping() { try? folder.turn(at: .current()) }
         requests.closeBuffers()
         requests.failStarted("notefolder stopped before the command had finished. Run it again.")
         closeCleanly()
