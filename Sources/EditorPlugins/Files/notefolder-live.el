@@ -54,6 +54,7 @@
 (defvar notefolder-live--clients nil "An alist of notes folders and their processes.")
 (defvar notefolder-live--last-id 0)
 (defvar notefolder-live--timer nil)
+(defvar notefolder-live--busy nil "Whether a command runs, or a message is being handled.")
 (defvar notefolder-live--applying nil "Whether the change being made is somebody else's.")
 (defvar notefolder-hint)                ; From the settings that `notefolder editor emacs' prints.
 
@@ -141,7 +142,8 @@ Pass the answer to ON-ANSWER if still attached."
 (defun notefolder-live--handle-when-safe (client)
   "Handle CLIENT's messages, now or soon.
 Text must not move under code that holds positions, such as `query-replace'."
-  (cond ((not (or this-command inhibit-modification-hooks)) (notefolder-live--handle-all client))
+  (cond ((not (or notefolder-live--busy inhibit-modification-hooks))
+         (notefolder-live--handle-all client))
         ((not (process-get client 'put-off))
          (process-put client 'put-off t)
          (run-at-time 0.02 nil (lambda ()
@@ -152,8 +154,7 @@ Text must not move under code that holds positions, such as `query-replace'."
   "Handle each whole message that CLIENT has sent."
   (condition-case failure
       (while (when-let* ((message (notefolder-live--next-message client)))
-               (let ((this-command (or this-command 'notefolder-live))) ; Never two at once.
-                 (notefolder-live--handle client message))
+               (let ((notefolder-live--busy t)) (notefolder-live--handle client message))
                t))
     ;; Only a fresh start keeps the texts equal now.
     (error (notefolder-live--stop client)
@@ -295,14 +296,15 @@ Their text is sent only if the client stays up."
     (setq notefolder-live--notes (remq note notefolder-live--notes))
     (mapc #'notefolder-live--erase-peer (mapcar #'cdr (notefolder-live--peers note)))
     (kill-buffer (notefolder-live--shadow note))
-    (with-current-buffer (notefolder-live--buffer note)
-      (remove-hook 'after-change-functions #'notefolder-live--after-change t)
-      (when (notefolder-live--live note)
-        (kill-local-variable 'create-lockfiles)
-        (kill-local-variable 'buffer-save-without-query)
-        (when (notefolder-live--locked note) (setq buffer-read-only nil))
-        (when buffer-file-name (set-visited-file-modtime))
-        (force-mode-line-update)))
+    (when (buffer-live-p (notefolder-live--buffer note))
+      (with-current-buffer (notefolder-live--buffer note)
+        (remove-hook 'after-change-functions #'notefolder-live--after-change t)
+        (when (notefolder-live--live note)
+          (kill-local-variable 'create-lockfiles)
+          (kill-local-variable 'buffer-save-without-query)
+          (when (notefolder-live--locked note) (setq buffer-read-only nil))
+          (when buffer-file-name (set-visited-file-modtime))
+          (force-mode-line-update))))
     (let ((client (notefolder-live--client note)))
       (when (process-live-p client) (notefolder-live--request note "close" nil))
       (unless (cl-find client notefolder-live--notes :key #'notefolder-live--client)
@@ -360,11 +362,14 @@ If it does not, return nil, and Emacs writes the file."
       (notefolder-live--detach note))
     (setq notefolder-live--root nil)))
 
+(defun notefolder-live--release-buffer (buffer &rest _)
+  "Detach BUFFER, which is to be filled from its file again."
+  (with-current-buffer buffer (notefolder-live--release)))
+
 (defun notefolder-live--release-all ()
   "Detach every buffer."
   (dolist (buffer (buffer-list))
-    (when (buffer-live-p buffer)
-      (with-current-buffer buffer (notefolder-live--release)))))
+    (when (buffer-live-p buffer) (notefolder-live--release-buffer buffer))))
 
 ;;;; Positions
 ;; Lines are counted from the place last looked at, so typing costs the same in a note of any size.
@@ -407,8 +412,11 @@ If it does not, return nil, and Emacs writes the file."
 
 (defun notefolder-live--flush (note)
   "Send any change in NOTE's buffer that the change hooks did not report."
-  (unless (eq (notefolder-live--tick note) (buffer-chars-modified-tick (notefolder-live--buffer note)))
-    (notefolder-live--send-difference note 1 0)))
+  (let ((buffer (notefolder-live--buffer note)))
+    (cond ((not (memq note notefolder-live--notes)))
+          ((not (buffer-live-p buffer)) (notefolder-live--detach note))
+          ((not (eql (notefolder-live--tick note) (buffer-chars-modified-tick buffer)))
+           (notefolder-live--send-difference note 1 0)))))
 
 (defun notefolder-live--send-difference (note start suffix)
   "Send how NOTE's buffer differs from its shadow.
@@ -433,7 +441,7 @@ They are known to be equal before START and in the last SUFFIX characters."
 
 (defun notefolder-live--send-edit (note start end text)
   "Tell the daemon that in NOTE, TEXT has replaced START to END."
-  (if (not (notefolder-live--unicode-p text))
+  (if (not (and enable-multibyte-characters (notefolder-live--unicode-p text)))
       (notefolder-live--give-up note "It holds raw bytes.")
     (let ((range (notefolder-live--range note start end)))
       (notefolder-live--change-shadow note start end text)
@@ -458,8 +466,13 @@ They are known to be equal before START and in the last SUFFIX characters."
       (notefolder-live--request
        note "cursor" `((ranges . [,(notefolder-live--range note (car cursor) (cdr cursor))]))))))
 
+(defun notefolder-live--before-command ()
+  "Keep others' edits waiting until this command is done."
+  (setq notefolder-live--busy t))
+
 (defun notefolder-live--after-command ()
   "Send what the last command did."
+  (setq notefolder-live--busy nil)
   (mapc #'notefolder-live--flush notefolder-live--notes)
   (when-let* ((note (notefolder-live--live-p)))
     ;; Undoing back to the saved text clears the flag, though the daemon sees more typing.
@@ -647,6 +660,7 @@ Names go where they move no text."
     (after-revert-hook . notefolder-live--file-visited)
     (after-save-hook . notefolder-live--file-visited)
     (after-change-major-mode-hook . notefolder-live--silence-questions)
+    (pre-command-hook . notefolder-live--before-command)
     (post-command-hook . notefolder-live--after-command)
     (write-file-functions . notefolder-live--write)
     (kill-buffer-query-functions . notefolder-live--save-before-kill)
@@ -654,6 +668,11 @@ Names go where they move no text."
     (before-revert-hook . notefolder-live--release)
     (after-set-visited-file-name-hook . notefolder-live--release)
     (kill-emacs-hook . notefolder-live--release-all)))
+
+(defconst notefolder-live--advice
+  '((hexlify-buffer . notefolder-live--release)
+    (find-file-noselect-1 . notefolder-live--release-buffer))
+  "Other ways to look at a note, in hex or literally, are no edits to send.")
 
 ;;;###autoload
 (define-minor-mode notefolder-live-mode
@@ -663,11 +682,10 @@ The mode line says \"Live\" while a buffer is attached to its folder's daemon."
   (when notefolder-live--timer (cancel-timer notefolder-live--timer))
   (pcase-dolist (`(,hook . ,function) notefolder-live--hooks)
     (if notefolder-live-mode (add-hook hook function 50) (remove-hook hook function)))
+  (pcase-dolist (`(,advised . ,function) notefolder-live--advice)
+    (if notefolder-live-mode (advice-add advised :before function) (advice-remove advised function)))
   (if (not notefolder-live-mode)
-      (progn (advice-remove 'hexlify-buffer #'notefolder-live--release)
-             (notefolder-live--release-all))
-    ;; A hex dump is a way to look at the note, and no edit to send.
-    (advice-add 'hexlify-buffer :before #'notefolder-live--release)
+      (notefolder-live--release-all)
     (setq notefolder-live--timer
           (run-at-time notefolder-live--retry-seconds notefolder-live--retry-seconds
                        #'notefolder-live--retry))

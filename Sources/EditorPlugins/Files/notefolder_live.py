@@ -457,7 +457,7 @@ class Note:
             data = self.path.read_bytes()
             text = data.decode(self.charset())
             # If the daemon read these bytes as other letters, attaching would rewrite the note.
-            if not self.charset().startswith("UTF-") and text != data.decode("cp1252"):
+            if "\0" in text or not self.charset().startswith("UTF-") and text != data.decode("cp1252"):
                 return
         except (OSError, ValueError, LookupError):
             return
