@@ -82,11 +82,19 @@ let package = Package(
         .testTarget(name: "NoteFolderKitTests", dependencies: ["NoteFolderKit"]),
         .testTarget(name: "SimulationTests", dependencies: ["FolderEngine"]),
 
+        .target(
+            name: "EditorPlugins", dependencies: ["Basics", "Posix"],
+            resources: [
+                .embedInCode("Files/notefolder-live.vim"), .embedInCode("Files/notefolder-live.lua"),
+                .embedInCode("Files/notefolder-live.el"), .embedInCode("Files/notefolder_live.py"),
+                .embedInCode("Files/notefolder_live.plugin"),
+            ]),
+
         .executableTarget(
             name: "notefolder",
             dependencies: [
-                "Basics", "FolderAPI", "NoteFolderKit", "NoteStore", "PeerLink", "Posix", "SyncCore",
-                "TextMerge",
+                "Basics", "EditorPlugins", "FolderAPI", "NoteFolderKit", "NoteStore", "PeerLink", "Posix",
+                "SyncCore", "TextMerge",
             ]),
         .testTarget(name: "CommandLineTests", dependencies: ["notefolder"]),
         .testTarget(name: "EndToEndTests", dependencies: ["Basics", "Posix", "notefolder"]),

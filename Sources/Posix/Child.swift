@@ -15,6 +15,8 @@ package struct Child {
         /// Both go to our standard error, which keeps our standard output for our own use.
         case errors
         case discarded
+        /// Standard output goes to this descriptor, and standard error is discarded.
+        case descriptor(Int32)
     }
 
     private let id: pid_t
@@ -32,6 +34,7 @@ package struct Child {
             case .shared: (STDOUT_FILENO, STDERR_FILENO)
             case .errors: (STDERR_FILENO, STDERR_FILENO)
             case .discarded: (-1, -1)
+            case .descriptor(let number): (number, -1)
             }
         let vector = copies + [nil]
         id = try systemCall("run", program) {
@@ -57,6 +60,25 @@ package struct Child {
         let ending = try started.get().wait()
         if case .failure(let error) = fed, (error as? SystemError)?.code != EPIPE { throw error }
         return ending
+    }
+
+    /// Runs a program to its end, and returns the first `limit` bytes that it printed, or nil if it failed.
+    package static func output(of arguments: [Bytes], atMost limit: Int = 1 << 16) throws -> Bytes? {
+        var ends: [Int32] = [-1, -1]
+        _ = try systemCall("pipe") { clinux_pipe(&ends) }
+        let started = Result { try Child(arguments, output: .descriptor(ends[1])) }
+        close(ends[1])
+        var (bytes, count) = (Bytes(repeating: 0, count: limit), 0)
+        bytes.withUnsafeMutableBytes { buffer in
+            while let start = buffer.baseAddress, count < limit,
+                let more = try? systemCall("read", [], { read(ends[0], start + count, limit - count) }),
+                more > 0
+            {
+                count += more
+            }
+        }
+        close(ends[0])
+        return try started.get().wait() == .exited(status: 0) ? Bytes(bytes[..<count]) : nil
     }
 
     /// Nil while the program runs. Its ending is told once.

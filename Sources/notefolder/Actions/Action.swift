@@ -22,7 +22,7 @@ struct Action {
         switch command.name {
         case .help: try help(Command.named(subject.printable))
         case .manual: try report(text: Manual.roff)
-        case .editor: try report(text: EditorSettings.byEditor[subject.printable] ?? "")
+        case .editor: try editor()
         case .completions: try report(text: ShellScripts.byShell[subject.printable] ?? "")
         case .watch: try watch()
         case .export: try export()
@@ -55,7 +55,7 @@ struct Action {
             resolving: { try place.note($0, mayBeRoot: invocation.takesFolder) }, clock: console.views.clock)
     }
 
-    private func report(text: String) throws {
+    func report(text: String) throws {
         if wantsJSON { try console.print(json: ["text": JSON(text)]) } else { try console.write(Bytes(text)) }
     }
 

@@ -215,11 +215,13 @@ extension Command {
             details: "Manages a systemd user unit for the folder. The options are passed on to watch.",
             example: "service install --folder ~/Notes"),
         Command(
-            .editor, [.choice("vim", "nvim", "emacs")], summary: "Print optional settings for an editor",
-            details: "They reload notes as changes arrive, save as you type, and tell notefolder which "
-                + "version the buffer holds. Files outside notes folders are left alone. Their first lines give "
-                + "the commands that put them in a file of their own, beside your configuration.",
-            example: "editor vim | less"),
+            .editor, [.choice("vim", "nvim", "emacs", "gedit")], options: [.install, .uninstall],
+            summary: "Set an editor up for live typing",
+            details: "With the plugin, people in one note see each other's typing and cursors. It goes "
+                + "beside your configuration, and leaves files outside notes folders alone. With no option, "
+                + "this prints lighter settings instead, which only reload and save notes as they change. "
+                + "Their first lines say where to put them.",
+            example: "editor vim --install"),
         Command(
             .completions, [.choice("bash", "zsh", "fish")], summary: "Print completions for a shell",
             details: "They complete commands, options, notes, versions and machines. Installing notefolder "

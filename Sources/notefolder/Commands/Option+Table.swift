@@ -43,6 +43,8 @@ extension Option {
     static let words: Option = Option("--words", nil, "Compare by words even when the output is piped")
     static let yes: Option = Option("--yes", short: "-y", nil, "Do not ask first")
     static let readOnly: Option = Option("--read-only", nil, "Let the guest read the note but not change it")
+    static let install: Option = Option("--install", nil, "Put the plugin for live typing in place")
+    static let uninstall: Option = Option("--uninstall", nil, "Remove that plugin")
     static let trim: Option = Option(
         "--trim", nil, "Free spare copies, abandoned transfers and slack in the history")
 }
