@@ -43,7 +43,6 @@
   (sent 0) (applied 0)
   unconfirmed   ; Whether there is typing that no `save' has confirmed.
   locked        ; Whether we made the buffer read-only.
-  cursor        ; The range last sent.
   peers)        ; An alist of user ids and `notefolder-live--peer's.
 
 (cl-defstruct (notefolder-live--peer (:constructor notefolder-live--make-peer) (:copier nil))
@@ -54,6 +53,7 @@
 (defvar notefolder-live--clients nil "An alist of notes folders and their processes.")
 (defvar notefolder-live--last-id 0)
 (defvar notefolder-live--timer nil)
+(defvar notefolder-live--cursor nil "The shadow, mark and point last sent.")
 (defvar notefolder-live--busy nil "Whether a command runs, or a message is being handled.")
 (defvar notefolder-live--applying nil "Whether the change being made is somebody else's.")
 (defvar notefolder-hint)                ; From the settings that `notefolder editor emacs' prints.
@@ -275,7 +275,8 @@ Their text is sent only if the client stays up."
         (when (bound-and-true-p notefolder-hint) (setq notefolder-hint nil))
         (unlock-buffer)
         (notefolder-live--silence-questions)
-        (notefolder-live--send-cursor note)
+        ;; An editor has one cursor for all its notes, so only the buffer in use may send it.
+        (when (eq (current-buffer) (window-buffer)) (notefolder-live--send-cursor note))
         (force-mode-line-update)))))
 
 (defun notefolder-live--silence-questions ()
@@ -303,12 +304,20 @@ Their text is sent only if the client stays up."
           (kill-local-variable 'create-lockfiles)
           (kill-local-variable 'buffer-save-without-query)
           (when (notefolder-live--locked note) (setq buffer-read-only nil))
-          (when buffer-file-name (set-visited-file-modtime))
+          ;; Not at once: the daemon may still write the last of the typing.
+          (run-at-time notefolder-live--retry-seconds nil #'notefolder-live--stamp (current-buffer))
           (force-mode-line-update))))
     (let ((client (notefolder-live--client note)))
       (when (process-live-p client) (notefolder-live--request note "close" nil))
       (unless (cl-find client notefolder-live--notes :key #'notefolder-live--client)
         (notefolder-live--stop client)))))
+
+(defun notefolder-live--stamp (buffer)
+  "Let Emacs notice again when BUFFER's file changes, unless it is attached."
+  (when (buffer-live-p buffer)
+    (with-current-buffer buffer
+      (when (and buffer-file-name (eql (visited-file-modtime) 0) (not (notefolder-live--live-p)))
+        (set-visited-file-modtime)))))
 
 (defun notefolder-live--give-up (note reason)
   "Detach NOTE until its next ordinary save, and show REASON."
@@ -446,7 +455,7 @@ They are known to be equal before START and in the last SUFFIX characters."
     (let ((range (notefolder-live--range note start end)))
       (notefolder-live--change-shadow note start end text)
       (cl-incf (notefolder-live--sent note))
-      (setf (notefolder-live--unconfirmed note) t (notefolder-live--cursor note) nil)
+      (setf (notefolder-live--unconfirmed note) t notefolder-live--cursor nil)
       (notefolder-live--request
        note "edit" `((revision . ,(notefolder-live--applied note))
                      (delta . [((range . ,range) (replacement . ,text))]))
@@ -460,11 +469,12 @@ They are known to be equal before START and in the last SUFFIX characters."
 (defun notefolder-live--send-cursor (note)
   "Send the current buffer's point and region for NOTE, if they have moved."
   (notefolder-live--flush note)
-  (let ((cursor (cons (or (and (region-active-p) (mark t)) (point)) (point))))
-    (when (and (memq note notefolder-live--notes) (not (equal cursor (notefolder-live--cursor note))))
-      (setf (notefolder-live--cursor note) cursor)
+  (let* ((anchor (or (and (region-active-p) (mark t)) (point)))
+         (cursor (list (notefolder-live--shadow note) anchor (point))))
+    (when (and (memq note notefolder-live--notes) (not (equal cursor notefolder-live--cursor)))
+      (setq notefolder-live--cursor cursor)
       (notefolder-live--request
-       note "cursor" `((ranges . [,(notefolder-live--range note (car cursor) (cdr cursor))]))))))
+       note "cursor" `((ranges . [,(notefolder-live--range note anchor (point))]))))))
 
 (defun notefolder-live--before-command ()
   "Keep others' edits waiting until this command is done."

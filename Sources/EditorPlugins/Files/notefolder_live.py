@@ -404,7 +404,7 @@ class Note:
             (self.document, "load", self.on_load), (self.document, "loaded", self.examine_file),
             (self.document, "save", self.on_save), (self.document, "saved", self.examine_file),
             (self.document, "notify::cursor-position", self.on_move), (self.view, "draw", self.on_draw),
-            (self.document, "mark-set", self.on_move)]]
+            (self.document, "mark-set", self.on_move), (self.view, "focus-in-event", self.on_move)]]
         if tab.get_state() == Gedit.TabState.STATE_NORMAL:
             self.examine_file()
 
@@ -497,11 +497,11 @@ class Note:
             return True
         return False
 
-    def release(self, *_: object, confirming: bool = True) -> None:
+    def release(self, confirming: bool = True) -> None:
         """Hands the file back to gedit, which is about to read it, write it or close it."""
         if confirming and self.is_unconfirmed:
             self.confirm()
-        self.detach(restamping=False)
+        self.detach()
         self.stamping.cancel()
 
     def write_file(self) -> None:
@@ -524,7 +524,7 @@ class Note:
                 if isinstance(bar, Gtk.InfoBar):
                     bar.response(Gtk.ResponseType.CLOSE)
 
-    def take_time_stamp(self) -> None:
+    def take_time_stamp(self, stamping: Gio.Cancellable) -> bool:
         """Lets gedit notice changes on disk again. Only a load does that, so load into a spare buffer."""
         def finish(loader: GtkSource.FileLoader, result: Gio.AsyncResult, _: GtkSource.Buffer) -> None:
             try:
@@ -532,9 +532,11 @@ class Note:
             except GLib.Error:
                 pass  # Cancelled, or the note is gone.
 
-        self.stamping, spare = Gio.Cancellable(), GtkSource.Buffer()
-        loader = GtkSource.FileLoader.new(spare, self.file)
-        loader.load_async(GLib.PRIORITY_DEFAULT, self.stamping, None, None, finish, spare)
+        if not stamping.is_cancelled():
+            spare = GtkSource.Buffer()
+            loader = GtkSource.FileLoader.new(spare, self.file)
+            loader.load_async(GLib.PRIORITY_DEFAULT, stamping, None, None, finish, spare)
+        return False
 
     # Attaching and detaching
 
@@ -590,7 +592,7 @@ class Note:
         self.muted = []
         self.document.set_modified(self.is_unconfirmed)
 
-    def detach(self, restamping: bool = True) -> None:
+    def detach(self) -> None:
         if not self.client:
             return
         client, was_live = self.client, self.is_live
@@ -606,8 +608,9 @@ class Note:
             self.show_modified()
             if self.was_locked:
                 self.view.set_editable(True)
-            if restamping:
-                self.take_time_stamp()
+            # Not at once: the daemon may still write the last of the typing.
+            self.stamping = Gio.Cancellable()
+            GLib.timeout_add_seconds(RETRY_SECONDS, self.take_time_stamp, self.stamping)
             self.on_status()
 
     def give_up(self, reason: str) -> None:
@@ -704,7 +707,9 @@ class Note:
             self.give_up(answer["error"]["message"])
 
     def on_move(self, *_: object) -> None:
-        if self.is_live and not self.cursor_task:
+        """An editor has one cursor for all its notes, so only the tab in use may send it."""
+        is_foreign = self.history and self.history.is_foreign
+        if self.is_live and not self.cursor_task and not is_foreign and self.view.get_mapped():
             self.cursor_task = GLib.idle_add(self.send_cursor)
 
     def send_cursor(self) -> bool:
