@@ -15,11 +15,14 @@ local api, fn = vim.api, vim.fn
 
 local RETRY_MS = 2000
 local SAVE_MS = 5000
+local LAST_WRITE_SECONDS = 1
 -- After this pause in typing, the buffer stops counting as modified.
 local PAUSE_MS = 1500
 -- A file that was saved a moment ago may not be a note yet.
 local OPEN_TRIES = 3
 local MAX_FILE_BYTES = 16 * 1024 * 1024
+-- A command that changes more places than this is sent in larger pieces, to keep it quick.
+local MAX_CHANGES = 1000
 local MAX_UNDO_STEPS = 1000
 local MAX_CHANGES_TO_UNDO_PAST = 5000
 local MAX_BLOCK_LINES = 16
@@ -45,6 +48,8 @@ local COLORS = {
 ---@field received string The start of a message
 ---@field last_id integer
 ---@field handlers table<integer, Handler>
+---@field own_cursor table? The buffer and the ranges that were sent last
+---@field cursors table<string, table<any, table>> The latest `cursor` messages, by path and person
 ---@field is_stalled boolean Whether a save has timed out, with no message since
 
 ---@class Note
@@ -59,7 +64,6 @@ local COLORS = {
 ---@field sent integer Edits since `open`
 ---@field applied integer The daemon's edits since `open`
 ---@field inbox table[] Notifications that wait for a safe moment
----@field cursor table? The ranges that were sent last
 ---@field people table<any, Person>
 ---@field total integer The buffer's lines, by the changes that were reported
 ---@field above integer Lines at the start that no change has touched since `lines` was in step
@@ -74,7 +78,8 @@ local COLORS = {
 ---@field overridden table<string, any> Options to put back when the note stops being live
 ---@field autoread boolean? The option as it was before the note was first live
 ---@field stamp string? The file's time and size when the note stopped being live
----@field is_pretending boolean
+---@field left_at integer? When that was, in seconds
+---@field is_pretending boolean Whether a write is under way that must do nothing
 ---@field timers table<string, integer>
 
 ---@type table<integer, Note> By buffer
@@ -359,14 +364,22 @@ local function compare(note, first, old, new)
   local changes, diff = {}, vim.text and vim.text.diff or vim.diff
   for _, hunk in ipairs(diff(text(old), text(new), { result_type = "indices" })) do
     local in_old, gone, in_new, come = hunk[1], hunk[2], hunk[3], hunk[4]
-    if gone == come then
+    -- A side that has no lines has the number of the line before it.
+    in_old, in_new = in_old + (gone == 0 and 1 or 0), in_new + (come == 0 and 1 or 0)
+    local is_too_many = #changes >= MAX_CHANGES
+    if is_too_many then
+      gone, come = #old - in_old + 1, #new - in_new + 1
+    end
+    if gone == come and gone <= MAX_CHANGES and not is_too_many then
       for row = 0, gone - 1 do
         table.insert(changes, narrow(note, first + in_old + row - 1, { old[in_old + row] }, { new[in_new + row] }))
       end
     else
-      -- A hunk that removes nothing has the number of the line before it.
-      table.insert(changes, narrow(note, first + in_old - math.min(gone, 1),
+      table.insert(changes, narrow(note, first + in_old - 1,
         vim.list_slice(old, in_old, in_old + gone - 1), vim.list_slice(new, in_new, in_new + come - 1)))
+    end
+    if is_too_many then
+      break
     end
   end
   return changes
@@ -610,8 +623,8 @@ local function send_cursor(note)
   local ranges = vim.tbl_map(function(ends)
     return { start = encode(note, ends[1]), ["end"] = encode(note, ends[2]) }
   end, selection(note))
-  if not vim.deep_equal(ranges, note.cursor) then
-    note.cursor = ranges
+  if not vim.deep_equal({ note.buffer, ranges }, note.client.own_cursor) then
+    note.client.own_cursor = { note.buffer, ranges }
     request(note, "cursor", { ranges = ranges })
   end
 end
@@ -716,10 +729,11 @@ local function stamp(note)
   return fn.getftime(note.path) .. " " .. fn.getfsize(note.path)
 end
 
---- Whether the daemon was the last to write the file, as far as we know.
+--- Whether the daemon was the last to write the file, as far as we know. It writes once more as it stops.
 ---@type fun(note: Note): boolean
 local function is_daemons_file(note)
   return note.state ~= "plain" or note.stamp == stamp(note)
+    or math.abs(fn.getftime(note.path) - (note.left_at or 0)) <= LAST_WRITE_SECONDS
 end
 
 --- Stands in for every write of the whole buffer, once it has been live.
@@ -766,7 +780,9 @@ end
 ---@type fun(note: Note)
 local function detach(note)
   local client = note.client
-  note.stamp = note.state == "live" and stamp(note) or note.stamp
+  if note.state == "live" then
+    note.stamp, note.left_at = stamp(note), os.time()
+  end
   for option, value in pairs(note.overridden) do
     vim.bo[note.buffer][option] = value
   end
@@ -807,6 +823,11 @@ end
 ---@type fun(client: Client, message: table)
 local function on_notification(client, message)
   local path = vim.uri_to_fname(message.params.uri)
+  -- Each cursor is told once, even if its note is not open yet.
+  if message.method == "cursor" then
+    client.cursors[path] = client.cursors[path] or {}
+    client.cursors[path][message.params.userid] = #message.params.ranges > 0 and message or nil
+  end
   for _, note in ipairs(notes_of(client)) do
     -- Until `open` is answered, what comes is about an earlier opening.
     if note.path == path and note.state == "live" then
@@ -845,7 +866,7 @@ end
 ---@type fun(folder: string): Client?
 local function client_for(folder)
   if not clients[folder] and fn.executable("notefolder") == 1 and fn.isdirectory(folder) == 1 then
-    local client = { folder = folder, received = "", last_id = 0, handlers = {}, is_stalled = false }
+    local client = { folder = folder, received = "", last_id = 0, handlers = {}, cursors = {}, is_stalled = false }
     client.job = fn.jobstart({ "notefolder", "client" }, {
       cwd = folder,
       on_stdout = function(_, pieces)
@@ -871,7 +892,8 @@ end
 ---@type fun(note: Note, is_read_only: boolean)
 local function go_live(note, is_read_only)
   local options = vim.bo[note.buffer]
-  note.state = "live"
+  note.state, note.client.own_cursor = "live", nil
+  note.inbox = vim.tbl_values(note.client.cursors[note.path] or {})
   if is_read_only then
     note.overridden = { readonly = options.readonly, modifiable = options.modifiable }
     options.readonly, options.modifiable = true, false
@@ -906,7 +928,7 @@ function attach(note)
   if not note.client then
     return soon(note, "attach", RETRY_MS, attach)
   end
-  note.state, note.opening, note.sent, note.applied, note.cursor = "opening", note.opening + 1, 0, 0, nil
+  note.state, note.opening, note.sent, note.applied = "opening", note.opening + 1, 0, 0
   request(note, "open", { content = table.concat(note.lines, "\n") }, function(answer)
     if not answer.error then
       return go_live(note, answer.result.readOnly == true)
@@ -983,6 +1005,10 @@ local function track()
   })
   on(note, { "CursorMoved", "CursorMovedI", "ModeChanged", "BufEnter" }, function()
     soon(note, "keep up", 0, keep_up)
+  end)
+  -- Timers wait while keys come in a rush, which would blur separate changes into one.
+  on(note, { "InsertEnter", "InsertLeavePre" }, function()
+    flush(note)
   end)
   -- Neovim remembers a hidden buffer's cursor by its line number, but the mark " has followed the text.
   on(note, "BufWinEnter", function()

@@ -24,11 +24,14 @@ set cpoptions&vim
 
 let s:RETRY_MS = 2000
 let s:SAVE_SECONDS = 5
+let s:LAST_WRITE_SECONDS = 1
 " After this pause in typing, the buffer stops counting as modified.
 let s:PAUSE_MS = 1500
 " A file that was saved a moment ago may not be a note yet.
 let s:OPEN_TRIES = 3
 let s:MAX_FILE_BYTES = 16 * 1024 * 1024
+" A command that changes more places than this is sent in larger pieces, to keep it quick.
+let s:MAX_CHANGES = 1000
 let s:MAX_UNDO_STEPS = 1000
 let s:MAX_CHANGES_TO_UNDO_PAST = 5000
 let s:MAX_BLOCK_LINES = 16
@@ -213,8 +216,10 @@ function! s:Compare(note, first, old, new) abort
       let [in_old, in_new] += [1, 1]
       continue
     endif
-    let [gone, come] = s:Resume(a:old, in_old, a:new, in_new)
-    if gone == come
+    let is_too_many = len(changes) >= s:MAX_CHANGES
+    let [gone, come] = is_too_many ? [len(a:old) - in_old, len(a:new) - in_new]
+          \ : s:Resume(a:old, in_old, a:new, in_new)
+    if gone == come && gone <= s:MAX_CHANGES && !is_too_many
       for row in filter(range(gone), 'a:old[in_old + v:val] !=# a:new[in_new + v:val]')
         call add(changes, s:Narrow(a:note, a:first + in_old + row, [a:old[in_old + row]], [a:new[in_new + row]]))
       endfor
@@ -561,8 +566,8 @@ endfunction
 function! s:SendCursor(note) abort
   let ranges = map(s:Selection(),
         \ {_, ends -> {'start': s:Encode(a:note, ends[0]), 'end': s:Encode(a:note, ends[1])}})
-  if ranges != a:note.cursor
-    let a:note.cursor = ranges
+  if [a:note.buffer, ranges] != a:note.client.own_cursor
+    let a:note.client.own_cursor = [a:note.buffer, ranges]
     call s:Request(a:note, 'cursor', {'ranges': ranges}, v:null)
   endif
 endfunction
@@ -574,7 +579,7 @@ function! s:TakeCursor(note, cursor) abort
   let name = get(a:cursor, 'name', v:null)
   let a:note.people[id] = {'type': 'NotefolderPerson' . s:colors[id],
         \ 'name': type(name) == v:t_string ? strcharpart(strtrans(name), 0, 40) : '?',
-        \ 'ranges': map(a:cursor.ranges, {_, ends -> [s:Decode(a:note, ends.start), s:Decode(a:note, ends.end)]})}
+        \ 'ranges': map(copy(a:cursor.ranges), {_, ends -> [s:Decode(a:note, ends.start), s:Decode(a:note, ends.end)]})}
   call filter(a:note.people, {_, person -> !empty(person.ranges)})
 endfunction
 
@@ -660,7 +665,8 @@ endfunction
 " The folder's client, started if need be. Empty if it cannot be.
 function! s:Client(folder) abort
   if !has_key(s:clients, a:folder) && executable('notefolder') && isdirectory(a:folder)
-    let client = {'folder': a:folder, 'received': '', 'last_id': 0, 'handlers': {}, 'is_stalled': 0}
+    let client = {'folder': a:folder, 'received': '', 'last_id': 0, 'handlers': {}, 'is_stalled': 0,
+          \ 'own_cursor': [], 'cursors': {}}
     " It ends when its input does, having passed on all that it was sent.
     let client.job = job_start(['notefolder', 'client'], {'cwd': a:folder, 'mode': 'raw', 'err_io': 'null',
           \ 'noblock': 1, 'stoponexit': '', 'out_cb': {_, bytes -> s:Receive(client, bytes)},
@@ -722,6 +728,12 @@ endfunction
 function! s:OnNotification(client, message) abort
   let path = substitute(a:message.params.uri[len('file://') :], '%\(\x\x\)',
         \ {match -> printf('%c', str2nr(match[1], 16))}, 'g')
+  " Each cursor is told once, even if its note is not open yet.
+  if a:message.method ==# 'cursor'
+    let a:client.cursors[path] = get(a:client.cursors, path, {})
+    let a:client.cursors[path][string(a:message.params.userid)] = a:message
+    call filter(a:client.cursors[path], {_, message -> !empty(message.params.ranges)})
+  endif
   " Until `open` is answered, what comes is about an earlier opening.
   for note in filter(s:NotesOf(a:client), {_, note -> note.path ==# path && note.state ==# 'live'})
     if a:message.method ==# 'closed'
@@ -766,7 +778,7 @@ function! s:Attach(note) abort
     call s:AttachSoon(a:note, s:RETRY_MS)
     return
   endif
-  call extend(a:note, {'state': 'opening', 'opening': a:note.opening + 1, 'sent': 0, 'applied': 0, 'cursor': []})
+  call extend(a:note, {'state': 'opening', 'opening': a:note.opening + 1, 'sent': 0, 'applied': 0})
   call s:Request(a:note, 'open', {'content': join(a:note.lines, "\n")}, function('s:OnOpened'))
 endfunction
 
@@ -780,7 +792,8 @@ function! s:OnOpened(note, answer) abort
     endif
     return
   endif
-  let note.state = 'live'
+  let [note.state, note.inbox] = ['live', values(get(note.client.cursors, note.path, {}))]
+  let note.client.own_cursor = []
   if get(a:answer.result, 'readOnly', 0)
     call s:Override(note, '&readonly', 1)
     call s:Override(note, '&modifiable', 0)
@@ -788,8 +801,10 @@ function! s:OnOpened(note, answer) abort
   if !has_key(note, 'autoread')
     let note.autoread = getbufvar(buffer, '&autoread') != 0
     call setbufvar(buffer, '&autoread', 0)
-    execute 'autocmd notefolder_live BufWriteCmd <buffer=' . buffer . '> ++nested call s:Write(s:notes[' . buffer . '])'
-    execute 'autocmd notefolder_live FileChangedShell <buffer=' . buffer . '> call s:OnFileChanged(s:notes[' . buffer . '])'
+    for [event, action] in [['BufWriteCmd', 's:Write'], ['FileChangedShell', 's:OnFileChanged']]
+      execute printf('autocmd notefolder_live %s <buffer=%d> ++nested call %s(s:notes[%d])',
+            \ event, buffer, action, buffer)
+    endfor
   endif
   " The settings that `notefolder editor vim` prints would reload and save the buffer behind our back.
   if exists('#notefolder#FileChangedShell#<buffer=' . buffer . '>')
@@ -808,7 +823,7 @@ endfunction
 
 function! s:Detach(note) abort
   if a:note.state ==# 'live'
-    let a:note.stamp = s:Stamp(a:note)
+    let [a:note.stamp, a:note.left_at] = [s:Stamp(a:note), localtime()]
     call s:Unpaint(a:note, 0, s:LineCount(a:note))
   endif
   for [option, value] in items(a:note.overridden)
@@ -872,9 +887,10 @@ function! s:Stamp(note) abort
   return [getftime(a:note.path), getfsize(a:note.path)]
 endfunction
 
-" Whether the daemon was the last to write the file, as far as we know.
+" Whether the daemon was the last to write the file, as far as we know. It writes once more as it stops.
 function! s:IsDaemonsFile(note) abort
   return a:note.state !=# 'plain' || a:note.stamp == s:Stamp(a:note)
+        \ || abs(getftime(a:note.path) - a:note.left_at) <= s:LAST_WRITE_SECONDS
 endfunction
 
 function! s:OnFileChanged(note) abort
@@ -907,6 +923,10 @@ function! s:Write(note) abort
     set eventignore+=BufWriteCmd
     let target = is_own_file ? '' : fnameescape(fnamemodify(file, ':.'))
     execute (is_forced ? 'write!' : 'write') arguments target
+  catch /^Vim(\a\+):/
+    echohl ErrorMsg
+    echomsg substitute(v:exception, '^Vim(\a\+):', '', '')
+    echohl None
   finally
     let [&eventignore, a:note.is_pretending] = [ignored, 0]
   endtry
@@ -943,13 +963,16 @@ function! s:Track() abort
         \ {at -> path[at] =~# '[-/._~0-9A-Za-z]' ? path[at] : printf('%%%02X', char2nr(path[at]))})
   let note = {'buffer': bufnr(), 'path': path, 'folder': folder, 'uri': 'file://' . join(escaped, ''),
         \ 'lines': s:WholeText(bufnr(), getfsize(path) > 3 * &bomb), 'state': 'plain', 'client': {}, 'opening': 0,
-        \ 'tries': s:OPEN_TRIES, 'inbox': [], 'people': {}, 'overridden': {}, 'stamp': [], 'undo': [], 'redo': [],
+        \ 'tries': s:OPEN_TRIES, 'inbox': [], 'people': {}, 'overridden': {}, 'stamp': [], 'left_at': 0,
+        \ 'undo': [], 'redo': [],
         \ 'is_shared': 0, 'is_painted': 0, 'changed_unseen': 0, 'step_timer': 0, 'attach_timer': 0, 'save_timer': 0}
   let s:notes[note.buffer] = note
   call s:MarkInStep(note)
   let note.listener = listener_add(function('s:OnLines', [note]))
   augroup notefolder_live
     autocmd CursorMoved,CursorMovedI,ModeChanged,BufEnter <buffer> call s:StepSoon(s:notes[bufnr()], 0)
+    " Timers wait while keys come in a rush, which would blur separate changes into one.
+    autocmd InsertEnter,InsertLeavePre <buffer> call s:Flush(s:notes[bufnr()])
     autocmd BufWinEnter <buffer> call s:OnShown(s:notes[bufnr()])
     autocmd BufUnload,BufFilePre,BufReadPre <buffer> call s:OnUnload(str2nr(expand('<abuf>')))
   augroup END
