@@ -63,7 +63,7 @@ def test_every_screen_in_both_themes(pair, visit, device):
     tab.button("More").click()
     check("Rename or move")
     tab.confirm("History")
-    check("Restore this version")
+    check("Restore version")
     tab.link("Back to the note").click()
     tab.button("Preview").click()
     tab.choose("Sharing")

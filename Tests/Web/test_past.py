@@ -19,11 +19,11 @@ def test_history_shows_words_by_author_and_restores(pair, visit):
     expect(latest.locator("ins")).to_have_text("bus")
     tab.page.get_by_label("Author").select_option("desk")
     expect(tab.page.locator("details")).to_have_count(1)
-    tab.button("Restore this version").click()
+    tab.button("Restore version").click()
     tab.holds(laptop, "trip.txt", "We take the train.\n")
 
     tab.choose("History")
-    latest.get_by_role("button", name="Undo this change").click()
+    latest.get_by_role("button", name="Undo change").click()
     tab.holds(laptop, "trip.txt", "We take the bus.\n")
 
 

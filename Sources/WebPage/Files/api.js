@@ -87,8 +87,9 @@ async function request(path, { body, signal, as = token }, read) {
   if (signal?.aborted) abort();
   try {
     const headers = new Headers(as ? { Authorization: `Bearer ${as}` } : {});
-    if (body)
+    if (body) {
       headers.set("Content-Type", body instanceof Blob ? "application/octet-stream" : "application/json");
+    }
     const method = body ? "POST" : "GET";
     const response = await reached(fetch(path, { method, headers, body, signal: controller.signal }));
     if (response.ok) return await read(response);

@@ -99,11 +99,12 @@ async function enter(secret) {
   } catch (error) {
     isSigningIn = false;
     if (!isSignedIn()) showAppOrGate(messageOf(error));
-    if (!isRefusal(error))
+    if (!isRefusal(error)) {
       toast(
         "The link could not be checked.",
         button("Try again", () => enter(secret)),
       );
+    }
   }
 }
 

@@ -198,8 +198,9 @@ export class Courier {
     const buffer = this.#buffer;
     if (!buffer?.isOpen || !this.view) return;
     const messages = [];
-    if (this.draft.hasUnsentTyping)
+    if (this.draft.hasUnsentTyping) {
       messages.push({ type: "edit", buffer: buffer.number, ...this.draft.takeEdit() });
+    }
     if (this.#cursorHasMoved) {
       const ruler = new Ruler(this.state.text);
       const [start, end] = this.view.selection().map((offset) => ruler.position(offset));
@@ -241,6 +242,7 @@ export class Courier {
       this.draft.saved(version);
       this.#lostStream = null;
       this.#readFor = "";
+      this.#allowLiveAgain();
     } catch (error) {
       if (!(error instanceof Failure && [404, 409].includes(error.status))) throw error;
       const note = catalog.notes.get(this.state.note);
@@ -267,6 +269,7 @@ export class Courier {
     });
     if (!latest || this.draft.isDirty || this.view?.isComposing) return;
     this.#readFor = listed;
+    this.#allowLiveAgain();
     const splices = this.draft.replace(latest.version, latest.content);
     this.view?.follow(splices);
     await this.#store();
@@ -332,6 +335,11 @@ export class Courier {
     }
     this.changed.send();
     this.advance();
+  }
+
+  /** A new version is worth one more try: a deleted note may be back, say. */
+  #allowLiveAgain() {
+    this.#liveRefusals = Math.min(this.#liveRefusals, MOST_LIVE_REFUSALS - 1);
   }
 
   #awaitAnswer() {

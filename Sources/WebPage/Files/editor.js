@@ -70,7 +70,7 @@ export class Editor {
         signal: until,
       },
     );
-    addEventListener("resize", () => this.#drawCarets(), { signal: until });
+    new ResizeObserver(() => this.#drawCarets()).observe(field);
   }
 
   selection() {

@@ -34,7 +34,7 @@ function version(courier, save, isOpen) {
           ? hint("The text did not change.")
           : marked(abridged(wordDiff(change.old, change.new))),
         !courier.isReadOnly &&
-          actions(button("Restore this version", run("restore")), button("Undo this change", run("undo"))),
+          actions(button("Restore version", run("restore")), button("Undo change", run("undo"))),
       );
     } catch (error) {
       fill(body, hint(messageOf(error)));
@@ -77,8 +77,9 @@ export function historyScreen(courier, until) {
     /** @type {{versions: Save[], events: Happening[], more: boolean}} */
     const log = await call("log", { note, limit, by: authors.value || undefined });
     for (const { author } of log.versions) {
-      if (![...authors.options].some(({ value }) => value === author))
+      if (![...authors.options].some(({ value }) => value === author)) {
         authors.add(new Option(`By ${author}`, author));
+      }
     }
     const entries = [
       ...log.versions.map((save, index) => ({

@@ -88,10 +88,11 @@ export function machinesScreen(until) {
       invited.length > 0 && section("Invitations", card(invited.map(invitationEntry))),
     ]);
     refill(peers, [status?.peers, stream.state], () => {
-      if (!status)
+      if (!status) {
         return [
           hint(stream.state === "lost" ? "These are listed once the machine can be reached." : "Loading…"),
         ];
+      }
       if (status.peers.length > 0) return [card(status.peers.map(peerEntry))];
       return [
         hint(`${status.name} is not paired yet. Pair another machine to keep the whole folder on both.`),

@@ -81,8 +81,9 @@ function emptiness() {
     );
   }
   if (filter.value) return emptyState("folder", "Nothing here", "Choose “All notes” to see the rest.");
-  if (catalog.isComplete)
+  if (catalog.isComplete) {
     return emptyState("note", "No notes yet", "Start one here, or put a text file in the folder.");
+  }
   if (stream.state !== "lost") return hint("Loading…");
   return emptyState("alert", "No notes in this browser yet", "They appear once the machine can be reached.");
 }

@@ -122,8 +122,9 @@ export function nearbyList(until, mayInvite, invite) {
     } catch (error) {
       return [hint(messageOf(error))];
     }
-    if (machines.length === 0)
+    if (machines.length === 0) {
       return [hint("None found. A machine shows up while it runs notefolder and is visible.")];
+    }
     return [
       card(
         machines.map((nearby) => {

@@ -143,8 +143,9 @@ export class Preview {
         const [note, path] = [find(name) ?? find(title), resolved(from, name)];
         if (note) return h("a", { href: `#/note/${note.id}` }, label);
         if (path && isEmbedded) return this.#picture(path, label);
-        if (path && /\.[a-z]\w{1,3}$/i.test(name) && !/\.(md|txt)$/i.test(name))
+        if (path && /\.[a-z]\w{1,3}$/i.test(name) && !/\.(md|txt)$/i.test(name)) {
           return this.#fileLink(path, [label]);
+        }
         const directory = catalog.notes.get(this.#courier.state.note)?.owner ? "" : directoryOf(path ?? from);
         return button(label, () => askForNewNote(directory, nameOf(title)), {
           class: "link missing",

@@ -51,8 +51,9 @@ export function difference(before, after, caret = after.length) {
   /** @type {(text: string, count: number) => string} */
   const beforeTail = (text, count) => text.slice(text.length - tail - count, text.length - tail);
   for (const step of [BLOCK_UNITS, 1]) {
-    while (head + tail + step <= shorter && beforeTail(before, step) === beforeTail(after, step))
+    while (head + tail + step <= shorter && beforeTail(before, step) === beforeTail(after, step)) {
       tail += step;
+    }
   }
   if (head + tail === shorter) {
     while (head > 0 && after.length - tail > caret && beforeTail(before, 1) === beforeTail(after, 1)) {
@@ -99,8 +100,9 @@ export function moved(offset, splices) {
   let shift = 0;
   for (const splice of splices) {
     if (offset <= splice.start) break;
-    if (offset < splice.end)
+    if (offset < splice.end) {
       return splice.start + shift + Math.min(offset - splice.start, splice.text.length);
+    }
     shift += growth(splice);
   }
   return offset + shift;

@@ -60,8 +60,9 @@ export function trashScreen(until) {
   /** @type {() => Promise<void>} */
   const reload = loaded(body, until, async () => {
     const notes = await deletedNotes();
-    if (notes.length === 0)
+    if (notes.length === 0) {
       return [emptyState("trash", "The trash is empty", "Deleted notes wait here until you erase them.")];
+    }
     const showMore = () => {
       limit *= 2;
       return reload();

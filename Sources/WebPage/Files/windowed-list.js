@@ -85,8 +85,9 @@ export class WindowedList {
       // The order is that of reading and tabbing. Moving an element takes its focus, so that one stays put.
       /** @type {Element | null} */
       const next = last ? last.nextElementSibling : this.#body.firstElementChild;
-      if (element !== next && !element.contains(document.activeElement))
+      if (element !== next && !element.contains(document.activeElement)) {
         this.#body.insertBefore(element, next);
+      }
       last = element;
     }
     this.#onShown(rows);
