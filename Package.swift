@@ -1,6 +1,17 @@
 // swift-tools-version: 6.2
 import PackageDescription
 
+/// What `Sources/WebPage/Files` holds.
+let pageFiles: [String] = [
+    "api.js", "app.css", "app.js", "cache.js", "catalog.js", "courier.js", "database.js", "dom.js",
+    "draft-store.js", "draft.js", "editor.js", "format.js", "gate.js", "history-screen.js", "icon.svg",
+    "index.html", "install.js", "machines-screen.js", "manifest.webmanifest", "markup.js", "new-note.js",
+    "note-actions.js", "note-list.js", "note-screen.js", "outbox.js", "pairing.js", "paths.js", "preview.js",
+    "review-screen.js", "search.js", "settings-screen.js", "sharing-screen.js", "sidebar.js", "signal.js",
+    "status.js", "stream.js", "sw.js", "text.js", "trash-screen.js", "undo.js", "widgets.js",
+    "windowed-list.js", "word-diff.js",
+]
+
 let package = Package(
     name: "notefolder",
     products: [
@@ -20,6 +31,7 @@ let package = Package(
         .systemLibrary(name: "CSodium"),
         .systemLibrary(name: "CZstd"),
         .target(name: "CLinux"),
+        .target(name: "CWeb"),
 
         .target(name: "Basics", dependencies: ["CSodium", "CZstd"]),
         .testTarget(name: "BasicsTests", dependencies: ["Basics"]),
@@ -76,6 +88,14 @@ let package = Package(
             name: "FolderLive",
             dependencies: ["Basics", "FolderAPI", "PeerLink", "Posix", "SyncCore", "TextMerge"]),
 
+        .target(name: "WebPage", resources: pageFiles.map { .embedInCode("Files/" + $0) }),
+        .target(
+            name: "FolderWeb",
+            dependencies: [
+                "Basics", "COpenSSL", "CWeb", "FolderAPI", "FolderLive", "PeerLink", "Posix", "SyncCore",
+                "TextMerge", "WebPage",
+            ]),
+
         .target(
             name: "NoteFolderKit",
             dependencies: [
@@ -97,8 +117,8 @@ let package = Package(
         .executableTarget(
             name: "notefolder",
             dependencies: [
-                "Basics", "EditorPlugins", "FolderAPI", "FolderLive", "NoteFolderKit", "NoteStore",
-                "PeerLink",
+                "Basics", "EditorPlugins", "FolderAPI", "FolderLive", "FolderWeb", "NoteFolderKit",
+                "NoteStore", "PeerLink",
                 "Posix", "SyncCore", "TextMerge",
             ]),
         .testTarget(name: "CommandLineTests", dependencies: ["notefolder"]),

@@ -1,7 +1,8 @@
 #include <openssl/err.h>
 #include <openssl/evp.h>
+#include <openssl/pem.h>
 #include <openssl/ssl.h>
-#include <openssl/x509.h>
+#include <openssl/x509v3.h>
 
 // Macros that Swift does not import.
 
@@ -11,6 +12,10 @@ static inline int copenssl_start(void) {
                                 OPENSSL_INIT_NO_LOAD_CRYPTO_STRINGS | OPENSSL_INIT_NO_ADD_ALL_CIPHERS |
                                 OPENSSL_INIT_NO_ADD_ALL_DIGESTS | OPENSSL_INIT_NO_ATEXIT,
                             NULL);
+}
+
+static inline EVP_PKEY *copenssl_new_p256_key(void) {
+    return EVP_EC_gen("P-256");
 }
 
 /// TLS 1.3 alone, with no resumption, and buffers that are freed whenever they are empty.

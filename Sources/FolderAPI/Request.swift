@@ -68,6 +68,9 @@ package enum Requests {
         NearbyRequest.self, VisibleRequest.self,
         PairRequest.self, ShareRequest.self, InviteRequest.self, JoinRequest.self, AcceptRequest.self,
         DeclineRequest.self, AnswerRequest.self,
+        CatalogueRequest.self, ExcerptsRequest.self, DraftRequest.self, LocateRequest.self,
+        VacancyRequest.self,
+        WebRequest.self,
     ]
 
     /// The inverse of `Request.message`.

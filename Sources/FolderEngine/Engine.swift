@@ -236,6 +236,31 @@ package final class Engine {
         surroundings.buffers.close(id)
     }
 
+    /// Returns the list's id. `news` should then be asked after every turn.
+    package func openCatalogue() -> ID {
+        let id = context.randomID()
+        surroundings.catalogues.open(id)
+        return id
+    }
+
+    /// With whether to ask again at once.
+    package func news(forCatalogue id: ID) throws -> (news: CatalogueNews?, hasMore: Bool) {
+        let catalogues = surroundings.catalogues
+        guard let parts, catalogues.isBehind(id, in: parts.ledger) else { return (nil, false) }
+        return try acting {
+            (try catalogues.takeNews(for: id, from: $0.ledger), catalogues.isBehind(id, in: $0.ledger))
+        }
+    }
+
+    package func closeCatalogue(_ id: ID) {
+        surroundings.catalogues.close(id)
+    }
+
+    /// Does a slice of the reading that a search needs, and returns whether more is left.
+    package func prepareSearch() throws -> Bool {
+        try acting { try $0.history.prepareSearch() }
+    }
+
     /// Returns the editor's id. `news` should then be asked after every turn.
     package func attachEditor() throws -> ID {
         try surroundings.typing.attach()
@@ -249,7 +274,9 @@ package final class Engine {
             let (note, version) = try acting { try $0.find(input) }
             try acting { parts in
                 guard let entry = try parts.ledger.entry(id: note) else { return }
-                try parts.typing.open(input.buffer, for: editor, on: entry, at: version, in: parts.ledger)
+                try parts.typing.open(
+                    input.buffer, for: editor, on: entry, at: version, hasFile: input.version == nil,
+                    in: parts.ledger)
             }
         } catch let failure as Failure {
             surroundings.typing.refuse(input.buffer, of: editor, failure.description)

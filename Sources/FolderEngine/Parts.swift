@@ -46,7 +46,9 @@ final class Parts {
         try ledger.announceFiles()
         try ledger.announceName()
         try ledger.announceFormat()
-        history = try History(ledger: ledger, buffers: surroundings.buffers, typing: surroundings.typing)
+        history = try History(
+            ledger: ledger, buffers: surroundings.buffers, typing: surroundings.typing,
+            catalogues: surroundings.catalogues)
         mirror = try FileMirror(context: surroundings.files, ledger: ledger, typing: surroundings.typing)
         transfers = Transfers(context: context, outbox: outbox, storage: mirror.attachments)
         shares = try Shares(ledger: ledger, store: store, outbox: outbox, files: mirror)

@@ -11,6 +11,7 @@ final class Surroundings {
     let store: Store
     let outbox: Outbox = Outbox()
     let buffers: Buffers = Buffers()
+    let catalogues: Catalogues = Catalogues()
     let typing: Typing
     let disk: any Disk
 

@@ -17,15 +17,23 @@ package final class History {
     let buffers: Buffers
     let search: SearchIndex
 
-    package init(ledger: Ledger, buffers: Buffers, typing: Typing) throws {
+    package init(ledger: Ledger, buffers: Buffers, typing: Typing, catalogues: Catalogues = Catalogues())
+        throws
+    {
         (self.ledger, self.buffers, self.typing) = (ledger, buffers, typing)
         guesses = Guesses(ledger: ledger)
         search = try SearchIndex(ledger: ledger)
         try buffers.start(following: ledger)
         try typing.start(following: ledger)
+        catalogues.start(following: ledger)
     }
 
     package var finder: Finder { Finder(ledger: ledger) }
+
+    /// Readies some of the notes that the next search would have to read, and returns whether more are left.
+    package func prepareSearch() throws -> Bool {
+        try search.prepare()
+    }
 
     /// What waits in `review`: by path, and oldest first within one.
     package func openItems() throws -> [OpenItem] {

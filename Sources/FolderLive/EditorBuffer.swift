@@ -6,7 +6,7 @@ import TextMerge
 ///
 /// The editor drops an edit that its own typing has overtaken, and says so only with its next edit. So this keeps the text
 /// that the editor is known to have had, and the edits since.
-struct EditorBuffer {
+package struct EditorBuffer {
     private struct Update {
         let delta: TextDelta
         /// How many edits the editor has been sent, up to this one. One that changes nothing there is not sent.
@@ -15,9 +15,9 @@ struct EditorBuffer {
 
     private static let mostKeptBytes: Int = 64 << 20
 
-    let number: Int
-    let note: ID
-    let isReadOnly: Bool
+    package let number: Int
+    package let note: ID
+    package let isReadOnly: Bool
     private var confirmed: EditorText
     /// With all of `updates`.
     private var latest: EditorText
@@ -26,16 +26,22 @@ struct EditorBuffer {
     /// How many edits `confirmed` has in it, as the editor counts and as the folder does.
     private var applied: (byEditor: Int, byFolder: Int) = (0, 0)
     /// How many edits the editor has made.
-    private(set) var made: Int = 0
+    package private(set) var made: Int = 0
 
-    init(_ content: Bytes, opened: LiveNews) {
+    package init(_ content: Bytes, opened: LiveNews) {
         (number, note, isReadOnly) = (opened.buffer, opened.note, opened.isReadOnly)
         confirmed = EditorText(content, standingFor: opened.delta)
         latest = confirmed
     }
 
+    /// For a client that holds the very text of the version that it opened.
+    package init(showing opened: LiveNews) {
+        let text = opened.delta.splices.flatMap(\.inserted)
+        self.init(EditorText.view(of: text, hasFinalNewline: opened.delta.hasFinalNewline), opened: opened)
+    }
+
     /// What to send the editor for an edit of the folder's. Nothing if the editor has overtaken it.
-    mutating func follow(_ delta: TextDelta, revision: Int) throws -> [Replacement] {
+    package mutating func follow(_ delta: TextDelta, revision: Int) throws -> [Replacement] {
         guard revision == made else { return [] }
         let replacements = try latest.follow(delta)
         let sent = updates.last?.revision ?? applied.byEditor
@@ -48,7 +54,7 @@ struct EditorBuffer {
     }
 
     /// What to send the folder for an edit that the editor made after applying `revision` edits.
-    mutating func type(_ replacements: [Replacement], revision: Int) throws -> (
+    package mutating func type(_ replacements: [Replacement], revision: Int) throws -> (
         delta: TextDelta, revision: Int
     ) {
         guard !isReadOnly else {

@@ -153,7 +153,7 @@ package struct EditorSession {
             saves[news.buffer] = ids.count > 1 ? Array(ids.dropFirst()) : nil
             if news.message.isEmpty { answer(ids[0]) } else { fail(ids[0], .refused, news.message) }
         case .closed: end(uri, because: news.message)
-        case .opened, .cursor: break
+        case .opened, .cursor, .recorded: break
         }
     }
 

@@ -4,11 +4,17 @@ import SyncCore
 import TextMerge
 
 /// One item of an editor's `delta`.
-struct Replacement: JSONObject {
+package struct Replacement: JSONObject {
     var range: TextRange = TextRange()
     var text: Bytes = []
 
-    static let fields: [Field<Self>] = [
+    package init() {}
+
+    init(range: TextRange, text: Bytes) {
+        (self.range, self.text) = (range, text)
+    }
+
+    package static let fields: [Field<Self>] = [
         Field("range", \.range, .required), Field("replacement", \.text, .required),
     ]
 }
@@ -17,7 +23,7 @@ struct Replacement: JSONObject {
 ///
 /// The two have the same lines, and mostly the same bytes. The buffer lacks the last LF if the file does, and any CR that
 /// marks an unusual line end, and shows a stray byte as U+FFFD.
-struct EditorText {
+package struct EditorText {
     private var shown: Rope
     private var hasFinalNewline: Bool = true
     /// Whether the note's text ends in an LF that the buffer lacks.
@@ -30,6 +36,17 @@ struct EditorText {
         shown = Rope(content)
         adopt(text.splices.flatMap(\.inserted), hasFinalNewline: text.hasFinalNewline, shownAs: content)
     }
+
+    /// For a buffer that stands for nothing but itself.
+    package init(_ content: Bytes) {
+        let isEnded = content.last ?? 0x0A == 0x0A
+        self.init(
+            content,
+            standingFor: TextDelta(
+                [Splice(0..<0, content + (isEnded ? [] : [0x0A]))], hasFinalNewline: isEnded))
+    }
+
+    package var content: Bytes { shown.bytes }
 
     private var length: Int { exact?.count ?? shown.count + (hidesNewline ? 1 : 0) }
 
@@ -58,7 +75,7 @@ struct EditorText {
     }
 
     /// Takes in the editor's edit, and returns what it does to the note. Throws, altering nothing, if it does not fit.
-    mutating func type(_ replacements: [Replacement]) throws -> TextDelta {
+    package mutating func type(_ replacements: [Replacement]) throws -> TextDelta {
         let edits = try replacements.map { replacement in
             guard let start = shown.offset(of: replacement.range.start),
                 let end = shown.offset(of: replacement.range.end), start <= end
@@ -160,7 +177,7 @@ struct EditorText {
         }
     }
 
-    private static func view(of text: Bytes, hasFinalNewline: Bool) -> Bytes {
+    static func view(of text: Bytes, hasFinalNewline: Bool) -> Bytes {
         let end = text.count - (!hasFinalNewline && text.last == 0x0A ? 1 : 0)
         guard text.contains(0x0D) || !text.isUTF8 else { return Bytes(text[..<end]) }
         var (view, offset) = (Bytes(), 0)

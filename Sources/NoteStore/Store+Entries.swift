@@ -75,6 +75,13 @@ extension Store {
             [.init(path), .init(limit)], Store.entry)
     }
 
+    /// Up to `limit` entries, in the order of their numbers.
+    package func entries(after number: Int, limit: Int) throws -> [Entry] {
+        try searched.rows(
+            "SELECT number, id, flags, wanted, path, state FROM checked_entries WHERE number > ? ORDER BY number LIMIT ?",
+            [.init(number), .init(limit)], Store.entry)
+    }
+
     /// Goes through every entry without keeping any. `body` must not write.
     package func forEachEntry(_ body: (Entry) throws -> Void) throws {
         try searched.run("SELECT number, id, flags, wanted, path, state FROM checked_entries") {

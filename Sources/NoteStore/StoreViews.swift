@@ -32,6 +32,7 @@ package protocol HistoryStore: CommonStore {
     func removeEntry(_ number: Int) throws
     func number(ofEntry id: ID) throws -> Int?
     func entries(wantingBeneath directory: Path) throws -> [Int]
+    func entries(after number: Int, limit: Int) throws -> [Entry]
 
     func logEnd() throws -> Cursor
     func hasRecord(_ id: ID) throws -> Bool

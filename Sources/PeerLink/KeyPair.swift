@@ -33,7 +33,7 @@ package struct KeyPair: Sendable {
 
 extension [UInt8] {
     /// Bytes from the system's generator, which nobody can predict.
-    static func secretRandom(count: Int) -> Bytes {
+    package static func secretRandom(count: Int) -> Bytes {
         (0..<count).map { _ in .random(in: .min ... .max) }
     }
 }

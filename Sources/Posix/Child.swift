@@ -64,21 +64,34 @@ package struct Child {
 
     /// Runs a program to its end, and returns the first `limit` bytes that it printed, or nil if it failed.
     package static func output(of arguments: [Bytes], atMost limit: Int = 1 << 16) throws -> Bytes? {
-        var ends: [Int32] = [-1, -1]
-        _ = try systemCall("pipe") { clinux_pipe(&ends) }
-        let started = Result { try Child(arguments, output: .descriptor(ends[1])) }
-        close(ends[1])
-        var (bytes, count) = (Bytes(repeating: 0, count: limit), 0)
-        bytes.withUnsafeMutableBytes { buffer in
-            while let start = buffer.baseAddress, count < limit,
-                let more = try? systemCall("read", [], { read(ends[0], start + count, limit - count) }),
-                more > 0
-            {
-                count += more
+        var (child, bytes): (Child, Bytes)
+        do {
+            let (started, output) = try piped(arguments)
+            (child, bytes) = (started, [])
+            withExtendedLifetime(output) {
+                while bytes.count < limit, let more = try? Terminal(number: output.number).read(),
+                    !more.isEmpty
+                {
+                    bytes += more
+                }
             }
         }
-        close(ends[0])
-        return try started.get().wait() == .exited(status: 0) ? Bytes(bytes[..<count]) : nil
+        return child.wait() == .exited(status: 0) ? Bytes(bytes.prefix(limit)) : nil
+    }
+
+    /// Starts a program, and gives the other end of its standard output.
+    package static func piped(_ arguments: [Bytes]) throws -> (child: Child, output: Descriptor) {
+        var ends: [Int32] = [-1, -1]
+        _ = try systemCall("pipe") { clinux_pipe(&ends) }
+        let output = Descriptor(owning: ends[0])
+        defer { close(ends[1]) }
+        return (try Child(arguments, output: .descriptor(ends[1])), output)
+    }
+
+    /// Ends the program at once, and waits until it has gone.
+    package func kill() {
+        Glibc.kill(id, SIGKILL)
+        _ = wait()
     }
 
     /// Nil while the program runs. Its ending is told once.

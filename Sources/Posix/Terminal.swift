@@ -10,6 +10,10 @@ package struct Terminal: Sendable {
 
     package let number: Int32
 
+    package init(number: Int32) {
+        self.number = number
+    }
+
     package var isTerminal: Bool { isatty(number) == 1 }
 
     package var size: (columns: Int, rows: Int)? {

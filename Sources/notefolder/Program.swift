@@ -26,6 +26,7 @@ enum Program {
         if words.first == Bytes(ShellScripts.request) {
             return try console.write(Completer.answer(Array(words.dropFirst())))
         }
+        if words.count == 2, words[0] == Action.webServerWord { return try Action.serveWeb(for: words[1]) }
         if words.isEmpty {
             try Terminal.errors.write(
                 Bytes(Help.overview(columns: 80).map { $0.rendered(inColor: false) + "\n" }.joined()))

@@ -43,6 +43,10 @@ private let time = "2026-12-01T08:30:00Z"
         #"{"command": "pair", "code": "1-a", "address": "h:1", "machineName": "a"}"#,
         #"{"command": "screened", "request": {"command": "accept", "code": "1-a", "guest": true, "canAsk": true}}"#,
         #"{"command": "decline"}"#, #"{"command": "answer", "question": "\#(id)", "agreed": true}"#,
+        #"{"command": "catalogue"}"#, #"{"command": "excerpts", "notes": ["\#(id)"]}"#,
+        #"{"command": "draft", "note": "n", "on": "\#(id)", "trail": [{"hash": "\#(id)"}], "content": "x"}"#,
+        #"{"command": "locate", "path": "p.png"}"#, #"{"command": "vacancy", "note": "n", "name": "p.png"}"#,
+        #"{"command": "web", "restart": true}"#,
     ]
     private static let edit = #"{"offset": 1, "remove": 2, "insert": "x"}"#
 

@@ -14,6 +14,10 @@ import Testing
     static let imports: [String: [String]] = [
         "FolderAPI": pure,
         "FolderLive": pure + ["FolderAPI", "PeerLink", "Posix"],
+        "FolderWeb": pure + [
+            "COpenSSL", "CWeb", "FolderAPI", "FolderLive", "Glibc", "PeerLink", "Posix", "Synchronization",
+            "WebPage",
+        ],
         "FolderHistory": pure + ["FolderAPI", "NoteStore"],
         "FolderSync": pure + ["FolderAPI", "FolderHistory", "NoteStore"],
         "FolderMirror": pure + ["FolderAPI", "FolderHistory", "FolderIO", "Glibc", "NoteStore", "Posix"],
@@ -47,10 +51,10 @@ import Testing
     }
 
     @Test func everyRequestHasAHandler() {
-        // The queue itself answers these two, since they concern other requests or outlast the running folder.
+        // The queue itself answers these, since they concern other requests or outlast the running folder.
         let unhandled = Requests.all.filter {
             !Engine.answers($0) && !($0 is any JobRequest.Type) && !($0 is any FolderRequest.Type)
         }
-        #expect(unhandled.map { $0.command } == ["events", "answer"])
+        #expect(unhandled.map { $0.command } == ["events", "answer", "web"])
     }
 }

@@ -21,7 +21,8 @@ package struct LiveRequest: Request {
 /// come again in a form that fits.
 package struct LiveInput: JSONObject {
     package enum Kind: String, JSONValue {
-        /// With `path`, and the buffer's `content` as UTF-8. The answer is `opened` or `closed`.
+        /// With `path`, and the buffer's `content` as UTF-8. A client that has no file gives the note's id as `path`, and the
+        /// `version` that it holds. The answer is `opened` or `closed`.
         case open
         /// With `delta`, and as `revision` the number of the folder's edits that the buffer has applied.
         case edit
@@ -37,6 +38,7 @@ package struct LiveInput: JSONObject {
     package var buffer: Int = 0
     package var path: Path = .root
     package var content: Bytes = []
+    package var version: Version?
     package var revision: Int = 0
     package var delta: TextDelta = TextDelta()
     package var ranges: [TextRange] = []
@@ -45,7 +47,8 @@ package struct LiveInput: JSONObject {
 
     package static let fields: [Field<Self>] = [
         Field("kind", \.kind, .required), Field("buffer", \.buffer, .required), Field("path", \.path, .ifSet),
-        Field("content", \.content, .ifSet), Field("revision", \.revision, .ifSet),
+        Field("content", \.content, .ifSet), Field("version", \.version, .ifSet),
+        Field("revision", \.revision, .ifSet),
         Field("delta", \.delta, .ifSet),
         Field("ranges", \.ranges, .ifSet),
     ]
@@ -56,8 +59,11 @@ package struct LiveNews: JSONObject {
     package enum Kind: String, JSONValue {
         /// With `note` and `isReadOnly`. `delta` makes, from nothing, the text that the buffer's edits count in.
         case opened
-        /// With `delta`, and as `revision` the number of the buffer's edits that have been taken in.
+        /// With `delta`, and as `revision` the number of the buffer's edits that have been taken in. A client
+        /// that has no file is also told the `version` that this leads to.
         case edit
+        /// For such a client: after `revision` edits of its own and all of the folder's, its text is on disk as `version`.
+        case recorded
         /// With `editor`, `name`, `note`, `path` and `ranges`, for any note. No ranges mean that it has left.
         case cursor
         /// With a `message` if the file will not be written.
@@ -72,6 +78,7 @@ package struct LiveNews: JSONObject {
     package var isReadOnly: Bool = false
     package var revision: Int = 0
     package var delta: TextDelta = TextDelta()
+    package var version: Version?
     package var editor: ID = .zero
     package var name: Bytes = []
     package var path: Path = .root
@@ -84,7 +91,8 @@ package struct LiveNews: JSONObject {
         Field("kind", \.kind, .required), Field("buffer", \.buffer, .ifSet), Field("note", \.note, .ifSet),
         Field("readOnly", \.isReadOnly, .ifSet), Field("revision", \.revision, .ifSet),
         Field("delta", \.delta, .ifSet),
-        Field("editor", \.editor, .ifSet), Field("name", \.name, .ifSet), Field("path", \.path, .ifSet),
+        Field("version", \.version, .ifSet), Field("editor", \.editor, .ifSet), Field("name", \.name, .ifSet),
+        Field("path", \.path, .ifSet),
         Field("ranges", \.ranges, .ifSet), Field("message", \.message, .ifSet),
     ]
 }

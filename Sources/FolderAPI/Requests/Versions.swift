@@ -46,11 +46,14 @@ package struct DiffRequest: Request {
 
     package var note: Path = .root
     package var at: VersionChoice = VersionChoice()
+    /// Whether a chosen version too is compared with what it was made on.
+    package var isAlone: Bool = false
 
     package init() {}
 
     package static let fields: [Field<Self>] = [
         Field("note", \.note), Field("at", \.at.typed, .ifSet), Field("atMillis", \.at.wallMillis, .ifSet),
+        Field("alone", \.isAlone, .ifSet),
     ]
 }
 

@@ -18,8 +18,10 @@ extension NewRequest: EngineRequest {
             throw Failure(
                 "A note at \(wanted) would not be synced: \(exclusion.reason). Choose another directory.")
         }
+        let path = try parts.freePath(like: wanted)
+        try parts.checkVacancy(at: path, forNote: false)
         let entry = try parts.ledger.createNote(
-            [], at: parts.freePath(like: wanted), timeMillis: parts.context.now.wallMillis, title: title)
+            [], at: path, timeMillis: parts.context.now.wallMillis, title: title)
         return NewNote { ($0.path, $0.id, $0.title) = (entry.path, entry.id, entry.title) }
     }
 }
@@ -45,6 +47,23 @@ extension RenameRequest: EngineRequest {
             try parts.ledger.rename(entry, to: path)
         }
         return NotePlace { ($0.path, $0.id) = (path, entry.id) }
+    }
+}
+
+extension VacancyRequest: EngineRequest {
+    func answer(from parts: Parts) throws -> Vacancy {
+        let entry = try parts.history.finder.liveNote(note)
+        guard !entry.isBorrowed else {
+            throw Failure(
+                "\(entry.path) was shared with you, and its owner would not get the file. Send it another way."
+            )
+        }
+        guard Names.mayTravel(name) else {
+            throw Failure("A file cannot be called \"\(name.printable)\" here. Rename it, and add it again.")
+        }
+        let path = try parts.freePath(like: entry.path.parent.appending(name))
+        try parts.checkVacancy(at: path, forNote: false)
+        return Vacancy { $0.path = path }
     }
 }
 

@@ -10,9 +10,7 @@ extension ReadRequest: HistoryRequest {
             return try NoteVersion(of: history.finder.liveNote(note), in: history.ledger)
         }
         let entry = try history.finder.note(note)
-        guard try history.has(version, of: entry) else {
-            throw Failure("\(entry.path) has no such version. Its history lists those that it has.")
-        }
+        try history.require(version, of: entry)
         return try NoteVersion(of: entry, at: version, in: history.ledger)
     }
 }
@@ -40,7 +38,19 @@ extension DeleteRequest: HistoryRequest {
 extension History {
     private static let messageBytes: Int = 1024
 
-    fileprivate func has(_ version: Version, of note: Entry) throws -> Bool {
+    package func require(_ version: Version, of note: Entry) throws {
+        guard try has(version, of: note) else {
+            throw Failure("\(note.path) has no such version. Its history lists those that it has.")
+        }
+    }
+
+    func requireWritable(_ note: Entry) throws {
+        guard ledger.roster.borrowed[note.id]?.isReadOnly != true else {
+            throw Failure("\(note.path) is shared read-only. Ask its owner to share it for writing.")
+        }
+    }
+
+    private func has(_ version: Version, of note: Entry) throws -> Bool {
         try version != .empty && version.heads.allSatisfy(ledger.document(of: note).contains)
     }
 
@@ -57,10 +67,7 @@ extension History {
     ) throws
         -> Version
     {
-        _ = try finder.live(note)
-        guard ledger.roster.borrowed[note.id]?.isReadOnly != true else {
-            throw Failure("\(note.path) is shared read-only. Ask its owner to share it for writing.")
-        }
+        try requireWritable(finder.live(note))
         guard message.utf8.count <= History.messageBytes else {
             throw Failure("A message can have at most \(History.messageBytes) bytes. Give a shorter one.")
         }

@@ -28,8 +28,12 @@ extension SearchRequest: HistoryRequest {
 ///
 /// A change to a note only drops its copy, which the next search makes again. A purge is such a change.
 final class SearchIndex: LedgerFollower {
+    private static let sliceCount: Int = 100
+
     private let ledger: Ledger
     private var isInUse: Bool
+    /// What `prepare` has yet to do.
+    private var unprepared: [Int] = []
 
     private var store: any HistoryStore { ledger.store }
 
@@ -41,6 +45,17 @@ final class SearchIndex: LedgerFollower {
 
     func follow(_ change: LedgerChange) throws {
         if isInUse, case .updated(let entry) = change { try store.dropSearchTexts(ofEntry: entry.number) }
+    }
+
+    func prepare() throws -> Bool {
+        if unprepared.isEmpty { unprepared = try store.entriesWithoutSearchText(ofPast: false) }
+        isInUse = true
+        for number in unprepared.suffix(SearchIndex.sliceCount) where try ledger.entry(number)?.isLive == true
+        {
+            try index(number, isPast: false)
+        }
+        unprepared = unprepared.dropLast(SearchIndex.sliceCount)
+        return !unprepared.isEmpty
     }
 
     fileprivate func find(_ words: [Bytes], inHistory: Bool, limit: Int) throws -> Matches {

@@ -33,6 +33,17 @@ extension ListRequest: HistoryRequest {
     }
 }
 
+extension LocateRequest: HistoryRequest {
+    package func answer(from history: History) throws -> FetchState {
+        let ledger = history.ledger
+        guard let entry = try ledger.entry(withFileAt: path) ?? ledger.claimants(of: path).first, entry.isLive
+        else {
+            throw Failure("There is no file \(path) in the folder. Check the link to it.")
+        }
+        return FetchState { ($0.path, $0.isHere) = (entry.path, entry.isHere) }
+    }
+}
+
 extension TitleRequest: HistoryRequest {
     package func answer(from history: History) throws -> NoteTitle {
         let entry = try history.finder.liveNote(note)

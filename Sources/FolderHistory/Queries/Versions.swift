@@ -21,11 +21,12 @@ extension DiffRequest: HistoryRequest {
         let (ledger, entry) = (history.ledger, try history.finder.note(note))
         let (version, save) = try ledger.version(at, of: entry)
         let document = try ledger.document(of: entry)
-        let (old, new) = at.typed == nil ? (document.start(of: save), version) : (version, entry.node.version)
+        let isAlone = isAlone || at.typed == nil
+        let (old, new) = isAlone ? (document.start(of: save), version) : (version, entry.node.version)
         return try Difference {
             ($0.path, $0.from, $0.to) = (entry.path, old, new)
             $0.old = try Ledger.trusting {
-                try at.typed == nil ? document.content(without: save) : document.content(at: old)
+                try isAlone ? document.content(without: save) : document.content(at: old)
             }
             $0.new = try ledger.content(of: entry, at: new)
         }

@@ -12,6 +12,8 @@ final class LiveBuffer {
 
     let note: LiveNote
     let isReadOnly: Bool
+    /// False for a browser, which never saves the note's file, and so is no evidence about who did.
+    let hasFile: Bool
     /// How many `save`s wait for the file.
     var awaitedSaves: Int = 0
     /// The version that the editor is known to have had, and then the one after each update that it was sent since.
@@ -23,8 +25,10 @@ final class LiveBuffer {
     private var isNew: Bool = true
     private var hasFinalNewline: [Bool]
     private var burst: (timeMillis: Int64, sinceMillis: Int64, lastMillis: Int64)?
+    private var toldRecorded: (version: Version, taken: Int)?
 
-    init(on note: LiveNote, at version: Version, hasFinalNewline: Bool, isReadOnly: Bool) {
+    init(on note: LiveNote, at version: Version, hasFinalNewline: Bool, isReadOnly: Bool, hasFile: Bool) {
+        self.hasFile = hasFile
         (self.note, versions, self.hasFinalNewline, self.isReadOnly) = (
             note, [version], [hasFinalNewline], isReadOnly
         )
@@ -53,7 +57,7 @@ final class LiveBuffer {
             let signature = Signature(
                 author: context.machine.id, timeMillis: burstMillis(at: context.uptime, new: newBurst))
             version = try note.type(delta, on: version, by: signature, at: context.uptime)
-            note.noteHeld(version, at: context.uptime)
+            if hasFile { note.noteHeld(version, at: context.uptime) }
         }
         // The editor has dropped the later updates, or will.
         (versions, hasFinalNewline, applied, taken) = (
@@ -69,13 +73,25 @@ final class LiveBuffer {
         isNew = false
         versions.append(latest)
         hasFinalNewline.append(delta.hasFinalNewline)
-        note.noteHeld(latest, at: now)
+        if hasFile { note.noteHeld(latest, at: now) }
         if versions.count > 2 * LiveRequest.mostUnconfirmed {
             versions.removeFirst(LiveRequest.mostUnconfirmed)
             hasFinalNewline.removeFirst(LiveRequest.mostUnconfirmed)
             applied += LiveRequest.mostUnconfirmed
         }
         return (delta, taken)
+    }
+
+    /// The ledger's name for the last version that the editor was sent or has made, once that is committed.
+    var recordedVersion: Version? { note.committedVersion(for: versions[versions.count - 1]) }
+
+    /// As `recordedVersion`, but given once.
+    func takeRecorded() -> (version: Version, revision: Int)? {
+        guard let version = recordedVersion, toldRecorded.map({ $0 != (version, taken) }) ?? true else {
+            return nil
+        }
+        toldRecorded = (version, taken)
+        return (version, taken)
     }
 
     private func burstMillis(at now: Int64, new: () -> Int64) -> Int64 {

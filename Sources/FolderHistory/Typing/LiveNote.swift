@@ -225,6 +225,11 @@ final class LiveNote {
         return old
     }
 
+    /// The ledger's latest committed version, if that is what the copy calls `version`.
+    func committedVersion(for version: Version) -> Version? {
+        version == committedTie.own ? committedTie.ledger : nil
+    }
+
     func noteHeld(_ version: Version, at now: Int64) {
         if held.last?.version != version { held.append((version, now)) }
         if held.count >= 2 * LiveNote.recordCount { held.removeFirst(LiveNote.recordCount) }

@@ -38,7 +38,8 @@ package final class Typing: LedgerFollower {
 
     package var hasUnrecorded: Bool { notes.contains(where: \.hasUnrecorded) }
 
-    package var openNotes: Set<ID> { Set(buffers.map(\.note.id)) }
+    /// Those that are open in an editor which has their file.
+    package var openNotes: Set<ID> { Set(buffers.filter(\.hasFile).map(\.note.id)) }
 
     private var buffers: [LiveBuffer] { editors.values.flatMap(\.buffers.values) }
 
@@ -61,7 +62,9 @@ package final class Typing: LedgerFollower {
 
     /// Everything in the ledger must be committed.
     /// - Parameter version: The one that has the editor's text.
-    package func open(_ number: Int, for id: ID, on entry: Entry, at version: Version, in ledger: Ledger)
+    package func open(
+        _ number: Int, for id: ID, on entry: Entry, at version: Version, hasFile: Bool, in ledger: Ledger
+    )
         throws
     {
         guard let editor = editors[id] else { return }
@@ -73,9 +76,10 @@ package final class Typing: LedgerFollower {
         let start = try note.version(for: version, of: entry, in: ledger)
         let text = try Ledger.trusting { try note.document.delta(from: .empty, to: start) }
         let isReadOnly = ledger.roster.borrowed[entry.id]?.isReadOnly == true
-        note.noteHeld(start, at: context.uptime)
+        if hasFile { note.noteHeld(start, at: context.uptime) }
         editor.buffers[number] = LiveBuffer(
-            on: note, at: start, hasFinalNewline: text.hasFinalNewline, isReadOnly: isReadOnly)
+            on: note, at: start, hasFinalNewline: text.hasFinalNewline, isReadOnly: isReadOnly,
+            hasFile: hasFile)
         editor.answers.append(
             LiveNews {
                 ($0.kind, $0.buffer, $0.note, $0.isReadOnly, $0.delta) = (
@@ -125,9 +129,21 @@ package final class Typing: LedgerFollower {
         var news = editor.answers
         editor.answers = []
         for (number, buffer) in editor.buffers.sorted(by: { $0.key < $1.key }) {
-            guard let (delta, revision) = try buffer.takeUpdate(at: context.uptime) else { continue }
-            news.append(
-                LiveNews { ($0.kind, $0.buffer, $0.revision, $0.delta) = (.edit, number, revision, delta) })
+            if let (delta, revision) = try buffer.takeUpdate(at: context.uptime) {
+                news.append(
+                    LiveNews {
+                        ($0.kind, $0.buffer, $0.revision, $0.delta) = (.edit, number, revision, delta)
+                        if !buffer.hasFile {
+                            $0.version = buffer.recordedVersion ?? buffer.note.document.version
+                        }
+                    })
+            }
+            if !buffer.hasFile, let (version, revision) = buffer.takeRecorded() {
+                news.append(
+                    LiveNews {
+                        ($0.kind, $0.buffer, $0.revision, $0.version) = (.recorded, number, revision, version)
+                    })
+            }
         }
         return news + editor.known.takeNews(from: company, for: id)
     }
@@ -218,7 +234,7 @@ package final class Typing: LedgerFollower {
     }
 
     package func isOpen(_ entry: Entry) -> Bool {
-        buffers.contains { $0.note.entry.number == entry.number }
+        buffers.contains { $0.hasFile && $0.note.entry.number == entry.number }
     }
 
     /// For the end of a turn, when everything is committed and written.

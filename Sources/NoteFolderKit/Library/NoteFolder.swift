@@ -78,9 +78,10 @@ public final class NoteFolder: Sendable {
         await withCheckedContinuation { continuation in loop.async { continuation.resume() } }
     }
 
-    package func run(onStart: () -> Void, onEvent: (Event) -> Void) throws {
+    package func run(webCommand: [Bytes]? = nil, onStart: () -> Void, onEvent: (Event) -> Void) throws {
         let home = try FolderHome(path: path)
-        let plan = try RunPlan(watching: options)
+        var plan = try RunPlan(watching: options)
+        plan.webCommand = webCommand
         let poller = try Poller()
         var isStopped = false
         try poller.add(stopFlag.get().descriptor.number, .readable) { _ in isStopped = true }

@@ -62,7 +62,8 @@ extension RunningFolder {
             return Settling(result: try request.answer(from: self, at: now), deadline: nil)
         default:
             // A client that is typing does not wait for the file.
-            let patience = request is BufferEditRequest ? 0 : RequestQueue.patienceMillis
+            let patience =
+                request is BufferEditRequest || request is ExcerptsRequest ? 0 : RequestQueue.patienceMillis
             let reply: any JSONObject = try engine.perform(request, at: now)
             return Settling(result: reply, deadline: now.uptimeMillis + patience)
         }

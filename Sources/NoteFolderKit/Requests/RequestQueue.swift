@@ -144,6 +144,16 @@ final class RequestQueue {
             }
             return Nothing()
         }
+        if let request = call.request as? WebRequest {
+            guard let web = supervisor.web else {
+                throw Failure(
+                    "The program that runs this folder has no web app. Run `notefolder watch` instead.")
+            }
+            if !call.hasStarted { web.follow(request) }
+            call.hasStarted = true
+            if let problem = web.problem, !web.isStarting { throw Failure(problem) }
+            return web.isStarting ? nil : Nothing()
+        }
         guard let folder = supervisor.folder else {
             // Joining a folder is a decision to have one here. Others give a returning folder time to open.
             if call.needs.setUp == .always, supervisor.home.isAway { supervisor.allowSetUp() }

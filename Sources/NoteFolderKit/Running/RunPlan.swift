@@ -11,6 +11,8 @@ struct RunPlan {
     var name: Bytes?
     var listen: Address?
     var discovery: Bool = true
+    /// What runs the web app's server. A program that embeds a folder has none.
+    var webCommand: [Bytes]?
 
     init(watching options: NoteFolder.Options) throws {
         (isWatch, setUp, reach) = (true, .unlessAway, .listening)

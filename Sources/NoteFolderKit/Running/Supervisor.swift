@@ -19,6 +19,7 @@ final class Supervisor {
     /// Exactly one of these two exists, from `start` to `stop`.
     private(set) var folder: RunningFolder?
     private(set) var standby: Standby?
+    let web: WebProcess?
 
     private let lock: FolderLock
     private let hook: Hook
@@ -34,6 +35,7 @@ final class Supervisor {
     init(home: FolderHome, plan: RunPlan, lock: FolderLock, poller: Poller) throws {
         (self.home, self.plan, self.lock, self.poller) = (home, plan, lock, poller)
         hook = Hook(folder: home.path)
+        web = plan.webCommand.map { WebProcess(command: $0, home: home, poller: poller) }
         // A command that stays off the network is soon over, and others wait for its lock instead.
         if plan.reach != .offline { control = try RequestServer(home: home, queue: requests, poller: poller) }
     }
@@ -56,11 +58,12 @@ final class Supervisor {
     func step() throws {
         let deadlines = [
             folder?.nextDeadline, standby?.nextDeadline, requests.nextDeadline, hook.nextDeadline,
-            notifier.nextDeadline,
+            notifier.nextDeadline, web?.nextDeadline,
         ]
         let deadline = deadlines.compactMap { $0 }.min()
         try poller.wait(timeoutMillis: deadline.map { max($0, 0) - Now.current().uptimeMillis })
         let now = Now.current()
+        web?.turn(at: now)
         if let standby, standby.turn(at: now) { retry(standby, at: now) }
         do {
             if requests.hasNewcomers { try folder?.check(at: now) }
@@ -86,6 +89,7 @@ final class Supervisor {
         standby = nil
         control?.flush()
         control = nil
+        web?.stop()
         notifier.finish()
         events += hook.finish().map { Event(.problem, $0) }
     }
@@ -111,6 +115,7 @@ final class Supervisor {
             ])
         }
         status.addProblems(hook.problem(at: now).map { [$0] } ?? [], in: .configuration)
+        status.addProblems(web?.problem.map { [$0] } ?? [])
         return status
     }
 

@@ -79,6 +79,11 @@ package struct FolderHome: Sendable {
     /// Guards the control socket, also while the folder is missing.
     var lockPath: Path { place.appending(Bytes("lock")) }
 
+    /// Holds the web app's settings and keys.
+    package var webDirectory: Path { place.appending(Bytes("web")) }
+    /// Exists while the web app is switched on.
+    package var webSwitchPath: Path { webDirectory.appending(Bytes("on")) }
+
     /// Where the control socket may be. The first does not depend on a login session, so that a service, a
     /// cron job and a shell agree on it. The second is for homes that cannot hold a socket.
     package var socketPaths: [Path] {
@@ -92,7 +97,7 @@ package struct FolderHome: Sendable {
         [markerPath, databasePath].contains { (try? Files.info($0)) != nil }
     }
 
-    var isWatched: Bool { FolderLock.isHeld(.watching, at: lockPath) }
+    package var isWatched: Bool { FolderLock.isHeld(.watching, at: lockPath) }
 
     /// The `--listen` of the last `watch`, and whether it ran without `--no-discovery`.
     package var lastWatch: (listen: String?, discovery: Bool) {

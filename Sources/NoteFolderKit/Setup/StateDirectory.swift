@@ -4,7 +4,7 @@ import Posix
 /// What one user's notefolder keeps outside every notes folder.
 ///
 ///     keys/ID.key          the private key of the folder with that id
-///     folders/HASH/        one for each path that has been a notes folder: its record, lock and socket
+///     folders/HASH/        one for each path that has been a notes folder: its record, lock, socket and web app
 package struct StateDirectory: Equatable, Sendable {
     package let path: Path
 

@@ -92,7 +92,6 @@ final class Discovery {
     func listen(offering offers: [Int], at now: Int64) -> [Sighting] {
         advert.offers = offers
         var heard: Set<DNSName> = []
-        var random = SystemRandomNumberGenerator()
         for port in ports {
             for (message, source) in port.receive() {
                 if message.isResponse {
@@ -104,18 +103,11 @@ final class Discovery {
                             $0.type == .service && $0.lifeSeconds > 0
                         }.map(\.name))
                     if browseEndMillis != nil { isScheduleStale = true }
-                } else if source.port == MulticastPort.number {
-                    port.responder.hear(
-                        message, from: port.isNeighbour(source) ? source : nil, advert: advert, at: now,
-                        using: &random)
-                } else if let reply = port.responder.reply(toOneShot: message, advert: advert) {
-                    port.send(reply, to: source)
+                } else {
+                    port.hear(message, from: source, advert: advert, at: now)
                 }
             }
-            for message in port.responder.takeDue(advert: advert, at: now) { port.send(message) }
-            for (message, asker) in port.responder.takeDueUnicast(advert: advert, at: now) {
-                port.send(message, to: asker)
-            }
+            port.sendDueAnswers(advert: advert, at: now)
         }
         return heard.compactMap { name in
             names[name].map { .target($0, cache.addresses(of: name, at: now)) }

@@ -58,6 +58,22 @@ final class MulticastPort {
         try? socket.send(datagram: message.encoded(), to: neighbour ?? group)
     }
 
+    /// Takes in a query, or answers it at once if a plain resolver has asked.
+    func hear(_ query: DNSMessage, from source: SocketAddress, advert: Advert, at now: Int64) {
+        var random = SystemRandomNumberGenerator()
+        if source.port == MulticastPort.number {
+            responder.hear(
+                query, from: isNeighbour(source) ? source : nil, advert: advert, at: now, using: &random)
+        } else if let reply = responder.reply(toOneShot: query, advert: advert) {
+            send(reply, to: source)
+        }
+    }
+
+    func sendDueAnswers(advert: Advert, at now: Int64) {
+        for message in responder.takeDue(advert: advert, at: now) { send(message) }
+        for (message, asker) in responder.takeDueUnicast(advert: advert, at: now) { send(message, to: asker) }
+    }
+
     func receive() -> [(message: DNSMessage, source: SocketAddress)] {
         guard isReady else { return [] }
         isReady = false

@@ -15,6 +15,9 @@ extension Action {
         folder.stopOnSignals()
         var log = EventLog(console: console, asJSON: wantsJSON)
         defer { try? console.write([], timeoutMillis: 0) }
-        try folder.run(onStart: {}, onEvent: { log.add($0) })
+        // This path names the running program even after an upgrade has replaced its file.
+        try folder.run(
+            webCommand: [Bytes("/proc/self/exe"), Action.webServerWord], onStart: {}, onEvent: { log.add($0) }
+        )
     }
 }

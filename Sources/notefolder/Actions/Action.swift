@@ -26,6 +26,7 @@ struct Action {
         case .completions: try report(text: ShellScripts.byShell[subject.printable] ?? "")
         case .watch: try watch()
         case .client: try client()
+        case .web: try web()
         case .export: try export()
         case .doctor: try doctor()
         case .service: try service()

@@ -1,5 +1,6 @@
 import Basics
 import FolderAPI
+import FolderWeb
 
 /// Answers the completion scripts.
 enum Completer {
@@ -62,6 +63,9 @@ enum Completer {
             // A key press should not be what puts this machine on the network.
             guard ask(StatusRequest()).isWatching else { return [] }
             return machines(ask(NearbyRequest()).machines.map { ($0.name, Bytes($0.address).printable) })
+        case .browser:
+            let devices = (try? WebStore(directory: place.home.webDirectory).doorman().devices) ?? []
+            return devices.map { Completion.Candidate(word: $0.name) }
         case .reviewItem: return candidates(inReview: ask(ReviewRequest()))
         case .version:
             guard let note = invocation.operand(0).flatMap({ try? place.note($0) }) else { return [] }

@@ -205,6 +205,15 @@ extension Command {
 
     private static let setUp: [Command] = [
         Command(
+            .web, [Operand.choice("devices", "revoke", "off").optional, Operand("NAME", .browser).optional],
+            options: [.lan, .port, .url, .certificate, .key],
+            summary: "Use the notes in a browser, or on a phone",
+            details:
+                "Turns the web app on, for good, and prints a link that signs one browser in, once. watch serves "
+                + "it, to this machine alone until --lan. devices lists the browsers that are signed in, revoke signs one "
+                + "out, and off stops serving.",
+            example: "web --lan"),
+        Command(
             .doctor, summary: "Check the set-up, and say how to mend it",
             details: "Checks inotify's limits, the file system, the key, the port, multicast, free space, "
                 + "the database, each peer and other synchronizers. Exits with 1 if a check fails.",

@@ -6,7 +6,7 @@ struct Command: Sendable {
         case list, new, title, review, conflicts, trash, purge, deletions
         case log, show, diff, blame, restore, undo, search, export
         case share, members, unshare, storage, fetch
-        case doctor, service, client, editor, completions, manual, help
+        case web, doctor, service, client, editor, completions, manual, help
     }
 
     /// Whether the command takes `operands` all together or not at all, as `peers address NAME HOST:PORT`.
@@ -55,7 +55,7 @@ struct Command: Sendable {
 enum ValueKind: Equatable, Sendable {
     case text, code, directory, address, machineName, count, seconds, version, time, command
     case note, noteOrDeleted, attachment
-    case peer, nearbyMachine
+    case peer, nearbyMachine, browser
     case reviewItem
     case choice([String])
 }

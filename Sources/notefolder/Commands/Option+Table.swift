@@ -45,6 +45,15 @@ extension Option {
     static let readOnly: Option = Option("--read-only", nil, "Let the guest read the note but not change it")
     static let install: Option = Option("--install", nil, "Put the plugin for live typing in place")
     static let uninstall: Option = Option("--uninstall", nil, "Remove that plugin")
+    static let lan: Option = Option(
+        "--lan", nil, "Serve the local network too, under TLS, and show a QR code")
+    static let port: Option = Option(
+        "--port", Operand("N", .count), "Use this port on loopback, and the next on the network")
+    static let url: Option = Option(
+        "--url", Operand("URL"), "The https address of your own proxy or certificate")
+    static let certificate: Option = Option(
+        "--certificate", Operand("FILE"), "Your own certificate and its chain, in PEM")
+    static let key: Option = Option("--key", Operand("FILE"), "That certificate's private key, in PEM")
     static let trim: Option = Option(
         "--trim", nil, "Free spare copies, abandoned transfers and slack in the history")
 }
