@@ -168,8 +168,8 @@ def test_a_hidden_tab_lets_go_of_its_stream_and_catches_up(desk, visit):
 
 
 def test_the_page_says_when_it_cannot_open_offline(desk, visit):
-    refusal = "navigator.serviceWorker.register = () => Promise.reject(new DOMException('', 'SecurityError'))"
-    tab = visit(desk, script=refusal)
+    refusal = "if (navigator.serviceWorker) navigator.serviceWorker.register = () => Promise.reject(Error())"
+    tab = visit(desk, worker=True, script=refusal)
     expect(tab.link("trip")).to_be_visible()
     # Only a machine that serves the local network has a certificate to offer.
     tab.page.evaluate("async () => { (await import('/stream.js')).stream.hello.authority = true; }")

@@ -146,8 +146,8 @@ class Catalog {
     try {
       /** @type {{excerpts: {id: string, text: string}[]}} */
       const { excerpts } = await call("excerpts", { notes: [...versions.keys()] });
-      const texts = new Map(excerpts.map(({ id, text }) => [id, text]));
-      for (const [id, version] of versions) this.setExcerpt(id, version, texts.get(id) ?? "");
+      // After very large notes the machine leaves the rest out. The list asks for those when it redraws.
+      for (const { id, text } of excerpts) this.setExcerpt(id, versions.get(id) ?? "", text);
     } catch (error) {
       ignoreFailure(error);
     }

@@ -50,8 +50,6 @@ export class Courier {
 
   /** @type {{number: number, isOpen: boolean} | null} */
   #buffer = null;
-  /** A stream that ended with our buffer open. A request of its may still be on the way. */
-  #lostStream = null;
   #liveRefusals = 0;
   /** The version that the list had when the text was last read, if live editing is refused. */
   #readFor = "";
@@ -85,6 +83,7 @@ export class Courier {
     this.view = view;
     this.#liveRefusals = 0;
     this.#close();
+    if (view && !this.draft.isDirty) this.#store();
     this.advance();
   }
 
@@ -238,9 +237,8 @@ export class Courier {
     await this.#store();
     if (this.#isDiscarded) return;
     try {
-      const { version } = await post("save", { ...request, stream: this.#lostStream ?? undefined });
+      const { version } = await post("save", request);
       this.draft.saved(version);
-      this.#lostStream = null;
       this.#readFor = "";
       this.#allowLiveAgain();
     } catch (error) {
@@ -353,7 +351,6 @@ export class Courier {
   }
 
   #streamChanged() {
-    if (this.#buffer) this.#lostStream = stream.hello.stream;
     this.#forgetBuffer();
     this.#liveRefusals = 0;
     this.refusal = "";

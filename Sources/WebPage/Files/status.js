@@ -70,8 +70,13 @@ class Machine {
 
   refresh = coalesced(async () => {
     if (!stream.isOpen) return;
+    /** @type {Status | undefined} */
     const status = await call("status").catch(ignoreFailure);
     if (!status || !stream.isOpen) return;
+    // A held deletion, which comes first, and each conflict are problems too. Here they have their own cards.
+    status.problems = status.problems
+      .slice(status.heldDeletions > 0 ? 1 : 0)
+      .filter(({ message }) => !message.endsWith("`notefolder conflicts`."));
     this.status = status;
     this.changed.send();
   }, 1000);

@@ -6,7 +6,7 @@ import { deadline, queue, Signal } from "./signal.js";
 /** The machine pings every ten seconds. */
 const SILENCE_MILLIS = 25_000;
 const FIRST_RETRY_MILLIS = 250;
-const LONGEST_RETRY_MILLIS = 4000;
+const LONGEST_RETRY_MILLIS = 3000;
 
 class Stream {
   /**
@@ -25,6 +25,7 @@ class Stream {
   /** @type {AbortController | null} */
   #current = null;
   #timer = 0;
+  #openedMillis = 0;
   #retryMillis = FIRST_RETRY_MILLIS;
   #inOrder = queue();
 
@@ -44,6 +45,8 @@ class Stream {
 
   /** Gives the stream up, which ends its live buffer, and soon makes another. */
   drop() {
+    const hasLasted = this.isOpen && performance.now() - this.#openedMillis > LONGEST_RETRY_MILLIS;
+    if (hasLasted) this.#retryMillis = FIRST_RETRY_MILLIS;
     this.#end("lost");
     if (!this.#isWanted) return;
     this.#timer = setTimeout(() => this.#connect(), this.#retryMillis);
@@ -90,8 +93,8 @@ class Stream {
   /** @param {any} message */
   #take(message) {
     this.#expectNews();
-    if (message.type === "ping") this.#retryMillis = FIRST_RETRY_MILLIS;
     if (message.type === "hello") {
+      this.#openedMillis = performance.now();
       this.hello = message;
       this.state = "open";
       this.changed.send();
