@@ -96,6 +96,8 @@ let package = Package(
                 "TextMerge", "WebPage",
             ]),
 
+        .testTarget(name: "FolderWebTests", dependencies: ["FolderWeb"]),
+
         .target(
             name: "NoteFolderKit",
             dependencies: [
