@@ -71,6 +71,11 @@ int clinux_lock(int file, int byte) {
     return fcntl(file, F_OFD_SETLK, &lock);
 }
 
+int clinux_unlock(int file) {
+    struct flock lock = {.l_type = F_UNLCK, .l_whence = SEEK_SET};
+    return fcntl(file, F_OFD_SETLK, &lock);
+}
+
 int clinux_is_locked(int file, int byte) {
     struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
     return fcntl(file, F_OFD_GETLK, &lock) != 0 ? -1 : lock.l_type != F_UNLCK;

@@ -1,30 +1,49 @@
 import Basics
 import Glibc
 import Posix
+import SyncCore
 
 extension LocalDisk {
     package func read(_ path: Path, atMost limit: Int) throws -> FileReading {
-        let file = try openForReading(path)
-        let writers = lease(file)
-        let before = try regularInfo(of: file)
-        guard before.size <= limit else { throw SystemError(call: "read", subject: path.bytes, code: EFBIG) }
-        let bytes = try read(file, offset: 0, count: before.size)
-        let after = writers == .absent ? before : try file.info()
-        let isWhole = after.isUnchanged(since: before) && bytes.count == after.size
-        return FileReading(bytes: bytes, status: FileStatus(after), writers: isWhole ? writers : .present)
+        try withFile(at: path) { file in
+            let writers = lease(file)
+            let before = try regularInfo(of: file)
+            guard before.size <= limit else {
+                throw SystemError(call: "read", subject: path.bytes, code: EFBIG)
+            }
+            let bytes = try read(file, offset: 0, count: before.size)
+            let after = writers == .absent ? before : try file.info()
+            let isWhole = after.isUnchanged(since: before) && bytes.count == after.size
+            return FileReading(bytes: bytes, status: FileStatus(after), writers: isWhole ? writers : .present)
+        }
     }
 
     package func read(_ path: Path, offset: Int, count: Int) throws -> Bytes {
         guard offset >= 0, count >= 0 else {
             throw SystemError(call: "read", subject: path.bytes, code: EINVAL)
         }
-        let file = try openForReading(path)
-        let size = try regularInfo(of: file).size
-        return try read(file, offset: offset, count: min(count, max(size - offset, 0)))
+        return try withFile(at: path) { file in
+            let size = try regularInfo(of: file).size
+            return try read(file, offset: offset, count: min(count, max(size - offset, 0)))
+        }
     }
 
     package func writers(of path: Path) throws -> Writers {
-        lease(try openForReading(path))
+        try withFile(at: path, lease)
+    }
+
+    /// A closing is all that shows of a program which maps a file, so ours must not pass for one.
+    func closeUnseen(_ file: inout File?) {
+        guard let watcher, let path = file?.path else { return }
+        watcher.hiding(DiskEvent(.closedAfterReading, path)) { file.take() != nil }
+    }
+
+    private func withFile<Result>(at path: Path, _ body: (File) throws -> Result) throws -> Result {
+        var opened: File?
+        defer { closeUnseen(&opened) }
+        let file = try openForReading(path)
+        opened = file
+        return try body(file)
     }
 
     /// Never waits, as a plain open would for a FIFO's writer or for another program's lease.
@@ -47,7 +66,12 @@ extension LocalDisk {
 
     private func read(_ file: File, offset: Int, count: Int) throws -> Bytes {
         guard let watcher, count > 0 else { return try file.read(offset: offset, count: count) }
-        return try watcher.hidingRead(of: file.path) { try file.read(offset: offset, count: count) }
+        var bytes = Bytes()
+        try watcher.hiding(DiskEvent(.read, file.path)) {
+            bytes = try file.read(offset: offset, count: count)
+            return !bytes.isEmpty
+        }
+        return bytes
     }
 
     /// Keeps writers out until `file` is closed, if there are none yet.

@@ -11,7 +11,8 @@ extension LocalDisk {
     ) throws
         -> FileStatus
     {
-        let original = try model.flatMap(openModel)
+        var original = try model.flatMap(openModel)
+        defer { closeUnseen(&original) }
         // Until it has its model's mode, the file is readable by nobody else.
         let file = try root.open(
             path, flags: O_WRONLY | O_CREAT | O_EXCL, mode: original == nil && !isPrivate ? 0o666 : 0o600)

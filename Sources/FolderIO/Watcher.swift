@@ -61,16 +61,15 @@ final class Watcher {
         if events.count > Watcher.bufferLimit { events = [DiskEvent(.overflow, .root)] }
     }
 
-    /// Runs a read of our own, and hides the event that it causes. The kernel folds equal neighbours into one
-    /// event, so another program's read in the same instant may be hidden with it.
-    func hidingRead(of path: Path, _ read: () throws -> Bytes) rethrows -> Bytes {
+    /// Runs a read or a closing of our own, and hides the event that it causes. The kernel folds equal neighbours into
+    /// one event, so another program's in the same instant may be hidden with it.
+    /// - Parameter act: Returns whether it has caused the event.
+    func hiding(_ event: DiskEvent, _ act: () throws -> Bool) rethrows {
         drain()
         let start = events.count
-        let bytes = try read()
-        guard !bytes.isEmpty else { return bytes }
+        guard try act() else { return }
         drain()
-        if let own = events.dropFirst(start).firstIndex(of: DiskEvent(.read, path)) { events.remove(at: own) }
-        return bytes
+        if let own = events.dropFirst(start).firstIndex(of: event) { events.remove(at: own) }
     }
 
     /// Runs a listing of our own, and hides the events that it causes.

@@ -92,6 +92,10 @@ package struct File: Sendable {
         }
     }
 
+    package func unlock() throws {
+        try call("unlock") { clinux_unlock($0) }
+    }
+
     package func isLockedElsewhere(byte: Int32) throws -> Bool {
         try call("lock") { clinux_is_locked($0, byte) } == 1
     }

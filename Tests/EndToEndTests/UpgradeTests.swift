@@ -34,12 +34,13 @@ struct UpgradeTests {
             let (offering, code) = try a.offer(offer)
             try b.run("pair", code, "--address", a.address)
             try offering.finish().succeeding()
-            try world.expect(["n.txt": "one\n"])
+            let copy = offer == ["pair"] ? "n.txt" : "Shared/a/n.txt"
+            try world.expect([copy: "one\n"], on: [b])
             let plugin = try Plugin.opening(on: a)
             try plugin.call("cursor", ["ranges": []])
             try plugin.call("edit", plugin.edit("x ", at: TextPosition()))
-            try world.expect(["n.txt": "x one\n"])
-            try b.append("n.txt", "two\n")
+            try world.expect([copy: "x one\n"], on: [b])
+            try b.append(copy, "two\n")
             #expect(
                 try plugin.next { $0["method"] == "edit" }["params"]["delta"].array?.first?["replacement"]
                     == "two\n")

@@ -23,6 +23,7 @@ private let time = "2026-12-01T08:30:00Z"
         #"{"command": "rename", "note": "n", "path": "m"}"#,
         #"{"command": "delete", "note": "n", "seen": "\#(id)"}"#, #"{"command": "open", "note": "n"}"#,
         #"{"command": "edit", "buffer": "\#(id)", "on": "\#(id)", "edits": [\#(edit)]}"#,
+        #"{"command": "live"}"#,
         #"{"command": "screened", "request": {"command": "log", "note": "n", "limit": 3, "sinceMillis": 5, "by": "b"}}"#,
         #"{"command": "show", "note": "n", "at": "2d", "atMillis": 5}"#,
         #"{"command": "diff", "note": "n", "at": "2d", "atMillis": 5}"#,
@@ -85,7 +86,8 @@ private let time = "2026-12-01T08:30:00Z"
             "transfers": [{"path": "p", "done": 1, "total": 2, "unit": "bytes", "activity": "a"}],
             "recent": [{"path": "p", "author": "a", "time": "\(time)"}],
             "invitations": [{"name": "n", "address": "h:1"}], "port": 7, "folder": "/n", "files": "all",
-            "onlyHere": {"changes": 1, "files": 1, "paths": ["p"]}, "recording": true}
+            "onlyHere": {"changes": 1, "files": 1, "paths": ["p"]}, "recording": true,
+            "editing": [{"path": "p", "names": ["a"]}]}
             """
         ),
         (

@@ -162,6 +162,7 @@ struct ReadTrackerTests {
     @Test func aBackupCopyIsNoRead() {
         let seen = sightings(after: (.created, "n.txt~", 0), (.read, "n.txt", 1), (.modified, "n.txt", 2))
         #expect(seen.reads == 0 && !seen.saveFollowsRead && seen.manner == .withBackup)
+        #expect(sightings(after: (.created, "n.txz~", 0), (.read, "n.txt", 1)).reads == 0)
         #expect(sightings(after: (.created, "m.txt~", 0), (.read, "n.txt", 1)).reads == 1)
         #expect(sightings(after: (.created, "n.txt~", 0), (.read, "n.txt", 5000)).reads == 1)
     }

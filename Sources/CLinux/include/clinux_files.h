@@ -33,5 +33,8 @@ int clinux_sync_file_system(int file);
 /// Locks one byte for as long as this open file lasts, without waiting.
 int clinux_lock(int file, int byte);
 
+/// Gives up every lock that this open file holds.
+int clinux_unlock(int file);
+
 /// 1 if another open file holds the lock on that byte, else 0. It takes no lock itself.
 int clinux_is_locked(int file, int byte);

@@ -70,12 +70,15 @@ package struct Exporter {
 
     private mutating func writeBlobs(of entry: Entry, _ write: (Bytes) throws -> Void) throws {
         var replay = Document()
-        try ledger.store.forEachRecord(ofEntry: entry.number) { row in
-            guard case .node(_, let event) = try row.record() else { return }
+        // Loading the note's history goes through the same records, which cannot be done from within.
+        var rows: [Store.LogRow] = []
+        try ledger.store.forEachRecord(ofEntry: entry.number) { rows.append($0) }
+        for row in rows {
+            guard case .node(_, let event) = try row.record() else { continue }
             if case .createAttachment(_, let blob, _) = event {
                 guard blob.pieces.indices.allSatisfy({ piece(entry, $0) != nil }) else {
                     missing += 1
-                    return
+                    continue
                 }
                 try write(GitStream.blobHeader(mark: row.position, size: blob.size))
                 for index in blob.pieces.indices {
@@ -90,7 +93,7 @@ package struct Exporter {
                 if event.changes.last?.isTyped == true {
                     let whole = try ledger.document(of: entry)
                     guard let end = fresh.last(where: { $0.isTyped && whole.stepID(of: $0.id) == $0.id })
-                    else { return }
+                    else { continue }
                     typists[row.position] = Signature(of: end)
                 }
                 let content = replay.content

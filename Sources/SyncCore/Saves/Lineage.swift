@@ -75,6 +75,8 @@ package struct Lineage: Equatable, Sendable {
         package let version: Version
     }
 
+    /// The token of a version that counts as saved only because a live editor has it.
+    private static let liveToken: UInt64 = 1
     private static let unreadKept: Int = 3
     private static let sweptKept: Int = 8
     private static let currentKept: Int = 256
@@ -129,7 +131,7 @@ package struct Lineage: Equatable, Sendable {
             current[index].isPinned = true
             // Its read may have passed for a sweep's. An editor that came after a save is not the one that made it,
             // and after a gap it is not known who did.
-            if index == first, current[index].isSave,
+            if index == first, current[index].isSave, current[index].token != Lineage.liveToken,
                 current[index].sinceMillis <= millis || current[index].followsGap
             {
                 current[index].holders = max(current[index].holders, 2)
@@ -202,11 +204,18 @@ package struct Lineage: Equatable, Sendable {
         var latest = Candidate(version: onDisk.version, fingerprint: onDisk.fingerprint, size: onDisk.size)
         latest.sinceMillis = onDisk.sinceMillis
         saved(latest, as: save, onCandidate: index)
+        onDisk.token = Lineage.liveToken
+        if let left = earlier.lastIndex(where: { $0.token == Lineage.liveToken && $0.version == save.base }),
+            index != nil
+        {
+            (earlier[left].isSave, earlier[left].isPinned, earlier[left].token) = (false, false, 0)
+        }
         // Others who have read this very version hold it still.
         if let twin = earlier.last, twin.version == latest.version {
             earlier.removeLast()
             (onDisk.holders, onDisk.wasSwept) = (min(twin.holders + 1, 255), twin.wasSwept)
             onDisk.wasUnwatched = twin.wasUnwatched
+            if twin.isSave { onDisk.token = twin.token }
         }
         (former, arrivals, onDisk.isMarked) = (kept.0, kept.1, false)
     }

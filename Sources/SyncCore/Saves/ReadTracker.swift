@@ -65,7 +65,7 @@ package struct ReadTracker: Sendable {
 
     private var activity: [Int: Activity] = [:]
     private var sweeps: Sweeps = Sweeps()
-    private var lastBackup: (note: Path, uptimeMillis: Int64)?
+    private var lastBackup: (path: Path, uptimeMillis: Int64)?
     /// The directory in which vim last tried whether it can make files.
     private var lastProbe: (directory: Path, uptimeMillis: Int64)?
     /// The program whose temporary file has just been moved.
@@ -81,7 +81,9 @@ package struct ReadTracker: Sendable {
     @discardableResult
     package mutating func noteRead(of note: Path, now: Int64) -> Read {
         // vim reads the note to copy it, just after making the backup file.
-        if let lastBackup, lastBackup.note == note, now - lastBackup.uptimeMillis < Self.togetherMillis {
+        if let lastBackup, SideFiles.isBackup(lastBackup.path, of: note),
+            now - lastBackup.uptimeMillis < Self.togetherMillis
+        {
             return .ignored
         }
         let key = note.hashValue
@@ -133,7 +135,9 @@ package struct ReadTracker: Sendable {
         seen.hasFinished = kind == .movedHere
         if kind == .movedHere, let mover { seen.manner = mover }
         if kind == .removed || kind == .movedAway { seen.wasRemoved = true }
-        let hasBackup = lastBackup.map { $0.note == note && now - $0.uptimeMillis < 10_000 } ?? false
+        let hasBackup =
+            lastBackup.map { SideFiles.isBackup($0.path, of: note) && now - $0.uptimeMillis < 10_000 }
+            ?? false
         let hasProbe = lastProbe.map { $0.directory == note.parent && now - $0.uptimeMillis < 1000 } ?? false
         if hasBackup || hasProbe { (seen.manner, lastBackup, lastProbe) = (.withBackup, nil, nil) }
         guard !seen.isSaving else { return }
@@ -159,7 +163,7 @@ package struct ReadTracker: Sendable {
         case .movedAway: mover = SideFiles.manner(ofTemporary: event.path)
         case .created where SideFiles.isProbe(event.path): lastProbe = (event.path.parent, now)
         case .created, .movedHere:
-            if let note = SideFiles.note(backedUpBy: event.path) { lastBackup = (note, now) }
+            if SideFiles.isBackup(event.path) { lastBackup = (event.path, now) }
         default: break
         }
     }

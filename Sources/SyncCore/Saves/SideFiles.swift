@@ -40,9 +40,13 @@ package enum SideFiles {
             ? .bySed : nil
     }
 
-    /// The note that `path` is a backup copy of.
-    package static func note(backedUpBy path: Path) -> Path? {
-        path.bytes.last == 0x7E ? Path(Bytes(path.bytes.dropLast())) : nil
+    static func isBackup(_ path: Path) -> Bool {
+        path.bytes.last == 0x7E
+    }
+
+    /// Where `n.md~` is taken, vim calls its backup `n.mz~`, then `n.my~`, and so on.
+    static func isBackup(_ path: Path, of note: Path) -> Bool {
+        isBackup(path) && path.bytes.dropLast(2) == note.bytes.dropLast()
     }
 
     /// Where an editor that is set up for it says what its buffer loaded.
