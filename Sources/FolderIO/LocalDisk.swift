@@ -90,7 +90,10 @@ package final class LocalDisk: Disk {
     }
 
     package func sync(_ path: Path) throws {
+        var opened: File?
+        defer { closeUnseen(&opened) }
         let file = try root.open(path, flags: O_RDONLY | O_NONBLOCK | O_NOCTTY)
+        opened = file
         do {
             try file.sync()
         } catch let error as SystemError where error.code == EINVAL {

@@ -38,6 +38,7 @@ package struct LiveClient {
             try? Terminal.output.write(Bytes(unsent[sentCount...]), timeoutMillis: LiveClient.farewellMillis)
         }
         for message in try folder.takeReceived() { try take(message) }
+        pass(session.takeOutputs())
         while !isFolderGone, isReading || session.isWaiting || session.awaitsSave {
             let (input, output) = (Terminal.input.number, Terminal.output.number)
             let ready = try Readiness.wait(

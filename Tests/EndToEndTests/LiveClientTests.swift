@@ -37,7 +37,8 @@ struct LiveClientTests {
             try plugin.call("edit", plugin.edit("x", at: Self.start))
             try a.stop()
             #expect(try plugin.job.finish().status == 0 && a.read("n.txt") == "xone\n")
-            let late = try Plugin(on: a).job.finish()
+            let second = try Plugin(on: a)
+            let late = try withExtendedLifetime(second) { try second.job.finish() }
             #expect(late.status == 1 && late.errors.contains("notefolder watch"))
         }
     }

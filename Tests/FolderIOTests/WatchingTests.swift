@@ -33,6 +33,7 @@ import Testing
         _ = try scratch.disk.read("n", offset: 1, count: 9)
         _ = try scratch.disk.create("copy", holding: [], like: "n", modifiedNanos: nil)
         _ = try scratch.disk.writers(of: "n")
+        try scratch.disk.sync("n")
         #expect(scratch.disk.takeEvents().filter { $0.kind.isRead } == [])
         try scratch.run("cat n > /dev/null")
         _ = try scratch.text("n")

@@ -279,7 +279,8 @@ final class Witness {
         if !reads.noteSaved(path, at: since, now: context.uptime) {
             file.lineage.noteReads(sightings.laterReads)
         }
-        awaitRead(of: path, accessedNanos: status.accessedNanos)
+        // A save that raced our write is in a file that has left the path, and its successor is awaited already.
+        if awaited[path.hashValue] == nil { awaitRead(of: path, accessedNanos: status.accessedNanos) }
         // A lock that we heard of after this save may be from before it. It can say so only while it stands.
         if register.editors(of: path, now: context.uptime).contains(where: { $0.sinceMillis >= since }) {
             lookAtLocks(of: path)

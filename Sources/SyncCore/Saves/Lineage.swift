@@ -172,6 +172,11 @@ package struct Lineage: Equatable, Sendable {
             let isNamed = candidate.token != 0
             let isAnotherBuffer = isNamed && others[baseIndex].token != candidate.token
             if isNamed, !isAnotherBuffer { others[baseIndex].token = 0 }
+            if others[baseIndex].token == Lineage.liveToken, save.manner.keepsBuffer {
+                (others[baseIndex].isSave, others[baseIndex].isPinned, others[baseIndex].token) = (
+                    false, false, 0
+                )
+            }
             if save.isCertain { others[baseIndex].release(by: save.manner, isAnotherBuffer: isAnotherBuffer) }
         }
         rememberOnDisk()
@@ -205,11 +210,6 @@ package struct Lineage: Equatable, Sendable {
         latest.sinceMillis = onDisk.sinceMillis
         saved(latest, as: save, onCandidate: index)
         onDisk.token = Lineage.liveToken
-        if let left = earlier.lastIndex(where: { $0.token == Lineage.liveToken && $0.version == save.base }),
-            index != nil
-        {
-            (earlier[left].isSave, earlier[left].isPinned, earlier[left].token) = (false, false, 0)
-        }
         // Others who have read this very version hold it still.
         if let twin = earlier.last, twin.version == latest.version {
             earlier.removeLast()
