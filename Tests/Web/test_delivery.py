@@ -88,6 +88,8 @@ def test_the_app_opens_reads_searches_and_edits_offline(pair, visit):
     tab.page.get_by_role("searchbox").fill("")
     tab.open("trip").type("Bring a map.", at="End")
     expect(tab.delivery).to_contain_text("Not sent")
+    tab.button("Preview").click()
+    tab.sees("Formatting needs the machine")
     tab.back()
     tab.create("Idea")
     tab.type("Bottle the fog.")
@@ -118,6 +120,16 @@ def test_two_tabs_on_one_note_both_deliver_though_one_is_closed(desk, visit):
     desk.start()
     one.holds(desk, "trip.txt", "First. Live. " + TRIP + "Second.")
     one.until(lambda: one.stored("drafts") == [])
+
+
+def test_a_note_without_a_copy_opens_when_the_machine_is_back(desk, visit):
+    tab = visit(desk, script=FULL_DATABASE)
+    expect(tab.link("trip")).to_be_visible()
+    desk.stop()
+    tab.link("trip").click()
+    tab.sees("no copy of this note")
+    desk.start()
+    expect(tab.field).to_have_value(TRIP)
 
 
 def test_text_for_a_purged_note_becomes_a_new_note(desk, visit):

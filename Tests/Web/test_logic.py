@@ -81,7 +81,7 @@ def test_undo_takes_back_only_own_typing(run):
 
 def test_word_differences_give_both_texts(run):
     run("""
-        const { wordDiff } = await import("/word-diff.js");
+        const { abridged, wordDiff } = await import("/word-diff.js");
         const side = (pieces, without) =>
             pieces.filter(({ kind }) => kind !== without).map(({ text }) => text).join("");
         for (let round = 0; round < 3000; round += 1) {
@@ -91,4 +91,7 @@ def test_word_differences_give_both_texts(run):
         }
         same(wordDiff("take the night train home", "take the early bus home").map(({ text }) => text),
             ["take the ", "night train", "early bus", " home"]);
+        const lines = "A line.\\n".repeat(50);
+        same(abridged(wordDiff(`${lines}Go home.\\n${lines}`, `${lines}Go out.\\n${lines}`))
+            .map(({ text }) => text).join(""), "⋯A line.\\nGo homeout.\\nA line.⋯");
     """)

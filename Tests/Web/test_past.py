@@ -88,3 +88,13 @@ def test_a_held_deletion_is_taken_back(pair, visit):
     tab.button("Bring them back").click()
     tab.until(lambda: all(desk.text(path) == text for path, text in files.items()))
     expect(tab.button("Bring them back")).to_be_hidden()
+
+
+def test_a_problem_is_listed(start, visit):
+    desk = start()
+    tab = visit(desk)
+    tab.go("Review")
+    tab.sees("Nothing to review")
+    desk.write(".notefolder/config.json", "{")
+    [problem] = tab.until(lambda: desk.run("status")["problems"])
+    tab.sees(problem["message"])

@@ -19,10 +19,12 @@ import { outbox } from "./outbox.js";
 import { reviewScreen } from "./review-screen.js";
 import { settingsScreen } from "./settings-screen.js";
 import { startSidebar, updateSidebar } from "./sidebar.js";
+import { pause } from "./signal.js";
 import { stream } from "./stream.js";
 import { trashScreen } from "./trash-screen.js";
 import { button, emptyState, toast } from "./widgets.js";
 
+const LIST_HEAD_START_MILLIS = 1500;
 const SCREENS = new Map([
   ["machines", machinesScreen],
   ["review", reviewScreen],
@@ -170,4 +172,8 @@ startSidebar();
 showAppOrGate();
 catalog.load();
 outbox.sweep();
-installation.start();
+// Storing the page takes all of the browser's connections for a moment, so the list goes first.
+const listed = new Promise((resolve) =>
+  stream.messages.listen(({ type }) => type === "notes" && resolve(null)),
+);
+Promise.race([listed, pause(LIST_HEAD_START_MILLIS)]).then(() => installation.start());

@@ -171,33 +171,35 @@ export class DraftFile {
   #flush = coalesced(async () => {
     if (this.#storedSerial === this.#serial) return;
     const [wasNew, serial] = [this.#storedText === null, this.#serial];
-    const isStored = (await this.#commit()) || (await makeRoom(), await this.#commit());
+    const isStored = await this.#commit()
+      .catch(async (error) => {
+        if (error?.name === "QuotaExceededError") await makeRoom();
+        await this.#commit();
+      })
+      .then(
+        () => true,
+        () => false,
+      );
     if (isStored) this.hasFailed = false;
     else this.writeSpare();
     if (serial === this.#serial && (isStored || !this.#exists)) this.#removeSpare();
     if (wasNew || !this.#exists) announce();
   });
 
-  /** Returns whether it worked. */
   async #commit() {
     const { id } = this.#state;
-    try {
-      [this.#storedSerial, this.#storedText] = await transact(DRAFT_STORES, "readwrite", (stores) => {
-        if (!this.#exists) {
-          for (const name of DRAFT_STORES) stores[name].delete(id);
-          return /** @type {const} */ ([this.#serial, null]);
-        }
-        const { text } = this.#state;
-        const change = difference(this.#storedText ?? text, text);
-        const isRewritten = this.#storedText === null || (change?.text.length ?? 0) > LONGEST_PATCH_UNITS;
-        if (isRewritten) stores.draftTexts.put(text, id);
-        stores.drafts.put({ ...this.#head(), patch: change && !isRewritten ? [change] : [] }, id);
-        return /** @type {const} */ ([this.#serial, isRewritten ? text : this.#storedText]);
-      });
-      return true;
-    } catch {
-      return false;
-    }
+    [this.#storedSerial, this.#storedText] = await transact(DRAFT_STORES, "readwrite", (stores) => {
+      if (!this.#exists) {
+        for (const name of DRAFT_STORES) stores[name].delete(id);
+        return /** @type {const} */ ([this.#serial, null]);
+      }
+      const { text } = this.#state;
+      const change = difference(this.#storedText ?? text, text);
+      const isRewritten = this.#storedText === null || (change?.text.length ?? 0) > LONGEST_PATCH_UNITS;
+      if (isRewritten) stores.draftTexts.put(text, id);
+      stores.drafts.put({ ...this.#head(), patch: change && !isRewritten ? [change] : [] }, id);
+      return /** @type {const} */ ([this.#serial, isRewritten ? text : this.#storedText]);
+    });
   }
 
   #removeSpare() {

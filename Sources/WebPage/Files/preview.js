@@ -99,15 +99,18 @@ export class Preview {
   refresh = coalesced(async () => {
     if (this.element.hidden || this.#until.aborted || this.#text === this.#courier.state.text) return;
     const { text } = this.#courier.state;
+    const showPlain = (/** @type {string} */ why) => {
+      fill(this.#body, hint(`${why} This is the plain text.`), h("p", { class: "text" }, text));
+      this.#text = null;
+    };
+    if (!stream.isOpen) return showPlain("Formatting needs the machine.");
     try {
       const { html } = await post("preview", { content: displayed(text) });
       if (this.#text === this.#courier.state.text) return;
       fill(this.#body, text.trim() ? elementsOf(html, this.#builder()) : hint("This note is empty."));
       this.#text = text;
     } catch (error) {
-      const why = stream.isOpen ? messageOf(error) : "Formatting needs the machine.";
-      fill(this.#body, hint(`${why} This is the plain text.`), h("p", { class: "text" }, text));
-      this.#text = null;
+      showPlain(messageOf(error));
     }
   }, 200);
 

@@ -6,7 +6,10 @@
  * With more changes than this, a stretch is shown as replaced whole. The search takes its square in space.
  */
 const MOST_CHANGES = 1000;
-const CONTEXT_UNITS = 160;
+/** How much is shown on each side of a change. The lines include that of the change. */
+const CONTEXT_UNITS = 120;
+const CONTEXT_LINES = 2;
+const SHORTEST_SKIPPED_UNITS = 30;
 
 /** Scripts that are written without spaces are compared a character at a time. */
 const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]\p{M}*|[\p{L}\p{N}\p{M}]+|[^]/gu;
@@ -118,9 +121,14 @@ export function wordDiff(before, after) {
  */
 export function abridged(pieces) {
   return pieces.flatMap((piece, index) => {
-    if (piece.kind !== "same" || piece.text.length < 3 * CONTEXT_UNITS) return [piece];
-    const head = index === 0 ? "" : piece.text.slice(0, CONTEXT_UNITS).replace(/\s\S*$/, "");
-    const tail = index === pieces.length - 1 ? "" : piece.text.slice(-CONTEXT_UNITS).replace(/^\S*\s/, "");
+    if (piece.kind !== "same") return [piece];
+    const { text } = piece;
+    const isLong = text.length > CONTEXT_UNITS;
+    const start = isLong ? text.slice(0, CONTEXT_UNITS).replace(/\s\S*$/, "") : text;
+    const end = isLong ? text.slice(-CONTEXT_UNITS).replace(/^\S*\s/, "") : text;
+    const head = index === 0 ? "" : start.split("\n").slice(0, CONTEXT_LINES).join("\n");
+    const tail = index === pieces.length - 1 ? "" : end.split("\n").slice(-CONTEXT_LINES).join("\n");
+    if (head.length + tail.length + SHORTEST_SKIPPED_UNITS > text.length) return [piece];
     return [
       { kind: "same", text: head },
       { kind: "skipped", text: "⋯" },
