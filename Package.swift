@@ -4,12 +4,12 @@ import PackageDescription
 /// What `Sources/WebPage/Files` holds.
 let pageFiles: [String] = [
     "api.js", "app.css", "app.js", "cache.js", "catalog.js", "courier.js", "database.js", "dom.js",
-    "draft-store.js", "draft.js", "editor.js", "format.js", "gate.js", "history-screen.js", "icon.svg",
-    "index.html", "install.js", "machines-screen.js", "manifest.webmanifest", "markup.js", "new-note.js",
-    "note-actions.js", "note-list.js", "note-screen.js", "outbox.js", "pairing.js", "paths.js", "preview.js",
-    "review-screen.js", "search.js", "settings-screen.js", "sharing-screen.js", "sidebar.js", "signal.js",
-    "status.js", "stream.js", "sw.js", "text.js", "trash-screen.js", "undo.js", "widgets.js",
-    "windowed-list.js", "word-diff.js",
+    "draft-store.js", "draft.js", "editor.js", "format.js", "gate.js", "history-screen.js", "icon-192.png",
+    "icon-512.png", "icon.svg", "index.html", "install.js", "machines-screen.js", "manifest.webmanifest",
+    "markup.js", "new-note.js", "note-actions.js", "note-list.js", "note-screen.js", "outbox.js",
+    "pairing.js", "paths.js", "preview.js", "review-screen.js", "search.js", "settings-screen.js",
+    "sharing-screen.js", "sidebar.js", "signal.js", "status.js", "stream.js", "sw.js", "text.js",
+    "trash-screen.js", "undo.js", "widgets.js", "windowed-list.js", "word-diff.js",
 ]
 
 let package = Package(

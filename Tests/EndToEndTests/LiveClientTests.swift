@@ -14,19 +14,17 @@ struct LiveClientTests {
             let (a, b) = try world.couple(["é 1.txt": "one\n"])
             let (one, two) = try (Plugin.opening("é 1.txt", on: a), Plugin.opening("é 1.txt", on: b))
             try one.call("edit", one.edit("🚆", at: TextPosition(line: 0, character: 3)))
-            #expect(
-                try two.next { $0["method"] == "edit" }["params"]["delta"].array?.first?["replacement"] == "🚆"
-            )
+            #expect(try two.notice("edit")["delta"].array?.first?["replacement"] == "🚆")
             try one.call("save")
             #expect(try a.read("é 1.txt") == "one🚆\n")
 
             let bystander = try Plugin(on: b)
             try one.call("cursor", ["ranges": [TextRange().json]])
-            let cursor = try bystander.next { $0["method"] == "cursor" }["params"]
+            let cursor = try bystander.notice("cursor")
             #expect(cursor["name"] == "a" && cursor["uri"] == JSON("file://\(b.folder)/%C3%A9%201.txt"))
             #expect(try b.run("status").output.contains(/Open in an editor\n +é 1.txt +a and b/))
             one.job.kill()
-            #expect(try bystander.next { $0["method"] == "cursor" }["params"]["ranges"] == [])
+            #expect(try bystander.notice("cursor")["ranges"] == [])
         }
     }
 

@@ -22,7 +22,7 @@ final class PendingRequest {
 
     /// Whoever asked has sent more. Only an attached editor does.
     func add(_ message: Bytes) {
-        if isLive, hasStarted { messages.append((try? JSON(parsing: message)) ?? .null) }
+        if isLive { messages.append((try? JSON(parsing: message)) ?? .null) }
     }
 
     var isLive: Bool { request is LiveRequest }
@@ -68,7 +68,7 @@ final class RequestQueue {
 
     /// Hands jobs what their clients have sent. Call before the folder's turn, so that a keystroke leaves with it.
     func deliver(to folder: RunningFolder, at now: Now) throws {
-        for call in pending where !call.messages.isEmpty {
+        for call in pending where !call.messages.isEmpty && call.job != nil {
             let messages = call.messages
             call.messages = []
             do {
@@ -170,6 +170,7 @@ final class RequestQueue {
             call.respond(.started)
             call.hasStarted = true
             call.job = try folder.start(call.request, at: now)
+            if !call.messages.isEmpty { wake(at: 0) }
         }
         let reply = try call.job?.advance(in: folder, at: now) { call.respond(.interim($0)) }
         if reply == nil, let deadline = call.job?.deadline { wake(at: deadline) }

@@ -45,10 +45,13 @@ final class Browser {
         /// The next such line of a stream.
         @discardableResult
         func next(_ type: JSON, where matches: (JSON) -> Bool = { _ in true }) throws -> JSON {
-            while true {
+            // Pings keep coming.
+            let end = ContinuousClock.now + .seconds(patience)
+            while ContinuousClock.now < end {
                 let line = try JSON(parsing: read(upTo: "\n"))
                 if line["type"] == type, matches(line) { return line }
             }
+            throw Failure("No such \(type.text ?? "") has come.")
         }
     }
 

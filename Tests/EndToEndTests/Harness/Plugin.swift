@@ -70,9 +70,15 @@ final class Plugin {
         while true {
             if let index = messages.firstIndex(where: matches) { return messages.remove(at: index) }
             guard try read(millis: Int32(patience * 1000)) else {
-                throw Failure("The client is silent: \(job.errors)")
+                throw Failure(
+                    "The client is silent, after \(JSON.array(messages).encoded().printable): \(job.errors)")
             }
         }
+    }
+
+    /// The parameters of the next such notification.
+    func notice(_ method: JSON) throws -> JSON {
+        try next { $0["method"] == method }["params"]
     }
 
     /// Returns false if nothing came in that time.
