@@ -76,7 +76,7 @@ struct EditorTests {
     @Test(.needs("Xvfb", "openbox", "xdotool", "dbus-run-session", "gedit")) func gedit() async throws {
         try await Self.saveStaleBuffer { machine in
             let display = try machine.spawn([
-                "Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "800x600x24",
+                "Xvfb", "-displayfd", "1", "-noreset", "-nolisten", "tcp", "-screen", "0", "800x600x24",
             ])
             try display.expectOutput("\n")
             machine.environment.merge([

@@ -127,7 +127,8 @@ private struct Gedit {
     init(on machine: Computer) throws {
         self.machine = machine
         let display = try machine.spawn([
-            "Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "\(Self.width)x600x24", "-fbdir",
+            "Xvfb", "-displayfd", "1", "-noreset", "-nolisten", "tcp", "-screen", "0", "\(Self.width)x600x24",
+            "-fbdir",
             machine.home,
         ])
         try display.expectOutput("\n")
