@@ -8,8 +8,11 @@ import Synchronization
 final class FolderLink: Sendable {
     static let gone: Refusal = Refusal(.unavailable, "notefolder has stopped. Start `notefolder watch`.")
 
+    private static let longestRestMillis: Int64 = 100
+
     private let sockets: [Path]
-    private let turn: Mutex<Void> = Mutex(())
+    /// When the next request may go, in uptime.
+    private let turn: Mutex<Int64> = Mutex(0)
 
     init(sockets: [Path]) {
         self.sockets = sockets
@@ -28,9 +31,18 @@ final class FolderLink: Sendable {
         try Asked.Reply(reading: reply(to: request))
     }
 
-    /// Requests go one at a time, so a save never waits behind more than one, however many browsers ask.
+    /// Requests go one at a time, and each is followed by a rest as long as it took. So however many browsers ask, a
+    /// save mostly finds the folder free, and never waits behind more than one.
     func reply(to request: any Request) throws -> JSON {
-        try turn.withLock { _ in try wait(for: request) }
+        try turn.withLock { freeMillis in
+            ThisProcess.sleep(millis: Int(freeMillis - Now.current().uptimeMillis))
+            let start = Now.current().uptimeMillis
+            defer {
+                let end = Now.current().uptimeMillis
+                freeMillis = end + min(end - start, FolderLink.longestRestMillis)
+            }
+            return try wait(for: request)
+        }
     }
 
     /// For a request that waits on other machines, and costs this one nothing meanwhile.

@@ -57,7 +57,12 @@ final class Router: Sendable {
     }
 
     private func doorman() throws(Refusal) -> Doorman {
-        do { return try store.doorman() } catch { throw Refusal(.unavailable, "\(error)") }
+        guard let doorman = try? store.doorman() else {
+            // Whoever asks is not known yet, and is told no path.
+            throw Refusal(
+                .unavailable, "The list of browsers cannot be read. Run `notefolder web` to see why.")
+        }
+        return doorman
     }
 
     private func isSignedIn(_ device: Doorman.Device) -> Bool {
@@ -69,6 +74,7 @@ final class Router: Sendable {
         let (secret, suggestion): (Bytes, Bytes) = (
             try message.required("secret"), message["name"].bytes ?? []
         )
+        _ = try doorman()
         let (token, name) = try store.changeDoorman {
             try $0.signIn(secret: secret, suggestion: suggestion, at: Now.current().wallMillis)
         }
