@@ -31,6 +31,7 @@ let package = Package(
         .systemLibrary(name: "CSodium"),
         .systemLibrary(name: "CZstd"),
         .target(name: "CLinux"),
+        .target(name: "CMailbox"),
         .target(name: "CWeb"),
 
         .target(name: "Basics", dependencies: ["CSodium", "CZstd"]),
@@ -47,6 +48,11 @@ let package = Package(
 
         .target(name: "PeerLink", dependencies: ["Basics", "COpenSSL", "CSodium", "Posix", "SyncCore"]),
         .testTarget(name: "PeerLinkTests", dependencies: ["PeerLink"]),
+
+        .target(name: "MailboxCore", dependencies: ["Basics", "CSodium", "SyncCore"]),
+        .target(
+            name: "MailboxStorage", dependencies: ["Basics", "CMailbox", "CSodium", "MailboxCore", "Posix"]),
+        .testTarget(name: "MailboxTests", dependencies: ["MailboxCore", "MailboxStorage"]),
 
         .target(name: "FolderIO", dependencies: ["Basics", "CInotifyTools", "Posix", "SyncCore"]),
         .testTarget(name: "FolderIOTests", dependencies: ["FolderIO"]),
@@ -75,12 +81,15 @@ let package = Package(
 
         .target(
             name: "FolderSync",
-            dependencies: ["Basics", "FolderAPI", "FolderHistory", "NoteStore", "SyncCore", "TextMerge"]),
+            dependencies: [
+                "Basics", "FolderAPI", "FolderHistory", "MailboxCore", "NoteStore", "SyncCore", "TextMerge",
+            ]),
 
         .target(
             name: "FolderEngine",
             dependencies: [
-                "Basics", "FolderAPI", "FolderHistory", "FolderIO", "FolderMirror", "FolderSync", "NoteStore",
+                "Basics", "FolderAPI", "FolderHistory", "FolderIO", "FolderMirror", "FolderSync",
+                "MailboxCore", "NoteStore",
                 "Posix", "SyncCore", "TextMerge",
             ]),
 
@@ -102,8 +111,8 @@ let package = Package(
             name: "NoteFolderKit",
             dependencies: [
                 "Basics", "FolderAPI", "FolderEngine", "FolderHistory", "FolderIO", "FolderMirror",
-                "NoteStore", "PeerLink",
-                "Posix", "SyncCore", "TextMerge",
+                "FolderSync", "MailboxCore", "MailboxStorage", "NoteStore", "PeerLink", "Posix", "SyncCore",
+                "TextMerge",
             ]),
         .testTarget(name: "NoteFolderKitTests", dependencies: ["NoteFolderKit"]),
         .testTarget(name: "SimulationTests", dependencies: ["FolderEngine", "FolderLive"]),
@@ -119,14 +128,18 @@ let package = Package(
         .executableTarget(
             name: "notefolder",
             dependencies: [
-                "Basics", "EditorPlugins", "FolderAPI", "FolderLive", "FolderWeb", "NoteFolderKit",
-                "NoteStore", "PeerLink",
+                "Basics", "EditorPlugins", "FolderAPI", "FolderLive", "FolderWeb", "MailboxStorage",
+                "NoteFolderKit", "NoteStore", "PeerLink",
                 "Posix", "SyncCore", "TextMerge",
             ]),
         .testTarget(name: "CommandLineTests", dependencies: ["notefolder"]),
-        .testTarget(name: "EndToEndTests", dependencies: ["Basics", "FolderLive", "Posix", "notefolder"]),
+        .testTarget(
+            name: "EndToEndTests",
+            dependencies: ["Basics", "FolderLive", "MailboxStorage", "Posix", "notefolder"]),
 
-        .target(name: "Fuzzing", dependencies: ["FolderLive", "NoteFolderKit"], path: "Tests/Fuzzing"),
+        .target(
+            name: "Fuzzing", dependencies: ["FolderLive", "MailboxStorage", "NoteFolderKit"],
+            path: "Tests/Fuzzing"),
         .testTarget(name: "FuzzTests", dependencies: ["Fuzzing"], exclude: ["Failures"]),
     ],
     swiftLanguageModes: [.v6]

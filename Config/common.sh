@@ -11,6 +11,14 @@ fail() {
     exit 1
 }
 
+# Prints where to keep what is slow to get. By the XDG specification, a value that is empty or relative counts as unset.
+cache_directory() {
+    case ${XDG_CACHE_HOME-} in
+    /*) printf '%s\n' "$XDG_CACHE_HOME/notefolder" ;;
+    *) printf '%s\n' "${HOME:?Set HOME or XDG_CACHE_HOME, to say where downloads and builds are kept.}/.cache/notefolder" ;;
+    esac
+}
+
 # Prints the packages named in the given lists that are neither installed nor provided by one that is.
 # libinotifytools-dev needs the second test: some releases call it libinotifytools0-dev.
 missing_packages() {

@@ -70,7 +70,7 @@ package enum Requests {
         DeclineRequest.self, AnswerRequest.self,
         CatalogueRequest.self, ExcerptsRequest.self, DraftRequest.self, LocateRequest.self,
         VacancyRequest.self,
-        WebRequest.self,
+        WebRequest.self, MailboxRequest.self, RecoverRequest.self,
     ]
 
     /// The inverse of `Request.message`.

@@ -1,6 +1,7 @@
 import Basics
 import FolderAPI
 import FolderSync
+import MailboxCore
 import SyncCore
 
 /// What the engine asks of its surroundings.
@@ -9,6 +10,8 @@ package enum Effect {
     case disconnect(ID)
     /// `Engine.peers` has changed.
     case peersChanged
+    /// Its result is for `Engine.receive`.
+    case store(StorageCall)
     case report(Event)
     /// Caches have been emptied, so this is a good time to give memory back.
     case wentIdle
@@ -19,6 +22,7 @@ package enum Effect {
             case .send(let bytes, let lane, let peer): .send(bytes, lane: lane, to: peer)
             case .disconnect(let peer): .disconnect(peer)
             case .peersChanged: .peersChanged
+            case .store(let call): .store(call)
             }
     }
 }

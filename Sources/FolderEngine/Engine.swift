@@ -4,6 +4,7 @@ import FolderHistory
 import FolderIO
 import FolderMirror
 import FolderSync
+import MailboxCore
 import NoteStore
 import Posix
 import SyncCore
@@ -29,11 +30,12 @@ package final class Engine {
     /// - Parameter format: The newest that this machine admits to. Only a simulated older machine gives another.
     package init(
         disk: any Disk, desktop: (any Desktop)? = nil, store: Store, machine: Machine, settings: Settings,
-        format: Format = .current,
+        mailboxes: MailboxAccess? = nil, format: Format = .current,
         seed: UInt64, at now: Now
     ) throws {
         let context = Context(machine: machine, settings: settings, format: format, seed: seed, now: now)
         surroundings = Surroundings(context: context, disk: disk, desktop: desktop, store: store)
+        surroundings.mailboxes = mailboxes
         try guarded { try start() }
     }
 
@@ -106,6 +108,20 @@ package final class Engine {
 
     package func receive(_ message: Bytes, from peer: ID) {
         inbox.append((peer, .message(message)))
+    }
+
+    package func receive(_ result: StorageResult, for ticket: UInt64) {
+        parts?.mailboxes.receive(result, for: ticket)
+    }
+
+    package func adopt(_ access: MailboxAccess) throws {
+        surroundings.mailboxes = access
+        if parts != nil { try acting { try $0.mailboxes.adopt(access) } }
+    }
+
+    /// Commits what `action` does. A turn should follow.
+    package func withMailboxes<Result>(_ action: (Mailboxes) throws -> Result) throws -> Result {
+        try acting { try action($0.mailboxes) }
     }
 
     /// Looks at every file, and tries again at once to write those that could not be.
@@ -198,7 +214,8 @@ package final class Engine {
         if parts == nil, request is StatusRequest {
             return try Asked.Reply(
                 received: Status(
-                    storedIn: store, machine: context.machine.id, problems: context.reporter.problems))
+                    storedIn: store, machine: context.machine.id,
+                    mailboxes: surroundings.mailboxes?.places ?? [], problems: context.reporter.problems))
         }
         return try acting { parts in
             if !(request is StatusRequest) { try parts.recordTyping() }
@@ -299,9 +316,9 @@ package final class Engine {
     }
 
     /// The status of a folder that is not running. Nothing is written.
-    package static func status(of store: Store, machine id: ID?) throws -> Status {
+    package static func status(of store: Store, machine id: ID?, mailboxes: [Bytes] = []) throws -> Status {
         try Status(
-            storedIn: store, machine: id,
+            storedIn: store, machine: id, mailboxes: mailboxes,
             problems: Scrubber.problems(in: store) + FileMirror.problems(in: store))
     }
 

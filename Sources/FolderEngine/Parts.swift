@@ -9,7 +9,7 @@ import SyncCore
 
 /// The engine's parts, from one start until a stop or a fault, and the order of their work in a turn:
 ///
-///     events → saves → messages → typing → shares → temporary files → commit → swap files in → commit → send
+///     events → saves → messages → typing → mailboxes → shares → temporary files → commit → swap files in → commit → send
 final class Parts {
     typealias Inbox = [(peer: ID, input: Exchange.Input)]
 
@@ -23,6 +23,7 @@ final class Parts {
     let transfers: Transfers
     let exchange: Exchange
     let shares: Shares
+    let mailboxes: Mailboxes
     private let scrubber: Scrubber
     private var pace: SidecarPace
     private var needsTurn: Bool = true
@@ -51,6 +52,10 @@ final class Parts {
             catalogues: surroundings.catalogues)
         mirror = try FileMirror(context: surroundings.files, ledger: ledger, typing: surroundings.typing)
         transfers = Transfers(context: context, outbox: outbox, storage: mirror.attachments)
+        mailboxes = Mailboxes(
+            ledger: ledger, store: store, outbox: outbox, transfers: transfers, files: mirror,
+            storage: mirror.attachments)
+        try surroundings.mailboxes.map(mailboxes.adopt)
         shares = try Shares(ledger: ledger, store: store, outbox: outbox, files: mirror)
         try shares.update()
         exchange = try Exchange(
@@ -71,7 +76,7 @@ final class Parts {
             mirror.nextDeadline, mirror.idleDeadline, writeBack.nextDeadline, sidecars.lookDeadline,
             sidecarsDeadline,
             transfers.nextDeadline, exchange.nextDeadline, shares.nextDeadline, restDueMillis,
-            scrubber.retryMillis, typing.nextDeadline, context.reporter.nextDeadline,
+            scrubber.retryMillis, typing.nextDeadline, context.reporter.nextDeadline, mailboxes.nextDeadline,
         ].compactMap { $0 }.min()
     }
 
@@ -97,7 +102,7 @@ final class Parts {
         mirror.observe()
         let touchesFiles =
             !inbox.isEmpty || mirror.nextDeadline ?? .max <= context.uptime || writeBack.hasWork
-            || typing.isDue
+            || typing.isDue || mailboxes.nextDeadline ?? .max <= context.uptime
         guard !touchesFiles || surroundings.disk.isInPlace else { throw FolderGone() }
         let steps = try store.reading { try takeIn(&inbox) }
         try commit()
@@ -113,8 +118,9 @@ final class Parts {
             try typing.catchUp(with: ledger)
             try exchange.pump(isSettled: isSettled && !sidecars.isAuditing)
         }
+        if mailboxes.relax(isSettled: isSettled) { needsTurn = true }
         context.reporter.reportTyping(dueBy: context.uptime)
-        if !exchange.isCatchingUp { try history.guesses.reportNew() }
+        if !isCatchingUp { try history.guesses.reportNew() }
         reportProgress()
         let hasRested = try restIfDue()
         mirror.noteWarningsTold()
@@ -147,6 +153,7 @@ final class Parts {
             try sidecars.write()
             ledger.endTurn(resting: false)
         }
+        try mailboxes.save(isFinal: true)
         try commit()
         try tidyStore(hurrying: true)
     }
@@ -160,8 +167,9 @@ final class Parts {
         let isUrgent = try receive(&inbox)
         try typing.recordDue(in: ledger)
         try transfers.work()
+        try mailboxes.work(isScanning: mirror.hasBulkWork)
         try shares.update(isLevelWithMembers: exchange.isLevelWithMembers)
-        return try writeBack.prepare(isUrgent: isUrgent, isCatchingUp: exchange.isCatchingUp)
+        return try writeBack.prepare(isUrgent: isUrgent, isCatchingUp: isCatchingUp)
     }
 
     /// A live edit that passed a catch-up gets a turn to itself. Returns whether this is one.
@@ -179,6 +187,7 @@ final class Parts {
     private func commit() throws {
         let rosterChanged = ledger.rosterChanged
         if rosterChanged { try sidecars.noteRosterChanged() }
+        try mailboxes.save()
         try surroundings.commit()
         writeBack.noteCommitted()
         guard rosterChanged else { return }
@@ -187,7 +196,9 @@ final class Parts {
         try RosterFile(context: surroundings.files).write(ledger.rosterCopy())
     }
 
-    private var isBulk: Bool { mirror.hasBacklog || exchange.isBusy }
+    private var isCatchingUp: Bool { exchange.isCatchingUp || mailboxes.isCatchingUp }
+
+    private var isBulk: Bool { mirror.hasBacklog || exchange.isBusy || mailboxes.isCatchingUp }
 
     private var sidecarsDeadline: Int64? {
         sidecars.writeDeadline.map {

@@ -14,6 +14,7 @@ final class Surroundings {
     let catalogues: Catalogues = Catalogues()
     let typing: Typing
     let disk: any Disk
+    var mailboxes: MailboxAccess?
 
     init(context: Context, disk: any Disk, desktop: (any Desktop)?, store: Store) {
         (self.context, self.disk, self.store) = (context, disk, store)

@@ -66,7 +66,8 @@ package final class FileMirror: MirrorPart {
     /// How many files are waiting to be written.
     package var unwrittenCount: Int { queues.unsettled.count }
 
-    private var hasBulkWork: Bool {
+    /// Whether files are still being scanned or read.
+    package var hasBulkWork: Bool {
         !agenda.scansDue.isEmpty || hasBacklog || !hasher.isIdle || rules.isStale
     }
 

@@ -42,8 +42,9 @@ package struct Deliveries {
 
     /// Fills in what the status says of members, and of what none of them has.
     /// - Parameter linked: The positions that have been confirmed on the present links.
-    package func describe(_ status: inout Status, linked: [ID: Int]) throws {
-        var furthest = 0
+    /// - Parameter posted: How much of the log is in a mailbox, if there is one.
+    package func describe(_ status: inout Status, linked: [ID: Int], posted: Int?) throws {
+        var furthest = posted ?? 0
         for (index, peer) in status.peers.enumerated() {
             let sighting = try sighting(of: peer.id)
             status.peers[index].lastSeen = sighting.map { Timestamp(wallMillis: $0.wallMillis) }
@@ -52,7 +53,7 @@ package struct Deliveries {
             status.peers[index].unsent = try store.countRecords(after: position, forPeer: peer.id)
             furthest = max(furthest, position)
         }
-        guard status.peers.contains(where: { $0.role == .member }) else { return }
+        guard posted != nil || status.peers.contains(where: { $0.role == .member }) else { return }
         let changed = try store.ownRecordEntries(after: furthest)
         let files = Set(try changed + store.entries(marked: .onlyHere)).subtracting([Store.folderEntry])
         let paths = try files.sorted().suffix(Deliveries.pathsShown).compactMap { try store.entry($0)?.path }

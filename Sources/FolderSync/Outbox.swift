@@ -1,12 +1,14 @@
 import Basics
+import MailboxCore
 import SyncCore
 
-/// What syncing asks of the network. It waits here until all that it tells of is committed.
+/// What syncing asks of the network and of mailboxes. It waits here until all that it tells of is committed.
 package final class Outbox {
     package enum Item {
         case send(Bytes, lane: Lane, to: ID)
         case disconnect(ID)
         case peersChanged
+        case store(StorageCall)
     }
 
     let compressor: Compressor = Compressor()

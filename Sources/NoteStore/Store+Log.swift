@@ -53,6 +53,20 @@ extension Store {
         try database.number("SELECT 1 FROM checked_log WHERE id = ?", [.init(id)]) == 1
     }
 
+    /// Where a record is, or was until it was erased.
+    package func position(ofRecord id: ID) throws -> Int? {
+        try database.rows("SELECT position FROM checked_log WHERE id = ?", [.init(id)]) { $0.integer(0) }
+            .first
+    }
+
+    /// Those of `positions` whose records have been erased.
+    package func erasedPositions(in positions: Range<Int>) throws -> [Int] {
+        try database.rows(
+            "SELECT position FROM checked_log WHERE position >= ? AND position < ? AND +size = 0",
+            [.init(positions.lowerBound), .init(positions.upperBound)]
+        ) { $0.integer(0) }
+    }
+
     /// `entry` is nil for a record that must outlast a purge.
     package func append(
         _ id: ID, at cursor: Cursor, entry: Int?, from origin: Origin, bytes: Bytes

@@ -72,6 +72,8 @@ package protocol PeerStore: CommonStore {
     func countRecords(after position: Int, forPeer peer: ID) throws -> Int
     func ownRecordEntries(after position: Int) throws -> [Int]
     func hasRecord(_ id: ID) throws -> Bool
+    func position(ofRecord id: ID) throws -> Int?
+    func erasedPositions(in positions: Range<Int>) throws -> [Int]
     func logPassed(_ cursor: Cursor) throws -> Bool
     func record(at position: Int) throws -> Store.LogRow?
     func headers(after position: Int, forPeer peer: Int) throws -> [LogHeader]

@@ -96,8 +96,8 @@ package enum Files {
         return try canonical(target.isAbsolute ? target : parent.appending(target), linksLeft: linksLeft - 1)
     }
 
-    /// Not every directory can be opened, nor on every file system synced.
-    private static func syncEntry(of path: Path) {
+    /// Makes a new name durable, if it can: not every directory can be opened, nor on every file system synced.
+    package static func syncEntry(of path: Path) {
         try? Directory.current.open(path.parent, flags: O_RDONLY | O_DIRECTORY).sync()
     }
 

@@ -74,6 +74,17 @@ package struct Terminal: Sendable {
         }
     }
 
+    /// Runs `read` with what is typed not shown.
+    package func withoutEcho<Result>(_ read: () -> Result) -> Result {
+        var shown = termios()
+        tcgetattr(number, &shown)
+        var hidden = shown
+        hidden.c_lflag = hidden.c_lflag & ~tcflag_t(ECHO) | tcflag_t(ECHONL)
+        tcsetattr(number, TCSANOW, &hidden)
+        defer { tcsetattr(number, TCSANOW, &shown) }
+        return read()
+    }
+
     /// The columns that a scalar takes: 0, 1 or 2.
     package static func width(of scalar: Unicode.Scalar) -> Int {
         let width = scalar.isASCII ? 1 : Int(clinux_column_width(scalar.value))

@@ -1,7 +1,7 @@
 import Glibc
 
 /// A thread that runs one job. It takes no signals, so those keep going to whoever expects them.
-struct Thread {
+package struct Thread {
     private final class Job {
         let run: () -> Void
 
@@ -13,7 +13,7 @@ struct Thread {
     private var handle: pthread_t = pthread_t()
 
     /// The caller must `join` or `detach` it.
-    init(running run: @escaping () -> Void) throws {
+    package init(running run: @escaping () -> Void) throws {
         var (all, previous) = (sigset_t(), sigset_t())
         sigfillset(&all)
         pthread_sigmask(SIG_SETMASK, &all, &previous)
@@ -35,7 +35,7 @@ struct Thread {
         pthread_join(handle, nil)
     }
 
-    func detach() {
+    package func detach() {
         pthread_detach(handle)
     }
 }

@@ -51,6 +51,36 @@ struct Benchmarks {
         }
     }
 
+    @Test(.needs("rclone", "/usr/sbin/apache2")) func aFirstUploadBesideRclone() async throws {
+        try await World.run { world in
+            let server = try StorageServer(.apache, in: world)
+            let a = try world.machine("a", start: false)
+            for seed in 0..<10_000 {
+                try a.write("\(seed / 100)/\(seed).txt", prose(bytes: 2000, seed: seed))
+            }
+            try a.start()
+            try a.run("list")
+            server.admit(a)
+            let ours = try millis { try a.run("mailbox", "add", "\(server.origin)/ours") }
+            let requests = server.requests.count
+            let password = try world.execute("rclone", "obscure", StorageServer.credentials.password).lines[0]
+            let theirs = try millis {
+                try a.spawn([
+                    "rclone", "sync", a.folder, ":webdav:theirs", "--exclude", ".notefolder/**", "--config",
+                    "/dev/null",
+                    "--webdav-url", server.origin, "--webdav-user", StorageServer.credentials.user,
+                    "--webdav-pass", password,
+                ]).finish(seconds: 900).succeeding()
+            }
+            report(
+                "A first upload of 10,000 notes to WebDAV",
+                [
+                    ("ms", ours), ("requests", Double(requests)), ("rclone sync, ms", theirs),
+                    ("its requests", Double(server.requests.count - requests)),
+                ])
+        }
+    }
+
     @Test func aKeystrokeBesideASave() async throws {
         try await World.run { world in
             var text = prose(bytes: 10_000, seed: 0)
@@ -212,7 +242,7 @@ private let vocabulary: [Bytes] = (0..<4096).map { seed in
 }
 
 /// Lines of twelve words, from a vocabulary in which a few are common.
-private func prose(bytes: Int, seed: Int) -> Bytes {
+func prose(bytes: Int, seed: Int) -> Bytes {
     var (random, text) = (SeededRandom(seed: seed), Bytes())
     while text.count < bytes {
         for column in 1...12 {

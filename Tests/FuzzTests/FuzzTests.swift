@@ -6,7 +6,7 @@ import Testing
 /// The quick, seeded form of `Config/fuzz`.
 struct FuzzTests {
     /// The targets that run a whole folder for each input get fewer.
-    private static let rounds: [String: Int] = ["peer": 60, "history": 60, "changes": 600]
+    private static let rounds: [String: Int] = ["peer": 60, "history": 60, "changes": 600, "mailbox": 900]
 
     @Test(arguments: FuzzTarget.all) func damagedInputIsRefusedOrWorks(target: FuzzTarget) throws {
         let seeds = try target.seeds()

@@ -6,6 +6,7 @@ import Basics
 package struct FuzzTarget: Sendable, CustomStringConvertible {
     package static let all: [FuzzTarget] = [
         .frames, .changes, .merges, .verdicts, .history, .peer, .dns, .ignore, .codes, .editor, .keystrokes,
+        .mailbox, .storage,
     ]
 
     package let description: String

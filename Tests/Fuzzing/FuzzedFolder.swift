@@ -103,7 +103,7 @@ final class FuzzedFolder {
         case .report(let event):
             try requirePrintable(event.message)
             if event.kind == .problem { problemCount += 1 }
-        case .disconnect, .peersChanged, .wentIdle: break
+        case .disconnect, .peersChanged, .store, .wentIdle: break
         }
     }
 }

@@ -19,10 +19,12 @@ import Testing
             "WebPage",
         ],
         "FolderHistory": pure + ["FolderAPI", "NoteStore"],
-        "FolderSync": pure + ["FolderAPI", "FolderHistory", "NoteStore"],
+        "MailboxCore": pure + ["CSodium"],
+        "FolderSync": pure + ["FolderAPI", "FolderHistory", "MailboxCore", "NoteStore"],
         "FolderMirror": pure + ["FolderAPI", "FolderHistory", "FolderIO", "Glibc", "NoteStore", "Posix"],
         "FolderEngine": pure + [
-            "FolderAPI", "FolderHistory", "FolderIO", "FolderMirror", "FolderSync", "NoteStore", "Posix",
+            "FolderAPI", "FolderHistory", "FolderIO", "FolderMirror", "FolderSync", "MailboxCore",
+            "NoteStore", "Posix",
         ],
     ]
 

@@ -38,6 +38,11 @@ import Testing
         check(Simulation(seed: seed, isVault: true), seed: seed)
     }
 
+    @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<24))
+    func aFaultyMailboxKeepsThePromises(seed: Int) {
+        check(Simulation(seed: seed, isPostal: true), seed: seed)
+    }
+
     private func check(_ simulation: Simulation, seed: Int) {
         do {
             try simulation.run()

@@ -30,10 +30,13 @@ package struct SyncRequest: Request {
 package struct SyncOutcome: JSONObject {
     package var level: [Bytes] = []
     package var unreachable: [Bytes] = []
+    package var mailboxes: [MailboxStatus] = []
 
     package init() {}
 
-    package static let fields: [Field<Self>] = [Field("peers", \.level), Field("unreachable", \.unreachable)]
+    package static let fields: [Field<Self>] = [
+        Field("peers", \.level), Field("unreachable", \.unreachable), Field("mailboxes", \.mailboxes, .ifSet),
+    ]
 }
 
 package struct PauseRequest: Request {

@@ -108,6 +108,7 @@ package struct Status: JSONObject {
     /// Whether some file has changed, and is yet to be read.
     package var isRecording: Bool = false
     package var editing: [Editing] = []
+    package var mailboxes: [MailboxStatus] = []
 
     package init() {}
 
@@ -123,7 +124,7 @@ package struct Status: JSONObject {
         Field("awaited", \.awaited), Field("unsynced", \.unsynced), Field("transfers", \.transfers),
         Field("recent", \.recent), Field("invitations", \.invitations), Field("port", \.port, .ifSet),
         Field("folder", \.folder), Field("files", \.files), Field("onlyHere", \.onlyHere),
-        Field("recording", \.isRecording), Field("editing", \.editing),
+        Field("recording", \.isRecording), Field("editing", \.editing), Field("mailboxes", \.mailboxes),
     ]
 }
 

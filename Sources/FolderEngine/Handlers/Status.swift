@@ -36,7 +36,9 @@ extension StatusRequest: EngineRequest {
             problems: problems,
             conflicts: items.filter(\.isConflict).map(\.path), review: items.count,
             unsynced: parts.mirror.countUnsynced())
-        try Deliveries(in: store).describe(&status, linked: parts.exchange.confirmed)
+        try Deliveries(in: store).describe(
+            &status, linked: parts.exchange.confirmed, posted: parts.mailboxes.postedPosition)
+        status.add(try parts.mailboxes.list().mailboxes)
         for (index, peer) in status.peers.enumerated() {
             if peer.isConnected {
                 status.peers[index].lastSeen = Timestamp(wallMillis: parts.context.now.wallMillis)
@@ -60,7 +62,10 @@ extension Status {
     private static let recentShown: Int = 10
 
     /// What the store alone can tell.
-    init(storedIn store: Store, machine: ID?, problems: [(path: Path, message: String)]) throws {
+    init(
+        storedIn store: Store, machine: ID?, mailboxes places: [Bytes],
+        problems: [(path: Path, message: String)]
+    ) throws {
         var roster = Roster()
 
         try store.forEachRecord(ofEntry: Store.folderEntry) { row in
@@ -76,10 +81,17 @@ extension Status {
             store, roster: roster, own: own, linked: [], problems: problems, conflicts: conflicts,
             review: store.number(for: "review"),
             unsynced: store.number(for: "unsynced"))
-        try Deliveries(in: store).describe(&self, linked: [:])
+        let (mailboxes, posted) = try Mailboxes.resting(places, of: own, in: store)
+        try Deliveries(in: store).describe(&self, linked: [:], posted: posted)
+        add(mailboxes)
         for (index, peer) in peers.enumerated() where peer.role == .guest {
             peers[index].unsent = try store.number(for: "unsent \(peer.id)")
         }
+    }
+
+    fileprivate mutating func add(_ mailboxes: [MailboxStatus]) {
+        self.mailboxes = mailboxes
+        addProblems(mailboxes.compactMap(\.complaint))
     }
 
     fileprivate init(

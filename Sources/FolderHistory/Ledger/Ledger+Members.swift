@@ -10,6 +10,13 @@ extension Ledger {
             of: context.machine.id, partners: try shareEntries().compactMap { share(of: $0)?.partner })
     }
 
+    /// The records that say who may read the folder, oldest first. They hold in any order.
+    package func accessRecords() throws -> [Bytes] {
+        var records: [Bytes] = []
+        try forEachFolderRecord { row, record in if record.concernsAccess { records.append(row.bytes) } }
+        return records
+    }
+
     package func announceName() throws {
         let name = Names.machineName(from: context.machine.name)
         if roster.ownName(of: context.machine.id) != name { try add(.roster(.name(name, nextStamp))) }

@@ -4,6 +4,11 @@ import FolderHistory
 import NoteStore
 import SyncCore
 
+/// A mailbox, as a place to get pieces from. It answers through `Transfers.receive`, as a member does.
+protocol PieceSource: AnyObject {
+    func request(piece: Int, of blob: Blob)
+}
+
 /// Gets the content of attachments, piece by piece, and serves it to other members.
 ///
 /// Every piece is checked against the hash in the attachment's record, whether it comes from a peer, from
@@ -37,6 +42,8 @@ package final class Transfers {
     private let storage: any AttachmentStorage
     /// The members that are linked, in a fixed order.
     private var peers: [ID] = []
+    /// Asked only for what no linked member holds.
+    private var shelves: [ID: any PieceSource] = [:]
     private var downloads: [ID: Download] = [:]
     private var active: [ID] = []
     private var queued: [ID] = []
@@ -112,12 +119,26 @@ package final class Transfers {
             outbox.send(.askKept(blobs), to: peer)
         }
         storage.noteHoldersChanged()
-        for id in downloads.keys { downloads[id]?.lacking.remove(peer) }
+        for id in active where downloads[id]?.source.map({ shelves[$0] != nil }) == true {
+            downloads[id]?.source = nil
+        }
+        tryAgain(at: peer)
+    }
+
+    /// `disconnected` ends this.
+    func attach(_ shelf: any PieceSource, as id: ID) {
+        shelves[id] = shelf
+        tryAgain(at: id)
+    }
+
+    private func tryAgain(at source: ID) {
+        for id in downloads.keys { downloads[id]?.lacking.remove(source) }
         for id in parked.sorted() { unpark(id) }
     }
 
     func disconnected(_ peer: ID) {
         peers.removeAll { $0 == peer }
+        shelves[peer] = nil
         requests.removeAll { $0.peer == peer }
         for id in active where downloads[id]?.source == peer { downloads[id]?.source = nil }
     }
@@ -143,6 +164,7 @@ package final class Transfers {
         case .have(let id):
             try storage.noteHeldElsewhere([id])
             downloads[id]?.lacking.remove(peer)
+            if downloads[id]?.source.map({ shelves[$0] != nil }) == true { downloads[id]?.source = nil }
             storage.noteHoldersChanged()
             unpark(id)
         case .askKept(let blobs): outbox.send(.kept(try storage.kept(among: blobs)), to: peer)
@@ -249,7 +271,7 @@ package final class Transfers {
             return
         }
         if download.source == nil {
-            download.source = peers.first { !download.lacking.contains($0) }
+            download.source = (peers + shelves.keys.sorted()).first { !download.lacking.contains($0) }
             download.requested = download.written
         }
         guard let source = download.source else {
@@ -260,7 +282,11 @@ package final class Transfers {
         while download.requested < min(count, download.written + Transfers.piecesInFlight),
             download.unchanged[download.requested] == nil
         {
-            outbox.send(.fetch(blob: id, piece: download.requested), to: source)
+            if let shelf = shelves[source] {
+                shelf.request(piece: download.requested, of: download.blob)
+            } else {
+                outbox.send(.fetch(blob: id, piece: download.requested), to: source)
+            }
             download.requested += 1
         }
     }

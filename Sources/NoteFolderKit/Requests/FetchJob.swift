@@ -10,11 +10,15 @@ struct FetchJob: Job {
 
     private let request: FetchRequest
     private let reach: ReachTimer
+    private let round: MailboxRound
     private var progress: (transfers: [Transfer], sinceMillis: Int64)
     private(set) var deadline: Int64?
 
-    init(_ request: FetchRequest, in folder: RunningFolder, at now: Now) {
+    init(_ request: FetchRequest, in folder: RunningFolder, at now: Now) throws {
         self.request = request
+        // The attachment is asked for before a mailbox can find that nothing is wanted of it.
+        _ = try folder.engine.perform(request, at: now)
+        round = try MailboxRound(in: folder, at: now)
         reach = ReachTimer(in: folder, at: now)
         progress = ([], now.uptimeMillis)
     }
@@ -28,6 +32,11 @@ struct FetchJob: Job {
         if reply.isHere { return reply }
         folder.requestTurn()
         try folder.requireUnpaused()
+        guard try round.outcome(in: folder) != nil else {
+            progress.sinceMillis = now.uptimeMillis
+            interim(try folder.status(StatusRequest(), at: now))
+            return nil
+        }
         let partners = folder.partners
         if partners.contains(where: { folder.isConnected($0.id) }) {
             let status = try folder.status(StatusRequest(), at: now)
@@ -52,6 +61,6 @@ struct FetchJob: Job {
 
 extension FetchRequest: JobRequest {
     func start(in folder: RunningFolder, at now: Now) throws -> any Job {
-        FetchJob(self, in: folder, at: now)
+        try FetchJob(self, in: folder, at: now)
     }
 }

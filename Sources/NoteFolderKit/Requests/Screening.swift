@@ -46,7 +46,7 @@ enum Screening {
 
     /// Deleted notes count, since their history travels too. The disk is looked at as well as the history,
     /// because the first scan may not be over.
-    private static func hasContent(_ folder: RunningFolder, at now: Now) -> Bool {
+    static func hasContent(_ folder: RunningFolder, at now: Now) -> Bool {
         guard let status = try? folder.engine.perform(StatusRequest(), at: now),
             status.notes == 0, status.attachments == 0,
             let trash = try? folder.engine.perform(TrashRequest(), at: now), trash.notes.isEmpty

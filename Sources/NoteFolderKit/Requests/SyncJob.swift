@@ -4,13 +4,15 @@ import FolderEngine
 import PeerLink
 import SyncCore
 
-/// `sync`: ends once every machine that can be reached is level with this one, and fails if the files here
+/// `sync`: ends once every machine and mailbox that can be reached is level with this one, and fails if the files here
 /// are not.
 struct SyncJob: Job {
     private static let progressMillis: Int64 = 250
 
     private let timeoutMillis: Int64?
     private var reach: ReachTimer
+    private var round: MailboxRound
+    private var mailboxes: [MailboxStatus]?
     private var linked: Set<ID> = []
     private var level: Set<ID> = []
     /// With several machines, a second round hands each what the first brought from the others.
@@ -24,7 +26,7 @@ struct SyncJob: Job {
 
     init(timeoutSeconds: Int?, in folder: RunningFolder, at now: Now) throws {
         try folder.requireUnpaused()
-        guard !folder.partners.isEmpty else {
+        guard !folder.partners.isEmpty || folder.hasMailboxes else {
             throw Failure("No machine is paired, so there is nobody to sync with. Run `notefolder pair`.")
         }
         timeoutMillis = timeoutSeconds.map { now.uptimeMillis + Int64(Int32(clamping: $0)) * 1000 }
@@ -32,6 +34,7 @@ struct SyncJob: Job {
         reach = ReachTimer(in: folder, at: now)
         // Some saves cause no event, such as one through a hard link.
         folder.engine.lookEverywhere()
+        round = try MailboxRound(in: folder, at: now)
     }
 
     mutating func advance(in folder: RunningFolder, at now: Now, interim: (any JSONValue) -> Void) throws -> (
@@ -43,25 +46,36 @@ struct SyncJob: Job {
         if !connected.isSubset(of: linked) { startRound(in: folder) }
         if !linked.subtracting(connected).isSubset(of: level) { reach = ReachTimer(in: folder, at: now) }
         linked = connected
+        if mailboxes == nil, let outcome = try round.outcome(in: folder) {
+            mailboxes = outcome.mailboxes
+            // Linked machines get what was collected.
+            if folder.hasMailboxes, !isLastRound { startRound(in: folder) }
+        }
         if !folder.needsTurn { level.formUnion(connected.filter(folder.engine.isLevel)) }
 
         let behind = partners.filter { connected.contains($0.id) && !level.contains($0.id) }
         let absent = partners.filter { !connected.contains($0.id) && !level.contains($0.id) }
         let isOverdue = now.uptimeMillis >= timeoutMillis ?? .max
-        if behind.isEmpty,
+        if behind.isEmpty, let mailboxes,
             isOverdue || !absent.contains(where: { reach.mayStillLink($0.id, in: folder, at: now) })
         {
-            guard !level.isEmpty else { throw folder.unreachable(absent) }
-            if connected.count < 2 || isLastRound || isOverdue {
+            guard !level.isEmpty || mailboxes.contains(where: { $0.problem == nil }) else {
+                throw folder.unreachable(absent, mailboxes: mailboxes)
+            }
+            if connected.isEmpty || connected.count + mailboxes.count < 2 || isLastRound || isOverdue {
                 if try filesAreInStep(in: folder, at: now, isOverdue: isOverdue) {
                     return SyncOutcome {
                         $0.level = partners.filter { level.contains($0.id) }.map(\.name)
-                        $0.unreachable = absent.map(\.name)
+                        ($0.unreachable, $0.mailboxes) = (absent.map(\.name), mailboxes)
                     }
                 }
             } else {
                 startRound(in: folder)
                 isLastRound = true
+                // A mailbox that has just failed is not waited for twice.
+                let working = mailboxes.filter { $0.problem == nil }.map(\.place)
+                round = try MailboxRound(in: folder, at: now) { working.forEach($0.hurry) }
+                self.mailboxes = nil
             }
         } else if isOverdue {
             if case let shortfall = try folder.engine.shortfall, !shortfall.stoppages.isEmpty,
@@ -69,7 +83,8 @@ struct SyncJob: Job {
             {
                 throw failure
             }
-            let late = behind.map(\.name.printable).joined(separator: ", ")
+            let late = (behind.map(\.name.printable) + (mailboxes == nil ? ["a mailbox"] : [])).joined(
+                separator: ", ")
             throw Failure(
                 "The time ran out before \(late) was in sync. See `notefolder status`, or allow more time.")
         }
@@ -137,7 +152,10 @@ struct ReachTimer {
 }
 
 extension RunningFolder {
-    func unreachable(_ machines: [Machine]) -> Failure {
+    func unreachable(_ machines: [Machine], mailboxes: [MailboxStatus] = []) -> Failure {
+        guard mailboxes.isEmpty else {
+            return Failure(mailboxes.compactMap(\.complaint).joined(separator: "\n"))
+        }
         let reasons = machines.map { "\($0.name.printable): \(detail(of: $0.id) ?? "the link closed"). " }
         return Failure(
             "No paired machine can be reached. \(reasons.joined())Start `notefolder watch` there, "

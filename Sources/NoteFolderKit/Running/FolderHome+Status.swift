@@ -16,7 +16,8 @@ extension FolderHome {
             do {
                 if try Files.info(databasePath) != nil {
                     let store = try Store(path: databasePath, readOnly: true)
-                    status = try Engine.status(of: store, machine: machine?.id)
+                    let book = try storedID().map { try MailboxBook(of: $0, in: state) }
+                    status = try Engine.status(of: store, machine: machine?.id, mailboxes: book?.places ?? [])
                 }
             } catch let error as StoreError where error.kind != .newerFormat {
                 status.addProblems(["\(error)"], in: .history)

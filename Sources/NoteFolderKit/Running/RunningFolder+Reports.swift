@@ -35,7 +35,7 @@ extension RunningFolder {
 
     /// For a `watch` with nobody to sync with.
     var firstSteps: [Event] {
-        guard plan.isWatch, partners.isEmpty else { return [] }
+        guard plan.isWatch, partners.isEmpty, !hasMailboxes else { return [] }
         let advice =
             "No machine is paired yet. Leave this running, and run `notefolder pair` in this folder from another "
             + "terminal. It prints the command for the other machine."

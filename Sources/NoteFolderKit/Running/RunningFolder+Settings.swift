@@ -42,6 +42,7 @@ extension RunningFolder {
         }
         isPaused = paused
         network.isPaused = paused || plan.reach == .offline
+        try postRoom.setPaused(paused, in: engine)
     }
 
     /// Keeps the port, and for commands that run without `watch`, its options. A full disk stops neither.

@@ -26,6 +26,7 @@ final class RunningFolder {
     let identity: FolderIdentity
     let engine: Engine
     let network: Network
+    let postRoom: PostRoom
     var configuration: Configuration
     /// Why the last edit of `config.json` is not in force.
     var configurationProblem: String?
@@ -65,9 +66,13 @@ final class RunningFolder {
         let store = try HistoryFile(home: home).open()
         network = try Network.open(keys: keys, settings: settings, plan: plan, home: home, poller: poller)
         disk = try LocalDisk(folder: home.path)
+        postRoom = PostRoom(
+            book: try MailboxBook(of: identity.id, in: home.state), seed: identity.seed, polls: plan.isWatch,
+            isPaused: isPaused, poller: poller)
         engine = try Engine(
             disk: disk, desktop: LocalDesktop(disk: disk), store: store,
             machine: Machine(key: keys.publicKey, name: settings.machineName), settings: settings,
+            mailboxes: postRoom.access,
             seed: .random(in: .min ... .max), at: now)
         try HistoryFile(home: home).salvage(into: engine)
         database = try Files.info(home.databasePath)
@@ -104,6 +109,10 @@ final class RunningFolder {
         network.admit = { [unowned self] machine, terms, offered in
             try engine.admit(machine, terms: terms, offered: offered, at: .current())
             network.setPeers(engine.peers)
+            needsTurn = true
+        }
+        postRoom.onResult = { [unowned self] result, ticket in
+            engine.receive(result, for: ticket)
             needsTurn = true
         }
         network.isPaused = isPaused || plan.reach == .offline
@@ -188,6 +197,7 @@ final class RunningFolder {
         case .send(let bytes, let lane, let id): network.send(bytes, lane: lane, to: id)
         case .disconnect(let id): network.disconnect(id)
         case .peersChanged: network.setPeers(engine.peers)
+        case .store(let call): postRoom.submit(call)
         case .report(let event): events.append(event)
         case .wentIdle: ThisProcess.trimMemory()
         }

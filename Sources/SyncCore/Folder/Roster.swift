@@ -12,6 +12,8 @@ package struct Roster: Sendable {
 
     private var grants: [ID: Machine] = [:]
     private var revoked: Set<ID> = []
+    /// Ended ones included.
+    package private(set) var recoveryGrants: [RecoveryGrant] = []
     /// What each machine calls itself, at its latest stamp.
     private var ownNames: [ID: (stamp: Stamp, record: ID, name: Bytes)] = [:]
     /// Names as they were heard at pairing.
@@ -33,6 +35,7 @@ package struct Roster: Sendable {
             grants[record] = machine
             heardNames[machine.id] = machine.name
         case .revoke(let grants, _): revoked.formUnion(grants)
+        case .recovery(let grant): recoveryGrants.append(grant)
         case .name(let name, let stamp):
             let author = stamp.signature.author
             if let held = ownNames[author], (held.stamp.clock, held.record) > (stamp.clock, record) { return }
@@ -82,6 +85,16 @@ package struct Roster: Sendable {
     /// The records that let `machine` in.
     package func standingGrants(of machine: ID) -> [ID] {
         grants.filter { $0.value.id == machine && !revoked.contains($0.key) }.keys.sorted()
+    }
+
+    /// The records that once let `machine` in.
+    package func revokedGrants(of machine: ID) -> [ID] {
+        grants.filter { $0.value.id == machine && revoked.contains($0.key) }.keys.sorted()
+    }
+
+    /// A recovery key ends for good when the machine that made it is removed.
+    package func stands(_ grant: RecoveryGrant) -> Bool {
+        revokedGrants(of: grant.maker.author).allSatisfy(grant.formerRemovals.contains)
     }
 
     package func hasEnded(_ share: ID) -> Bool {

@@ -12,6 +12,7 @@ extension Record: BinaryValue {
         case revoke, name, share, unshare, borrow
         case guess = 64
         case settle, firstFiles, files, modes, date, typing
+        case recovery = 72
     }
 
     static let firstTagOfFormat2: UInt8 = 64
@@ -97,6 +98,9 @@ extension Record: BinaryValue {
             writer.byte(Tag.revoke.rawValue)
             writer.put(grants)
             writer.put(signature)
+        case .recovery(let grant):
+            writer.byte(Tag.recovery.rawValue)
+            writer.put(grant)
         case .name(let name, let stamp):
             writer.byte(Tag.name.rawValue)
             writer.blob(name)
@@ -149,6 +153,7 @@ extension Record: BinaryValue {
             case .moveDirectory: try .directory(.move(reader.id(), reader.take()))
             case .grant: try .roster(.grant(reader.take(), reader.take()))
             case .revoke: try .roster(.revoke(grants: reader.takeList(), reader.take()))
+            case .recovery: try .roster(.recovery(reader.take()))
             case .name: try .roster(.name(reader.machineName(), reader.take()))
             case .share: try .roster(.share(reader.take(), note: reader.id(), reader.take()))
             case .unshare: try .roster(Record.unshare(reader.id(), reader.take()))

@@ -54,6 +54,7 @@ package enum RosterEvent: Sendable {
     case grant(Machine, Signature)
     /// Withdraws the listed grants, and no later one.
     case revoke(grants: [ID], Signature)
+    case recovery(RecoveryGrant)
     /// The author's name.
     case name(Bytes, Stamp)
     /// The author lends a note to a guest.
@@ -120,6 +121,14 @@ extension Record {
         case .node(_, .edit), .node(_, .createNote): true
         // An edition that came before the one which it replaces would leave that one standing.
         case .node(_, .modes(let edition)): edition.replaces.isEmpty
+        default: false
+        }
+    }
+
+    /// Whether the record lets a member or a recovery key in, or shuts one out.
+    package var concernsAccess: Bool {
+        switch self {
+        case .roster(.grant), .roster(.revoke), .roster(.recovery): true
         default: false
         }
     }

@@ -28,6 +28,7 @@ struct Action {
         case .client: try client()
         case .web: try web()
         case .export: try export()
+        case .mailbox: try mailbox(command)
         case .doctor: try doctor()
         case .service: try service()
 

@@ -66,6 +66,7 @@ enum Completer {
         case .browser:
             let devices = (try? WebStore(directory: place.home.webDirectory).doorman().devices) ?? []
             return devices.map { Completion.Candidate(word: $0.name) }
+        case .mailbox: return ask(StatusRequest()).mailboxes.map { Completion.Candidate(word: $0.place) }
         case .reviewItem: return candidates(inReview: ask(ReviewRequest()))
         case .version:
             guard let note = invocation.operand(0).flatMap({ try? place.note($0) }) else { return [] }

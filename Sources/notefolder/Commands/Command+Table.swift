@@ -33,7 +33,8 @@ extension Command {
         Command(
             .sync, options: [.timeout] + Option.network,
             summary: "Wait until every reachable peer is in sync",
-            details: "Exchanges changes once if watch is not running. Fails if no peer can be reached.",
+            details:
+                "Exchanges changes once, with peers and mailboxes, if watch is not running. Fails if none can be reached.",
             example: "sync --timeout 30"),
         Command(
             .pause, summary: "Stop exchanging changes",
@@ -48,6 +49,20 @@ extension Command {
                 "With all, every file travels: text merges, and anything else is carried whole. With notes, only .txt, "
                 + ".md, pictures, PDF and audio do. The choice holds for the whole group, and deletes nothing.",
             example: "files all"),
+        Command(
+            .mailbox,
+            [
+                Operand.choice("add", "remove", "key", "recover").optional,
+                Operand("PLACE", .mailbox).optional,
+            ],
+            options: [.yes, .name], summary: "Sync through storage that can read nothing",
+            details:
+                "Lists the mailboxes, through which members sync without ever being online together. PLACE is a directory, "
+                + "an https:// WebDAV address, or s3+https://HOST/BUCKET/PREFIX; add it on each machine. A user and password "
+                + "are asked for, or taken from NOTEFOLDER_MAILBOX_USER and NOTEFOLDER_MAILBOX_PASSWORD. Run add again to refill "
+                + "a place that was emptied. key shows a new recovery key, once. With that, asked for or in "
+                + "NOTEFOLDER_RECOVERY_KEY, recover rebuilds the folder and its history on a new machine.",
+            example: "mailbox add /media/stick/notes"),
     ]
 
     private static let machines: [Command] = [

@@ -6,6 +6,7 @@ struct Command: Sendable {
         case list, new, title, review, conflicts, trash, purge, deletions
         case log, show, diff, blame, restore, undo, search, export
         case share, members, unshare, storage, fetch
+        case mailbox
         case web, doctor, service, client, editor, completions, manual, help
     }
 
@@ -56,7 +57,7 @@ enum ValueKind: Equatable, Sendable {
     case text, code, directory, address, machineName, count, seconds, version, time, command
     case note, noteOrDeleted, attachment
     case peer, nearbyMachine, browser
-    case reviewItem
+    case reviewItem, mailbox
     case choice([String])
 }
 

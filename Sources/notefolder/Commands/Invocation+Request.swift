@@ -86,7 +86,8 @@ extension Invocation {
         case .unshare: try UnshareRequest { ($0.note, $0.name) = (try resolve(first), operand(1) ?? []) }
         case .storage: StorageRequest { $0.trims = has(.trim) }
         case .fetch: try FetchRequest { $0.path = try resolve(first) }
-        case .export, .watch, .doctor, .service, .web, .client, .editor, .completions, .manual, .help, nil:
+        case .export, .mailbox, .watch, .doctor, .service, .web, .client, .editor, .completions, .manual,
+            .help, nil:
             nil
         }
     }

@@ -33,7 +33,7 @@ final class Doctor {
         [
             ("settings", settings), ("inotify", inotify), ("file system", fileSystem), ("key", key),
             ("free space", freeSpace), ("database", database), ("other synchronizers", otherSynchronizers),
-            ("port", port), ("multicast", multicast), ("peers", peers),
+            ("port", port), ("multicast", multicast), ("peers", peers), ("mailboxes", mailboxes),
         ]
     }
 
@@ -91,6 +91,24 @@ final class Doctor {
             ]
         }
         return [.ok("Only you can read it.")]
+    }
+
+    /// Each is given a round, since nothing less shows that it takes what is written.
+    private func mailboxes() throws -> [Finding] {
+        guard !status.mailboxes.isEmpty else { return [] }
+        guard isSafeToOpen, !status.isPaused else {
+            return [.skipped("They are not tried while syncing is held up.")]
+        }
+        return try place.perform(MailboxRequest { $0.action = .check }).mailboxes.map { mailbox in
+            let place = mailbox.place.printable
+            let lack = Views.lack(of: mailbox)
+            if let problem = mailbox.problem {
+                return .failed("\(place) fails\(lack.map { ", and \($0)" } ?? "").", mend: problem)
+            }
+            return .ok(
+                "\(place) \(lack ?? "has every change"), in \(counted(mailbox.objects, "object")) of \(Wording.size(mailbox.bytes))."
+            )
+        }
     }
 
     private func freeSpace() throws -> [Finding] {

@@ -43,6 +43,7 @@ struct Completion {
             candidates = choices.map { Candidate(word: Bytes($0)) }
             if invocation.command?.name == .review { candidates += found(.reviewItem) }
         case .directory: wantsDirectories = true
+        case .mailbox where invocation.operand(0) != Bytes("remove"): wantsDirectories = true
         case .text, .code, .address, .machineName, .count, .seconds: break
         case let kind?: candidates = found(kind)
         }

@@ -85,6 +85,13 @@ final class Console {
         return readAnswer() ?? ""
     }
 
+    /// As `ask`, with every space kept.
+    func askExactly(_ question: Line, hiding: Bool = false) throws -> Bytes? {
+        guard Terminal.input.isTerminal else { return nil }
+        func read() -> String? { (try? pose(question)).flatMap { readLine() } }
+        return Bytes((hiding ? Terminal.input.withoutEcho(read) : read()) ?? "")
+    }
+
     func pose(_ question: Line) throws {
         try Terminal.errors.write(Bytes(question.rendered(inColor: false) + " "))
     }

@@ -15,6 +15,24 @@ extension SyncRequest: PrintedRequest {
     func lines(for reply: SyncOutcome, using views: Views) -> [Line] { views.synced(reply) }
 }
 
+extension MailboxRequest: PrintedRequest {
+    func lines(for reply: MailboxList, using views: Views) -> [Line] {
+        switch action {
+        case .list, .check: views.mailboxes(reply)
+        case .key: views.recoveryKey(reply.key ?? "", in: reply)
+        case .remove: ["No longer using \(place.printable). What it holds stays there."]
+        case .add:
+            ["Using \(place.printable) as a mailbox. Add it on your other machines too."]
+                + (reply.recoveryKeys.isEmpty
+                    ? ["`notefolder mailbox key` makes a key for when every machine is lost."] : [])
+        }
+    }
+}
+
+extension RecoverRequest: PrintedRequest {
+    func lines(for reply: Recovery, using views: Views) -> [Line] { views.recovered(reply) }
+}
+
 extension PauseRequest: PrintedRequest {
     func lines(for reply: PauseState, using views: Views) -> [Line] {
         ["Paused. Saves are still recorded, and travel after `notefolder resume`."]

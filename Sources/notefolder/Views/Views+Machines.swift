@@ -75,7 +75,8 @@ extension Views {
     func synced(_ reply: SyncOutcome) -> [Line] {
         let missed: [Line] =
             reply.unreachable.isEmpty ? [] : ["Could not reach \(names(reply.unreachable))."]
-        return ["In sync with \(names(reply.level))."] + missed
+        let level = reply.level + reply.mailboxes.filter { $0.problem == nil }.map(\.place)
+        return ["In sync with \(names(level))."] + missed + complaints(reply.mailboxes)
     }
 
     func members(_ reply: MemberList) -> [Line] {

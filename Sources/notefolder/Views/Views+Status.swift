@@ -15,6 +15,7 @@ extension Views {
         lines += section("Needs attention", .yellow, attention(reply).map { [$0] })
         lines += section("Peers", .bold, peerRows(reply.peers))
         if reply.peers.isEmpty { lines += ["", "No machine is paired yet. Run `notefolder pair`."] }
+        lines += section("Mailboxes", .bold, mailboxRows(reply.mailboxes))
         lines += awaited(reply.awaited)
         lines += section(
             "Open in an editor", .bold,
@@ -64,11 +65,12 @@ extension Views {
                 changes == 0 ? names : counted(changes, "change") + (names.isEmpty ? "" : ", in \(names)")
             return [Line("Only on this machine so far:", .yellow) + " \(what)."]
         }
+        let elsewhere = reply.mailboxes.isEmpty ? "on another machine" : "in a mailbox or on another machine"
         // Saves that have not been read are not counted above.
         guard reply.isWatching, !reply.isRecording, reply.problems.isEmpty else {
-            return ["Every change that is recorded is on another machine too."]
+            return ["Every change that is recorded is \(elsewhere) too."]
         }
-        return [Line("Safe to close:", .green) + " every change is on another machine too."]
+        return [Line("Safe to close:", .green) + " every change is \(elsewhere) too."]
     }
 
     private func attention(_ reply: Status) -> [Line] {

@@ -183,7 +183,9 @@ extension Trait where Self == ConditionTrait {
     static func needs(_ programs: String...) -> ConditionTrait {
         let environment = ProcessInfo.processInfo.environment
         let directories = (environment["PATH"] ?? "").split(separator: ":")
-        let missing = programs.filter { name in !directories.contains { access("\($0)/\(name)", X_OK) == 0 } }
+        let missing = programs.filter { name in
+            !(name.hasPrefix("/") ? [""] : directories).contains { access("\($0)/\(name)", X_OK) == 0 }
+        }
         return .enabled(
             if: missing.isEmpty || environment["CI"] == "true",
             "Not installed: \(missing.joined(separator: ", "))")

@@ -1,6 +1,7 @@
 import Basics
 import FolderAPI
 import FolderEngine
+import FolderSync
 import SyncCore
 import TextMerge
 
@@ -21,6 +22,11 @@ final class Cluster {
     var sides: [Int: Int] = [:]
     /// Called just before a machine loses power, so that people can finish their saves.
     var beforePowerCut: (Computer) -> Void = { _ in }
+    let mailbox = SimulatedMailbox()
+    /// Whether machines that use the mailbox never link to each other.
+    var neverMeet = false
+    /// Whether `run` has every machine sync with the mailbox until that changes no more.
+    var syncsByItself = false
     var trace: [String] = []
     private(set) var bytesSent = 0
     private var links: Set<[Int]> = []
@@ -99,6 +105,7 @@ final class Cluster {
                 let isPossible =
                     trusts(one, other) && trusts(other, one)
                     && sides[one, default: 0] == sides[other, default: 0]
+                    && !(neverMeet && computers[one].mailboxes != nil && computers[other].mailboxes != nil)
                 if !isPossible {
                     unlink([one, other])
                 } else if links.insert([one, other]).inserted {
@@ -112,6 +119,10 @@ final class Cluster {
     /// Delivers some packet that is first in its lane. Returns false if there is none.
     @discardableResult
     func deliverOne() -> Bool {
+        if mailbox.hasCalls, packets.isEmpty || Bool.random(using: &dice) {
+            mailbox.step(at: uptime, using: &dice)
+            return true
+        }
         guard let chosen = packets.randomElement(using: &dice),
             let index = packets.firstIndex(where: {
                 ($0.from, $0.to, $0.lane) == (chosen.from, chosen.to, chosen.lane)
@@ -144,6 +155,7 @@ final class Cluster {
                 if let other = computers.firstIndex(where: { $0.machine.id == peer }) {
                     unlink([own, other].sorted())
                 }
+            case .store(let call): mailbox.submit(call, from: computer.engine)
             case .report(let event): log("  \(computer.name): \(event.message)")
             case .peersChanged, .wentIdle: break
             }
@@ -156,8 +168,27 @@ final class Cluster {
         uptime += millis
     }
 
+    /// Tells a machine's mailboxes something, unless it is down or cannot keep history.
+    func tell(_ computer: Computer, _ action: (Mailboxes) throws -> Void) {
+        _ = try? computer.surviving { try computer.engine?.withMailboxes(action) }
+        stopIfCrashed(computer)
+    }
+
     /// Lets everything that is due happen, for this long. With no limit, runs until nothing is left to do.
     func run(millis: Int64? = nil) throws {
+        try runWhatIsDue(millis: millis)
+        guard syncsByItself, millis == nil else { return }
+        var quietRounds = 0
+        for _ in 0..<20 where quietRounds < 2 {
+            let before = mailbox.changeCount
+            for computer in computers { tell(computer) { $0.hurry() } }
+            try runWhatIsDue(millis: nil)
+            quietRounds = mailbox.changeCount == before ? quietRounds + 1 : 0
+        }
+        guard quietRounds == 2 else { throw Violation("writing to the mailbox never stops") }
+    }
+
+    private func runWhatIsDue(millis: Int64?) throws {
         let end = uptime + (millis ?? 600_000)
         for _ in 0..<20_000 {
             relink()

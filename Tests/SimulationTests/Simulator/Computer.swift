@@ -1,7 +1,9 @@
 import Basics
 import FolderAPI
 import FolderEngine
+import FolderSync
 import Glibc
+import MailboxCore
 import NoteStore
 import SyncCore
 import TextMerge
@@ -18,6 +20,8 @@ final class Computer {
     private(set) var engine: Engine?
     var clockErrorMillis: Int64 = 0
     var settings = Settings()
+    /// Counts from the next start.
+    var mailboxes: MailboxAccess?
     /// The first for a machine that runs the older version. It counts from the next start.
     var format = Format.current
     /// Strikes after this many more I/O steps.
@@ -38,8 +42,15 @@ final class Computer {
     private var durableEnd = Cursor.start
     private(set) var stoppedBy: Mishap?
 
-    init(name: String, files: SimulatedFiles = SimulatedFiles(), image: Bytes? = nil) {
-        machine = Machine(key: ID(hashing: Bytes(name)).bytes + ID.zero.bytes, name: Bytes(name))
+    /// - Parameter usesMailbox: If so it has a real key, and uses the cluster's mailbox whenever it is hurried.
+    init(
+        name: String, files: SimulatedFiles = SimulatedFiles(), image: Bytes? = nil, usesMailbox: Bool = false
+    ) {
+        let seed = ID(hashing: Bytes(name)).bytes + ID.zero.bytes
+        mailboxes = usesMailbox ? MailboxAccess(key: SigningKey(seed: seed)) : nil
+        mailboxes?.places = [SimulatedMailbox.place]
+        mailboxes?.polls = false
+        machine = Machine(key: mailboxes?.key.publicKey ?? seed, name: Bytes(name))
         disk = SimulatedDisk(files: files)
         (committedImage, durableImage) = (image, image)
         desktop.files = { [unowned self] in self.files }
@@ -68,6 +79,7 @@ final class Computer {
         engine = try surviving {
             try Engine(
                 disk: disk, desktop: desktop, store: store, machine: machine, settings: settings,
+                mailboxes: mailboxes,
                 format: format, seed: seed,
                 at: now(uptime))
         }
@@ -94,8 +106,12 @@ final class Computer {
                 events.append(event)
                 if event.kind == .problem { troubledMillis = uptime }
             }
-            if case .send = effect, try store?.logEnd() != durableEnd {
-                throw Violation("\(name) sent a message while its log was not durable")
+            switch effect {
+            case .send, .store:
+                guard try store?.logEnd() == durableEnd else {
+                    throw Violation("\(name) sent a message while its log was not durable")
+                }
+            default: break
             }
         }
         if hasHook,

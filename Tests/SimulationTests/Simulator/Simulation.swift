@@ -15,6 +15,7 @@ final class Simulation {
     private let oracle = Oracle()
     private let isOrdinary: Bool
     private let isVault: Bool
+    private let post: PostalService?
     private var features: Set<Feature> = []
     private var members: [Computer] = []
     private var people: [Person] = []
@@ -28,14 +29,17 @@ final class Simulation {
     /// - Parameter isOrdinary: Whether to keep to a day on which all the evidence is clear: one vim for each note,
     ///   and no reader but searches and the hook.
     /// - Parameter isVault: Whether to have files of several kinds and modes, and to end with a folder-wide undo.
-    init(seed: Int, isOrdinary: Bool = false, isVault: Bool = false) {
+    /// - Parameter isPostal: Whether members use a faulty mailbox, and most often nothing else.
+    init(seed: Int, isOrdinary: Bool = false, isVault: Bool = false, isPostal: Bool = false) {
         (cluster, self.isOrdinary, self.isVault) = (Cluster(seed: seed), isOrdinary, isVault)
+        post = isPostal ? PostalService(in: cluster) : nil
     }
 
     func run(steps: Int = 60) throws {
         try setUp()
         for _ in 0..<steps {
             try act()
+            post?.act()
             try stir()
             if isOrdinary {
                 try cluster.run(millis: 5)
@@ -53,6 +57,7 @@ final class Simulation {
         try oracle.recover(missing, on: [members[0]] + (guest.map { [$0.computer] } ?? []), in: cluster)
         try checkThatADeletionSticks()
         if isVault { try VaultChecks(cluster: cluster, members: members, oracle: oracle).run() }
+        try post?.check(members)
     }
 
     private func roll(_ sides: Int) -> Int {
@@ -63,7 +68,7 @@ final class Simulation {
         features = Set(Feature.allCases.filter { _ in roll(2) == 0 })
         if isOrdinary { features.formIntersection([.partitions, .sweeps, .hooks, .bursts, .hints, .races]) }
         // A folder that comes from format 1 keeps to notes.
-        if isVault { features.remove(.upgrades) }
+        if isVault || post != nil { features.remove(.upgrades) }
         cluster.log("features: \(Feature.allCases.filter(features.contains))")
         cluster.beforePowerCut = { [unowned self] computer in
             people.first { $0.computer === computer }?.losePower()
@@ -79,6 +84,7 @@ final class Simulation {
             if let host = members.randomElement(using: &cluster.dice) { try cluster.pair(host, computer) }
             members.append(computer)
         }
+        post?.begin(with: members)
         try cluster.run()
     }
 
@@ -142,7 +148,7 @@ final class Simulation {
     }
 
     private func newComputer(_ name: String) -> Computer {
-        let computer = Computer(name: name)
+        let computer = Computer(name: name, usesMailbox: post != nil && name != "guest")
         if features.contains(.upgrades) { computer.format = .first }
         return computer
     }
@@ -209,6 +215,7 @@ final class Simulation {
             setLosingEvents(false, on: computer)
             try cluster.start(computer)
         }
+        try post?.heal(members)
         try cluster.run()
         for person in people { person.noteRecordedSave() }
     }
@@ -260,7 +267,9 @@ final class Simulation {
         try heal()
         let copy = members[roll(members.count)].backup()
         let twin = try cluster.add(
-            Computer(name: "twin\(members.count)", files: copy.files, image: roll(2) == 0 ? copy.image : nil))
+            Computer(
+                name: "twin\(members.count)", files: copy.files, image: roll(2) == 0 ? copy.image : nil,
+                usesMailbox: post != nil))
         guard twin.engine?.peers.isEmpty == true else { throw Violation("a copy without the key has peers") }
         try cluster.run()
         try cluster.pair(members[roll(members.count)], twin)
