@@ -65,7 +65,7 @@ package enum Requests {
         RewindRequest.self, SearchRequest.self, FilesRequest.self,
         ReviewRequest.self, SettleRequest.self, ConflictsRequest.self,
         PeersRequest.self, AddressRequest.self, UnpairRequest.self, MembersRequest.self, UnshareRequest.self,
-        NearbyRequest.self, VisibleRequest.self,
+        NearbyRequest.self, VisibleRequest.self, RelayRequest.self, UseRelayRequest.self,
         PairRequest.self, ShareRequest.self, InviteRequest.self, JoinRequest.self, AcceptRequest.self,
         DeclineRequest.self, AnswerRequest.self,
         CatalogueRequest.self, ExcerptsRequest.self, DraftRequest.self, LocateRequest.self,

@@ -7,7 +7,7 @@ import SyncCore
 package enum Effect {
     case send(Bytes, lane: Lane, to: ID)
     case disconnect(ID)
-    /// `Engine.peers` has changed.
+    /// `Engine.peers` or `Engine.relayPlan` has changed.
     case peersChanged
     case report(Event)
     /// Caches have been emptied, so this is a good time to give memory back.

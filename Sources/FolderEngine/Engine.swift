@@ -188,6 +188,21 @@ package final class Engine {
         }
     }
 
+    /// Nil while history cannot be kept.
+    package var relayPlan: RelayPlan? { parts?.exchange.relayPlan }
+
+    /// Durably sets the group's relay, or notes the one at which `peer` was found. Empty is none.
+    package func setRelay(_ address: Bytes, learnedFrom peer: ID? = nil, at now: Now) throws {
+        context.advance(to: now)
+        try acting {
+            if let peer {
+                try $0.ledger.learnRelay(address, of: peer)
+            } else {
+                try $0.ledger.chooseRelay(address)
+            }
+        }
+    }
+
     package func peer(named name: Bytes) throws -> Peer {
         try Finder.peer(named: name, among: peers.filter { $0.role != .removed })
     }

@@ -15,6 +15,10 @@ package struct Address: Hashable, Sendable, CustomStringConvertible {
 
     /// Parses `HOST:PORT`, with an IPv6 address in brackets. A host alone gets the default port.
     package init?(parsing text: String) {
+        self.init(parsing: text, defaultPort: Network.defaultPort)
+    }
+
+    package init?(parsing text: String, defaultPort: UInt16) {
         let bytes = Bytes(text)
         let colon = UInt8(ascii: ":")
         var host = bytes[...]
@@ -26,7 +30,7 @@ package struct Address: Hashable, Sendable, CustomStringConvertible {
             (host, suffix) = (bytes[..<end], bytes[end...])
         }
         guard suffix.isEmpty || suffix.first == colon && suffix.dropFirst().allSatisfy(\.isDigit),
-            let port = suffix.isEmpty ? Network.defaultPort : UInt16(suffix.dropFirst().printable)
+            let port = suffix.isEmpty ? defaultPort : UInt16(suffix.dropFirst().printable)
         else { return nil }
         self.init(checking: Bytes(host), port: port)
     }

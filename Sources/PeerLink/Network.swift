@@ -37,7 +37,7 @@ package final class Network {
         switchboard = try Switchboard(keys: keys, listen: listen, poller: poller)
         links = Links(switchboard: switchboard, events: events)
         pairings = Pairings(name: name, links: links)
-        cloneCheck = Dialer(switchboard: switchboard, pinning: keys.publicKey)
+        cloneCheck = Dialer(switchboard: switchboard, pinning: .key(keys.publicKey))
         monitor = try? NetworkMonitor(poller: poller)
         interfaces = (try? NetworkInterface.all()) ?? []
         self.discovery =
@@ -71,7 +71,7 @@ package final class Network {
     package var nextDeadline: Int64? {
         guard events.isEmpty, !isTurnDue else { return 0 }
         return earlier(
-            earlier(switchboard.nextDeadline, links.nextDeadline),
+            earlier(switchboard.nextDeadline, earlier(links.nextDeadline, links.relays.nextDeadline)),
             earlier(pairings.nextDeadline, discovery?.nextDeadline))
     }
 
@@ -93,6 +93,7 @@ package final class Network {
             follow(sighting)
         }
         pairings.turn { !nearby.isEmpty }
+        links.relays.turn(offering: pairings.offeredNumbers)
         links.turn()
         discovery?.seek(sought, at: now)
         isTurnDue = false
@@ -116,7 +117,7 @@ package final class Network {
     }
 
     private var sought: Set<Discovery.Target> {
-        let missing = links.isPaused ? [] : links.linkers.values.filter(\.needsLink)
+        let missing = links.isPaused ? [] : links.linkers.values.filter(\.needsDirectLink)
         return Set(missing.map { .key($0.peer.machine.key) } + pairings.soughtNumbers.map { .offer($0) })
     }
 
@@ -130,7 +131,7 @@ package final class Network {
         case .control(.join(let number, let share)):
             pairings.receiveJoin(number: number, share: share, on: connection)
         case .control(.invite(let number, let sender)):
-            guard visible || links.linker(for: connection.peerKey) != nil else {
+            guard !connection.isRelayed, visible || links.linker(for: connection.peerKey) != nil else {
                 return connection.refuse(.notInvitable, at: switchboard.now)
             }
             pairings.inbox.receive(number: number, from: sender, on: connection)

@@ -12,6 +12,9 @@ package enum NetworkEvent: Equatable, Sendable {
     case pairingFailed(Ticket, Failure)
     case invited(Invitation)
     case addressBookChanged
+    /// A peer is to be found at the relay with this address, or if that is empty at none: this machine has
+    /// joined it there, or it is no member and has said so.
+    case relayLearned(Bytes, of: ID)
     /// One printable line for the person.
     case notice(String)
 }

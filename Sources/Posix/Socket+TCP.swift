@@ -33,6 +33,11 @@ extension Socket {
         try setOption(IPPROTO_TCP, TCP_NOTSENT_LOWAT, Int32(unsentBytes))
     }
 
+    /// Bounds what may wait unread in the kernel, which otherwise lets that grow to megabytes.
+    package func limitUnread(toBytes bytes: Int) throws {
+        try setOption(SOL_SOCKET, SO_RCVBUF, Int32(bytes))
+    }
+
     /// How many times in a row TCP has tried again without an answer.
     package var unansweredRetries: Int {
         (try? option(IPPROTO_TCP, TCP_INFO, tcp_info())).map { Int(max($0.tcpi_retransmits, $0.tcpi_probes)) }

@@ -31,6 +31,11 @@ package struct Socket: Sendable {
         try unlessBlocked("recv") { recv(number, buffer.baseAddress, buffer.count, 0) }
     }
 
+    /// As `receive`, but the bytes stay in the socket.
+    package func peek(into buffer: UnsafeMutableRawBufferPointer) throws -> Int? {
+        try unlessBlocked("recv") { recv(number, buffer.baseAddress, buffer.count, Int32(MSG_PEEK)) }
+    }
+
     /// How many bytes were taken, which is 0 if there is no room.
     package func send(_ bytes: UnsafeRawBufferPointer) throws -> Int {
         try unlessBlocked("send") { Glibc.send(number, bytes.baseAddress, bytes.count, Int32(MSG_NOSIGNAL)) }

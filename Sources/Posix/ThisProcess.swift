@@ -38,6 +38,16 @@ package enum ThisProcess {
         usleep(UInt32(clamping: millis * 1000))
     }
 
+    /// Allows as many open descriptors as the system lets this process have, and returns that number.
+    @discardableResult
+    package static func raiseDescriptorLimit() -> Int {
+        let resource = __rlimit_resource_t(RLIMIT_NOFILE.rawValue)
+        var limit = rlimit()
+        guard getrlimit(resource, &limit) == 0 else { return 0 }
+        var raised = rlimit(rlim_cur: limit.rlim_max, rlim_max: limit.rlim_max)
+        return Int(clamping: setrlimit(resource, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur)
+    }
+
     /// Hands memory that has been freed back to the system.
     package static func trimMemory() {
         malloc_trim(0)

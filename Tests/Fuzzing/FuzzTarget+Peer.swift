@@ -153,6 +153,7 @@ private func checkGuestTraffic(of folder: FuzzedFolder) throws {
         messages(.fromMember, .subscribe(.start), .offer([fresh]), .receipt, .push([0] + edit.encoded())),
         records(
             grant, .roster(.revoke(grants: [ID(hashing: grant.encoded())], signature)),
+            .roster(.relay(edition(RelayChoice(owner: nil, address: Bytes("relay://h:1/f/s"))))),
             .roster(.name(Bytes("renamed"), Stamp(signature: signature, clock: 3))),
             .roster(.share(Share(id: fresh, partner: third, isReadOnly: true), note: b.id, signature)),
             .roster(.unshare(lent.id, signature))),

@@ -5,7 +5,8 @@ import Basics
 /// `Config/fuzz` drives these with libFuzzer, and `FuzzTests` with seeded damage.
 package struct FuzzTarget: Sendable, CustomStringConvertible {
     package static let all: [FuzzTarget] = [
-        .frames, .changes, .merges, .verdicts, .history, .peer, .dns, .ignore, .codes, .editor, .keystrokes,
+        .frames, .relay, .changes, .merges, .verdicts, .history, .peer, .dns, .ignore, .codes, .editor,
+        .keystrokes,
     ]
 
     package let description: String

@@ -52,6 +52,32 @@ import Testing
             ])
     }
 
+    @Test func relayMessagesAndTheirBytes() throws {
+        let id = ID(high: 1, low: 2)
+        let spoken: [RelayMessage] = [
+            .hello(secret: id), .welcome, .offers([1234, 7]), .call(.machine(id)), .call(.offer(1234)),
+            .accepted(token: id), .absent, .busy, .ring(token: id),
+        ]
+        let messages = spoken.map(LinkMessage.relay) + [.relayInUse([65])]
+        #expect(
+            messages.map { $0.encoded().hex } == [
+                "2000\(id)", "2001", "200202d20907", "2003\(id)", "2004d209", "2005\(id)", "2006", "2007",
+                "2008\(id)", "090141",
+            ])
+        try fuzz(messages, encode: { $0.encoded() }, decode: LinkMessage.init(decoding:))
+    }
+
+    @Test func relayAddresses() throws {
+        let addresses = Self.report.addresses.map {
+            RelayAddress(place: $0, fingerprint: ID(high: 1, low: 2), secret: ID(high: 3, low: 4))
+        }
+        try fuzz(addresses, rounds: 1000) {
+            Bytes($0.text)
+        } decode: {
+            try RelayAddress(typed: String(decoding: $0, as: UTF8.self))
+        }
+    }
+
     @Test func frames() throws {
         func encode(_ messages: [Bytes]) -> Bytes {
             var queue = FrameQueue()

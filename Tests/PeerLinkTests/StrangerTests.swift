@@ -74,7 +74,7 @@ import Testing
 
     @Test func anotherProtocolVersionGetsAClearRefusalOnBothSides() throws {
         let (a, b) = (try bed.node("a"), try bed.node("b"))
-        b.network.switchboard.versions = 2...3
+        b.network.switchboard.versions = 3...4
         a.know(b)
         b.know(a)
         a.network.setAddress(b.address, of: b.id)

@@ -12,6 +12,7 @@ final class Testbed {
     var millis: Int64 = 1_000_000
     var nodes: [Node] = []
     var impostors: [Impostor] = []
+    var relays: [RelayServer] = []
 
     init() throws {
         poller = try Poller()
@@ -77,14 +78,14 @@ final class Testbed {
     private func step() throws -> Bool {
         let awake = nodes.filter { !$0.isFrozen }
         func isBusy() -> Bool {
-            (awake.map(\.network.nextDeadline) + impostors.map(\.switchboard.nextDeadline)).contains {
-                $0 ?? .max <= millis
-            }
+            let deadlines = awake.map(\.network.nextDeadline) + impostors.map(\.switchboard.nextDeadline)
+            return (deadlines + relays.map(\.nextDeadline)).contains { $0 ?? .max <= millis }
         }
         try poller.wait(timeoutMillis: isBusy() ? 0 : 1)
         var wasBusy = isBusy()
         for node in awake { node.turn(at: now) }
         for impostor in impostors { impostor.switchboard.turn() }
+        for relay in relays { relay.turn(at: millis) }
         wasBusy = wasBusy || isBusy()
         return wasBusy
     }
@@ -104,6 +105,7 @@ final class Node {
     private(set) var messages: [Bytes] = []
     private(set) var notices: [String] = []
     private(set) var invited: [Invitation] = []
+    private(set) var learnedRelays: [Bytes] = []
     private(set) var outcomes: [Ticket: Result<Machine, Failure>] = [:]
     private(set) var admissions: [(terms: Bytes, offered: Bool)] = []
 
@@ -158,6 +160,7 @@ final class Node {
                 #expect(outcomes.updateValue(.failure(failure), forKey: ticket) == nil)
             case .invited(let invitation): invited.append(invitation)
             case .notice(let text): notices.append(text)
+            case .relayLearned(let address, _): learnedRelays.append(address)
             case .addressBookChanged: break
             }
         }
@@ -171,10 +174,14 @@ final class Impostor {
     private(set) var heard: [LinkMessage] = []
     private(set) var end: ConnectionEnd?
 
-    init(dialing node: Node, keys: KeyPair = .generate(), in bed: Testbed) throws {
+    convenience init(dialing node: Node, keys: KeyPair = .generate(), in bed: Testbed) throws {
+        try self.init(dialing: node.address, keys: keys, in: bed)
+    }
+
+    init(dialing address: Address, keys: KeyPair = .generate(), in bed: Testbed) throws {
         switchboard = try Switchboard(keys: keys, listen: .none, poller: bed.poller)
         connection = try switchboard.connect(
-            to: #require(node.address.numeric), as: node.address, pinning: nil)
+            to: #require(address.numeric), as: address, pinning: nil)
         connection.handler = { [unowned self] _, event in
             if case .control(let message) = event { heard.append(message) }
             if case .ended(let reason) = event { end = reason }

@@ -28,7 +28,9 @@ package struct PeerStatus: JSONObject {
     package var role: Peer.Role = .member
     /// Where it is linked.
     package var address: String?
-    /// Why it is not.
+    /// Whether the link runs through a relay, whose address is then given.
+    package var isRelayed: Bool = false
+    /// Why it is not linked.
     package var detail: String?
     /// Where it is looked for. Only `peers` gives these.
     package var addresses: [String]?
@@ -43,7 +45,8 @@ package struct PeerStatus: JSONObject {
 
     package static let fields: [Field<Self>] = [
         Field("name", \.name), Field("id", \.id), Field("connected", \.isConnected), Field("role", \.role),
-        Field("address", \.address, .ifSet), Field("detail", \.detail, .ifSet),
+        Field("address", \.address, .ifSet), Field("relayed", \.isRelayed, .ifSet),
+        Field("detail", \.detail, .ifSet),
         Field("addresses", \.addresses, .ifSet), Field("owner", \.isOwner), Field("lastSeen", \.lastSeen),
         Field("unsent", \.unsent),
     ]

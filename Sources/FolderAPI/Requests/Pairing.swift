@@ -55,11 +55,14 @@ package struct Offer: JSONObject {
     package var code: String = ""
     package var usesDiscovery: Bool = true
     package var addresses: [String] = []
+    /// The whole address of the group's relay, for the joining machine.
+    package var relay: String?
 
     package init() {}
 
     package static let fields: [Field<Self>] = [
         Field("code", \.code), Field("discovery", \.usesDiscovery), Field("addresses", \.addresses),
+        Field("relay", \.relay, .ifSet),
     ]
 }
 
@@ -73,6 +76,8 @@ package struct JoinRequest: Request {
 
     package var code: String = ""
     package var address: String?
+    /// The address of a relay at which the offer waits. It takes the place of `address`.
+    package var relay: String?
     /// What this machine is to be called.
     package var machineName: Bytes?
     /// Whether to refuse an offer of a whole folder.
@@ -82,10 +87,10 @@ package struct JoinRequest: Request {
 
     package init() {}
 
-    package var mustNotReachVersion1: Bool { isGuestOnly || canAsk }
+    package var mustNotReachVersion1: Bool { isGuestOnly || canAsk || relay != nil }
 
     package static let fields: [Field<Self>] = [
-        Field("code", \.code), Field("address", \.address, .ifSet),
+        Field("code", \.code), Field("address", \.address, .ifSet), Field("relay", \.relay, .ifSet),
         Field("machineName", \.machineName, .ifSet), Field("guest", \.isGuestOnly, .ifSet),
         Field("canAsk", \.canAsk, .ifSet),
     ]

@@ -87,6 +87,8 @@ package struct Status: JSONObject {
     package var notes: Int = 0
     package var attachments: Int = 0
     package var peers: [PeerStatus] = []
+    /// Only a running folder gives these.
+    package var relays: [RelayStatus] = []
     package var problems: [Problem] = []
     package var conflicts: Int = 0
     package var heldDeletions: Int = 0
@@ -118,6 +120,7 @@ package struct Status: JSONObject {
     package static let fields: [Field<Self>] = [
         Field("watching", \.isWatching), Field("name", \.name), Field("id", \.id),
         Field("paused", \.isPaused), Field("notes", \.notes), Field("attachments", \.attachments),
+        Field("relays", \.relays, .ifSet),
         Field("peers", \.peers), Field("problems", \.problems), Field("conflicts", \.conflicts),
         Field("heldDeletions", \.heldDeletions), Field("review", \.review), Field("format", \.format),
         Field("awaited", \.awaited), Field("unsynced", \.unsynced), Field("transfers", \.transfers),

@@ -30,7 +30,7 @@ extension Ledger {
             try noteName(of: event.place)
             if case .move = event { try follow(moved) }
         case .roster(let event):
-            if case .borrow = event, origin != .private { throw MalformedData("a private record was sent") }
+            if event.isPrivate, origin != .private { throw MalformedData("a private record was sent") }
             roster.apply(event, record: id)
             rosterChanged = true
             try log(entry: Store.folderEntry)

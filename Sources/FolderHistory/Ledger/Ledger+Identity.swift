@@ -54,7 +54,7 @@ extension Ledger {
                 .problem, "The list of paired machines is damaged too. Run `notefolder pair` again.")
         }
         for (record, isPrivate) in records {
-            if case .roster(.borrow) = record, !isPrivate { continue }
+            if case .roster(let event) = record, event.isPrivate, !isPrivate { continue }
             switch record {
             case .roster, .review: try add(record, from: isPrivate ? .private : .own)
             case .node, .directory: break

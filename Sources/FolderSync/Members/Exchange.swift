@@ -55,6 +55,7 @@ package final class Exchange {
     private let relay: LiveRelay
     private var links: [Link] = []
     package private(set) var peers: [Peer] = []
+    package private(set) var relayPlan: RelayPlan
     /// The number of the latest request to be level.
     private var probe: Int = 0
     private var pushedUpTo: Int
@@ -70,6 +71,7 @@ package final class Exchange {
         (self.ledger, context, self.store) = (ledger, ledger.context, store)
         (self.outbox, self.files) = (outbox, files)
         pushedUpTo = ledger.end.position
+        relayPlan = ledger.relayPlan
         peers = try ledger.peers()
     }
 
@@ -150,6 +152,10 @@ package final class Exchange {
 
     /// Closes the links of machines whose role has changed.
     package func updatePeers() throws {
+        if case let plan = ledger.relayPlan, plan != relayPlan {
+            relayPlan = plan
+            outbox.add(.peersChanged)
+        }
         let updated = try ledger.peers()
         guard updated != peers else { return }
         for peer in updated where peer.role != .guest {

@@ -63,6 +63,7 @@ struct PairingJob: Job {
                 Offer {
                     ($0.code, $0.usesDiscovery) = (code.description, folder.usesDiscovery)
                     $0.addresses = folder.network.localAddresses.map(\.description)
+                    $0.relay = folder.groupRelay?.text
                 })
             stage = .waiting(ticket)
         case .waiting(let ticket):
@@ -167,9 +168,13 @@ extension JoinRequest: JobRequest {
     func start(in folder: RunningFolder, at now: Now) throws -> any Job {
         try folder.requireName(machineName)
         let screening = Screening(isGuestOnly: isGuestOnly, canAsk: canAsk)
-        let ticket = try folder.network.join(
-            PairingCode(parsing: code), at: address.map(Address.init(typed:)), needsDecision: screening != nil
-        )
+        let (code, asks) = (try PairingCode(parsing: code), screening != nil)
+        let ticket =
+            if let relay {
+                try folder.network.join(code, through: RelayAddress(typed: relay), needsDecision: asks)
+            } else {
+                try folder.network.join(code, at: address.map(Address.init(typed:)), needsDecision: asks)
+            }
         return PairingJob(waitingFor: ticket, screening: screening)
     }
 }

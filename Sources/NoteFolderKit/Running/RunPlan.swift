@@ -27,6 +27,7 @@ struct RunPlan {
         if let join = request as? JoinRequest {
             // A slip in typing should leave no folder behind.
             _ = try (PairingCode(parsing: join.code), join.address.map(Address.init(typed:)))
+            _ = try join.relay.map(RelayAddress.init(typed:))
             if options.listen != nil { reach = .listening }
         }
         name = try options.name.map(MachineName.checked)
@@ -41,7 +42,7 @@ extension Address {
     init(typed text: String) throws {
         guard let address = Address(parsing: text) else {
             throw Failure(
-                "`\(Bytes(text).printable)` is not an address. Write HOST:PORT, such as 192.0.2.7:\(Network.defaultPort)."
+                "`\(RelayAddress.concealed(in: Bytes(text).printable))` is not an address. Write HOST:PORT, such as 192.0.2.7:\(Network.defaultPort)."
             )
         }
         self = address

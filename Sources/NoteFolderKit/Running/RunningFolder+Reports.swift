@@ -48,9 +48,11 @@ extension RunningFolder {
         for (index, peer) in status.peers.enumerated() {
             if case .connected(let address) = network.linkState(of: peer.id) {
                 status.peers[index].address = address.description
+                status.peers[index].isRelayed = network.isRelayed(peer.id)
             }
             status.peers[index].detail = detail(of: peer.id)
         }
+        status.relays = relayStatuses
         status.invitations = network.invitations.map { invitation in
             Status.Invitation { ($0.name, $0.address) = (invitation.name, invitation.address.description) }
         }

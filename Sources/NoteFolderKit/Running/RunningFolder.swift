@@ -103,13 +103,19 @@ final class RunningFolder {
         }
         network.admit = { [unowned self] machine, terms, offered in
             try engine.admit(machine, terms: terms, offered: offered, at: .current())
-            network.setPeers(engine.peers)
+            adoptPeers()
             needsTurn = true
         }
         network.isPaused = isPaused || plan.reach == .offline
-        network.setPeers(engine.peers)
+        adoptPeers()
         if let book = try? Files.read(home.addressBookPath) { network.addressBook = book }
         try network.startAccepting()
+    }
+
+    /// Tells the network whom to link to, and through which relays.
+    func adoptPeers() {
+        network.setPeers(engine.peers)
+        if plan.reach != .offline, let relays = engine.relayPlan { network.setRelays(relays) }
     }
 
     /// When `turn` must next be called, if nothing happens before.
@@ -176,6 +182,7 @@ final class RunningFolder {
         case .message(let bytes, let id): engine.receive(bytes, from: id)
         case .paired(let ticket, let machine): pairings[ticket] = .success(machine)
         case .pairingFailed(let ticket, let failure): pairings[ticket] = .failure(failure)
+        case .relayLearned(let address, let id): learnRelay(address, of: id)
         case .invited(let invitation): events.append(Event(invitation))
         case .notice(let message): events.append(Event(.notice, message))
         case .addressBookChanged: try? saveAddressBook()  // Lost addresses are learned again.
@@ -183,11 +190,20 @@ final class RunningFolder {
         needsTurn = true
     }
 
+    private func learnRelay(_ address: Bytes, of id: ID) {
+        do {
+            try engine.setRelay(address, learnedFrom: id, at: .current())
+            adoptPeers()
+        } catch {
+            events.append(Event(.problem, "Cannot keep a relay's address: \(error)"))
+        }
+    }
+
     private func apply(_ effect: Effect) {
         switch effect {
         case .send(let bytes, let lane, let id): network.send(bytes, lane: lane, to: id)
         case .disconnect(let id): network.disconnect(id)
-        case .peersChanged: network.setPeers(engine.peers)
+        case .peersChanged: adoptPeers()
         case .report(let event): events.append(event)
         case .wentIdle: ThisProcess.trimMemory()
         }

@@ -9,6 +9,7 @@ final class Links {
 
     let switchboard: Switchboard
     let events: EventQueue
+    let relays: Relays
     let ownID: ID
     let run: UInt64 = .random(in: .min ... .max)
 
@@ -26,6 +27,12 @@ final class Links {
         self.switchboard = switchboard
         self.events = events
         ownID = ID(hashing: switchboard.keys.publicKey)
+        relays = Relays(switchboard: switchboard, events: events)
+        relays.onConnected = { [unowned self] line in
+            for linker in linkers.values where relays.lines(to: linker.id).contains(where: { $0 === line }) {
+                linker.redialer.hurryRelay()
+            }
+        }
     }
 
     var nextDeadline: Int64? { isPaused ? nil : linkers.values.reduce(nil) { earlier($0, $1.nextDeadline) } }
@@ -53,6 +60,11 @@ final class Links {
         }
     }
 
+    func setRelays(_ plan: RelayPlan) {
+        relays.adopt(plan)
+        for linker in linkers.values { linker.followRelays() }
+    }
+
     func setPaused(_ isPaused: Bool) {
         guard isPaused != self.isPaused else { return }
         self.isPaused = isPaused
@@ -61,7 +73,8 @@ final class Links {
     }
 
     func dialNow() {
-        for linker in linkers.values where linker.needsLink { linker.redialer.restart() }
+        relays.dialNow()
+        for linker in linkers.values where linker.needsDirectLink { linker.redialer.restart() }
     }
 
     func turn() {
@@ -70,10 +83,9 @@ final class Links {
 
     /// After a change of network or a sleep: drops links from addresses that are gone, and tests the rest.
     func recheck(ownIPs: [Bytes]) {
+        relays.recheck(ownIPs: ownIPs)
         for linker in linkers.values {
-            if let connection = linker.link?.connection, let local = connection.socket.localAddress,
-                !local.isLoopback, !ownIPs.contains(local.ip)
-            {
+            if let connection = linker.link?.connection, connection.hasLostItsAddress(ownIPs: ownIPs) {
                 connection.end(.closed)
             }
             linker.probe()
@@ -144,7 +156,7 @@ final class Links {
     /// Only first-hand news is passed on at once, so reports never circle.
     func receive(_ reports: [AddressReport], from sender: PeerLinker) {
         guard sender.peer.role == .member else { return }
-        let isSameHost = sender.link?.connection.address.isLoopback ?? false
+        let isSameHost = sender.link?.connection.isSameHost ?? false
         var hasNewsOfSender = false
         editBook { book in
             for report in reports where report.id != ownID && !removed.contains(report.id) {
@@ -156,7 +168,7 @@ final class Links {
                     AddressReport(id: report.id, addresses: usable), isFirstHand: report.id == sender.id)
                 let news = usable.filter { !known.contains($0) }
                 if report.id == sender.id, !news.isEmpty { hasNewsOfSender = true }
-                if let linker = linkers[report.id], linker.needsLink { linker.redialer.hurry(news) }
+                if let linker = linkers[report.id], linker.needsDirectLink { linker.redialer.hurry(news) }
             }
         }
         if hasNewsOfSender { spreadAddresses(of: sender.id) }
@@ -173,7 +185,7 @@ final class Links {
 
     private func tell(_ linker: PeerLinker, about ids: [ID]) {
         guard linker.peer.role == .member, let connection = linker.link?.connection else { return }
-        let isSameHost = connection.address.isLoopback
+        let isSameHost = connection.isSameHost
         let own = AddressReport(
             id: ownID, addresses: ownAddresses.filter { !$0.isScoped && (isSameHost || !$0.isLoopback) })
         let reports = ids.filter { $0 != linker.id }

@@ -10,6 +10,10 @@ final class PeerLinker {
         let address: Address
         let standing: Arbitration.Standing
         var liveness: Liveness
+        /// What the peer has been told of the group's relay.
+        var announcedRelay: Bytes?
+        /// When it ends because its relay is no longer in use.
+        var retirementMillis: Int64?
     }
 
     /// A connection from another run of the peer, which waits while the link is probed.
@@ -21,6 +25,8 @@ final class PeerLinker {
 
     /// A link that ends sooner does not reset the backoff.
     private static let steadyMillis: Int64 = 5000
+    /// Time for a change of relay to reach the peer through the old one.
+    private static let retirementMillis: Int64 = 5000
 
     var peer: Peer
     private(set) var link: Link?
@@ -40,6 +46,7 @@ final class PeerLinker {
         redialer = Redialer(switchboard: links.switchboard, key: peer.machine.key)
         redialer.dialer.handler = { [unowned self] in try handleDialed($0, $1) }
         redialer.knownAddresses = { [unowned self] in self.links.book.addresses(of: id) }
+        redialer.relayLines = { [unowned self] in self.links.relays.lines(to: id) }
         redialer.onRefusal = { [unowned self] in report($0) }
     }
 
@@ -48,8 +55,15 @@ final class PeerLinker {
     /// Whether there is no link, or one that may be dead.
     var needsLink: Bool { link?.liveness.isInDoubt(at: now) ?? true }
 
+    var isRelayed: Bool { link?.connection.isRelayed ?? false }
+
+    /// Whether to go on dialing: a relayed link only stands in for a direct one.
+    var needsDirectLink: Bool { needsLink || isRelayed }
+
     var nextDeadline: Int64? {
-        earlier(earlier(link?.liveness.nextDeadline(after: now), contest?.dueMillis), redialer.nextDeadline)
+        earlier(
+            earlier(link?.liveness.nextDeadline(after: now), link?.retirementMillis),
+            earlier(contest?.dueMillis, redialer.nextDeadline))
     }
 
     private var now: Int64 { links.switchboard.now }
@@ -84,11 +98,25 @@ final class PeerLinker {
                 connection.send(.heartbeat)
             }
         }
+        if let due = link?.retirementMillis, now >= due { disconnect() }
         if let contest, link == nil || now >= contest.dueMillis {
             self.contest = nil
             proceed(with: contest.connection, contest.greeting)
         }
-        if needsLink { redialer.turn() } else { redialer.rest() }
+        if needsDirectLink { redialer.turn(callingRelays: needsLink) } else { redialer.rest() }
+    }
+
+    /// Brings the link in line with the relays that are in use, and tells a guest of the group's.
+    func followRelays() {
+        guard let current = link else { return }
+        let isOutmoded = current.connection.leg.map { !links.relays.isInUse($0.relay) } ?? false
+        link?.retirementMillis =
+            isOutmoded ? current.retirementMillis ?? now + PeerLinker.retirementMillis : nil
+        guard peer.role == .guest, current.connection.version ?? 0 >= LinkMessage.versionWithRelays,
+            let address = links.relays.announcement(for: id), address != current.announcedRelay
+        else { return }
+        link?.announcedRelay = address
+        current.connection.send(.relayInUse(address))
     }
 
     /// Ends the link after what is queued, and all that might have become one.
@@ -174,8 +202,9 @@ final class PeerLinker {
             address: connection.listeningAddress(port: theirs.port) ?? connection.address, standing: standing,
             liveness: Liveness(at: now))
         (lastLink, lastNotice, hasReportedClone) = (standing.number, nil, false)
-        redialer.linked()
+        redialer.linked(isRelayed: connection.isRelayed)
         links.linked(self, over: connection, listeningPort: theirs.port)
+        followRelays()
     }
 
     private func handleLinked(_ connection: Connection, _ event: Connection.Event) throws {
@@ -186,6 +215,9 @@ final class PeerLinker {
         case .control(.probeReply): probeAnswered(on: connection)
         case .control(.addresses(let reports)): links.receive(reports, from: self)
         case .control(.cloneSeen): links.reportOwnClone()
+        case .control(.relayInUse(let address)):
+            guard peer.role == .guest, address.isEmpty || RelayAddress(parsing: address) != nil else { break }
+            links.events.post(.relayLearned(address, of: id))
         case .ended(let reason):
             dropLink()
             redialer.linkEnded(reason, at: connection.address)
@@ -203,7 +235,7 @@ final class PeerLinker {
         connection.send(.cloneSeen)
         links.events.post(
             .notice(
-                "Two copies of \(name) are running with the same key, at \(connection.address.host) and \(rival.address.host). "
+                "Two copies of \(name) are running with the same key, at \(connection.whereabouts) and \(rival.whereabouts). "
                     + "Only the first syncs. Stop one, or delete its .notefolder directory and pair it anew.")
         )
     }

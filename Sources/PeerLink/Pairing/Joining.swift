@@ -7,6 +7,8 @@ final class Joining {
     static let searchMillis: Int64 = 3500
     private static let connectMillis: Int64 = 6000
     private static let addressLimit: Int = 32
+    /// An offer that was just made may not have reached the relay yet, so it is asked for again.
+    private static let callMillis: Int64 = 250
 
     let code: PairingCode
     /// Whether addresses come from discovery, not from the person.
@@ -22,6 +24,8 @@ final class Joining {
     private var known: Set<Address> = []
     private(set) var session: PairingSession?
     private var failure: (address: Address, reason: ConnectionEnd)?
+    private var line: RelayLine?
+    private var calledMillis: Int64?
 
     init(_ ticket: Ticket, code: PairingCode, isSearching: Bool, pairings: Pairings) {
         self.ticket = ticket
@@ -41,9 +45,34 @@ final class Joining {
 
     private static let sameKey: ConnectionEnd = .failed("it is this folder, or a copy that has its key")
 
-    var nextDeadline: Int64? {
+    var nextDeadline: Int64? { earlier(endMillis, callDueMillis) }
+
+    var isOverdue: Bool { pairings.switchboard.now >= endMillis ?? .max }
+
+    /// When it gives up.
+    private var endMillis: Int64? {
         guard session == nil else { return nil }
-        return startMillis + (!dialer.isIdle ? Joining.connectMillis : isSearching ? Joining.searchMillis : 0)
+        if !dialer.isIdle || line?.state == .connecting { return startMillis + Joining.connectMillis }
+        return startMillis + (isSearching || callDueMillis != nil ? Joining.searchMillis : 0)
+    }
+
+    private var callDueMillis: Int64? {
+        guard line?.state == .connected, session == nil, dialer.isIdle,
+            failure == nil || failure?.reason == RelayLine.absent
+        else { return nil }
+        return calledMillis.map { $0 + Joining.callMillis } ?? startMillis
+    }
+
+    /// Looks for the offer at a relay.
+    func call(through relay: RelayAddress) {
+        line = pairings.links.relays.hold(relay)
+    }
+
+    func turn() {
+        let now = pairings.switchboard.now
+        guard let line, let due = callDueMillis, now >= due, calledMillis == nil || !isOverdue else { return }
+        calledMillis = now
+        dialer.dial(.offer(code.number), through: line)
     }
 
     func consider(_ addresses: [Address]) {
@@ -71,11 +100,13 @@ final class Joining {
 
     func cancel() {
         dialer.cancel()
+        if let line = line.take() { pairings.links.relays.release(line.address) }
         session.take()?.connection.refuse(.cancelled, at: pairings.switchboard.now)
     }
 
-    /// Why it gives up, once `nextDeadline` has passed.
+    /// Why it gives up, once it is overdue.
     func verdict(seesOthers: Bool) -> Failure {
+        if let line { return verdict(at: line) }
         let byAddress = "`notefolder pair \(code) --address HOST:PORT`"
         guard let (address, reason) = failure ?? untried.first.map({ ($0, .timedOut) }) else {
             return Failure(
@@ -103,6 +134,26 @@ final class Joining {
             return Failure(
                 "Cannot reach \(address): \(reason). Check the address, that the code is still shown there, "
                     + "and that no firewall blocks the port.")
+        }
+    }
+
+    private func verdict(at line: RelayLine) -> Failure {
+        let relay = "the relay at \(line.address)"
+        if case .failed(let reason, _) = line.state {
+            return Failure(
+                "Cannot use \(relay): \(reason). Check the address, that `notefolder relay serve` runs there, "
+                    + "and that no firewall blocks the port.")
+        }
+        switch failure?.reason ?? .timedOut {
+        case RelayLine.absent, .refused(.noOffer):
+            return Failure(
+                "No machine at \(relay) offers a code that starts with \(code.number): the code is wrong, used or expired. "
+                    + "Run `notefolder pair` there for a new one, and `notefolder relay` to see that it is connected."
+            )
+        case let reason:
+            return Failure(
+                "Cannot pair through \(relay): \(reason). Run `notefolder pair` on the other machine for a new code."
+            )
         }
     }
 

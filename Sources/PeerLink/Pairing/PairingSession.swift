@@ -120,6 +120,9 @@ final class PairingSession {
             }
             self.machine = machine
             pairings.links.recordUse(of: connection, by: machine.id, listeningPort: other.port)
+            if !isOfferer, let relay = connection.leg?.relay {
+                pairings.links.events.post(.relayLearned(Bytes(relay.text), of: machine.id))
+            }
         case .done:
             connection.finish(at: now)
             if let machine { completion(.paired(machine)) }
@@ -127,7 +130,7 @@ final class PairingSession {
     }
 
     private func failure(for reason: ConnectionEnd) -> Failure {
-        let host = connection.address.host
+        let host = connection.whereabouts
         return switch (reason, isOfferer) {
         case (.refused(.wrongCode), true):
             Failure(

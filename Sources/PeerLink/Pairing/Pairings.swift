@@ -45,7 +45,8 @@ final class Pairings {
                 ?? "The code expired after ten minutes. Run the command again for a new one."
             conclude(offer.ticket, .failed(Failure(text)), telling: .offerExpired)
         }
-        for (ticket, joining) in joinings where joining.nextDeadline.map({ switchboard.now >= $0 }) == true {
+        for joining in joinings.values { joining.turn() }
+        for (ticket, joining) in joinings where joining.isOverdue {
             conclude(ticket, .failed(joining.verdict(seesOthers: seesOthers())))
         }
     }
@@ -126,8 +127,11 @@ final class Pairings {
 
     // MARK: Joining
 
-    func join(_ code: PairingCode, at address: Address?, canSearch: Bool, needsDecision: Bool) -> Ticket {
-        if address == nil, inbox.holds(number: code.number) {
+    func join(
+        _ code: PairingCode, at address: Address?, through relay: RelayAddress? = nil, canSearch: Bool,
+        needsDecision: Bool
+    ) -> Ticket {
+        if address == nil, relay == nil, inbox.holds(number: code.number) {
             return accept(code, needsDecision: needsDecision)
         }
         guard !offers.open.contains(where: { $0.code == code }) else {
@@ -135,17 +139,18 @@ final class Pairings {
                 "This code comes from this very folder. Run the command on the other machine, or name another folder with --folder."
             )
         }
-        guard address != nil || canSearch else {
+        guard address != nil || relay != nil || canSearch else {
             return failedTicket(
                 "Discovery is off, so the other machine cannot be found. "
                     + "Run `notefolder pair \(code) --address HOST:PORT` with the address shown beside the code."
             )
         }
         let ticket = newTicket()
-        let joining = Joining(ticket, code: code, isSearching: address == nil, pairings: self)
+        let joining = Joining(ticket, code: code, isSearching: address == nil && relay == nil, pairings: self)
         joining.needsDecision = needsDecision
         joinings[ticket] = joining
         if let address { joining.consider([address]) }
+        if let relay { joining.call(through: relay) }
         return ticket
     }
 

@@ -29,12 +29,17 @@ final class Connection {
     private static let finishingMillis: Int64 = 2000
 
     let socket: Socket
+    /// Whether this side asked for it. Through a relay, both sides dial.
     let isOutgoing: Bool
-    /// As it was dialed, or the source of an incoming connection.
+    /// As it was dialed, or the source of an incoming connection. Through a relay, the relay's.
     let address: Address
+    /// Nil for a direct connection.
+    let leg: RelayLeg?
 
     /// A throw ends the connection.
     var handler: (Connection, Event) throws -> Void = { _, _ in }
+    /// Called when `isReady` turns true, for an owner with too many connections to ask each.
+    var onReady: () -> Void = {}
     /// When it ends by itself.
     var deadline: Int64?
     /// Keeps an unauthenticated connection out of the pool whose oldest are dropped.
@@ -42,39 +47,44 @@ final class Connection {
 
     private(set) var phase: Phase
     /// Whether `advance` has work to do.
-    private(set) var isReady: Bool = false
+    private(set) var isReady: Bool = false {
+        didSet { if isReady && !oldValue { onReady() } }
+    }
     private(set) var heardMillis: Int64
+    /// The newest that both sides speak. Nil until the other side has named its own.
+    private(set) var version: Int?
 
     private let poller: Poller
     private let context: TLSContext
     private let versions: ClosedRange<Int>
-    private let pinnedKey: Bytes?
+    private let pinnedKey: KeyPin?
     private var session: TLSSession?
     private var queue: FrameQueue = FrameQueue()
     private var decoder: FrameDecoder = FrameDecoder()
     /// Frames that the socket has not taken yet.
     private var record: Bytes = []
     private var lastWords: LinkMessage?
-    private var hasAgreedVersion: Bool = false
     /// Met while sending, and reported by the next `advance`.
     private var fault: ConnectionEnd?
 
     init(
-        socket: Socket, address: Address, isOutgoing: Bool, pinnedKey: Bytes?, context: TLSContext,
-        versions: ClosedRange<Int>, poller: Poller, at now: Int64
+        socket: Socket, address: Address, isOutgoing: Bool, pinnedKey: KeyPin?, context: TLSContext,
+        versions: ClosedRange<Int>, poller: Poller, through leg: RelayLeg? = nil, at now: Int64
     ) throws {
         self.socket = socket
         self.address = address
         self.isOutgoing = isOutgoing
+        self.leg = leg
         self.pinnedKey = pinnedKey
         self.context = context
         self.versions = versions
         self.poller = poller
-        phase = isOutgoing ? .connecting : .handshaking
+        phase = isOutgoing || leg != nil ? .connecting : .handshaking
         heardMillis = now
         deadline = now + Limits.unauthenticatedMillis
         try socket.favorLatency(unsentBytes: Connection.kernelQueueBytes)
-        try poller.add(socket.number, isOutgoing ? .writable : .readable) { [unowned self] _ in isReady = true
+        try poller.add(socket.number, phase == .connecting ? .writable : .readable) { [unowned self] _ in
+            isReady = true
         }
         _ = queue.append(LinkMessage.versions(versions).encoded(), to: .control)
     }
@@ -87,9 +97,23 @@ final class Connection {
 
     var hasUnsentData: Bool { !queue.isEmpty || !record.isEmpty }
 
+    var isRelayed: Bool { leg != nil }
+
+    /// Whether the other side is known to be on this computer.
+    var isSameHost: Bool { !isRelayed && address.isLoopback }
+
+    /// Where the other side is, for a person.
+    var whereabouts: String { isRelayed ? "the other end of the relay" : address.host }
+
     /// Where to dial the other side, given the port on which it says it listens (0 for none).
     func listeningAddress(port: UInt16) -> Address? {
-        isOutgoing ? address : port == 0 ? nil : Address(host: address.host, port: port)
+        guard !isRelayed else { return nil }
+        return isOutgoing ? address : port == 0 ? nil : Address(host: address.host, port: port)
+    }
+
+    /// Whether it leaves from an address that this computer no longer has.
+    func hasLostItsAddress(ownIPs: [Bytes]) -> Bool {
+        socket.localAddress.map { !$0.isLoopback && !ownIPs.contains($0.ip) } ?? false
     }
 
     /// Lifts the limits that hold for strangers.
@@ -149,6 +173,10 @@ final class Connection {
         do {
             if phase == .connecting {
                 try socket.checkConnected()
+                // An empty socket has room for these few bytes.
+                if let opening = leg?.opening, try opening.withUnsafeBytes(socket.send) < opening.count {
+                    throw ConnectionEnd.closed
+                }
                 phase = .handshaking
             }
             if phase == .handshaking { try shakeHands() }
@@ -200,12 +228,12 @@ final class Connection {
 
     private func deliver(_ bytes: Bytes, from channel: Channel) throws {
         guard channel == .control else { return try handler(self, .message(bytes)) }
-        switch (try LinkMessage(decoding: bytes), hasAgreedVersion) {
+        switch (try LinkMessage(decoding: bytes), version != nil) {
         case (.versions(let theirs), false):
             guard theirs.overlaps(versions) else {
                 throw ConnectionEnd.otherVersion(isNewer: theirs.lowerBound > versions.upperBound)
             }
-            hasAgreedVersion = true
+            version = min(theirs.upperBound, versions.upperBound)
         case (_, false): throw MalformedData("the first message names no version")
         case (.refuse(let refusal), true): throw ConnectionEnd.refused(refusal)
         case (let message, true): try handler(self, .control(message))

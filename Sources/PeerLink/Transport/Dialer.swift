@@ -10,11 +10,12 @@ final class Dialer {
     var onFailure: (Address, ConnectionEnd) -> Void = { _, _ in }
 
     private unowned let switchboard: Switchboard
-    private let pinnedKey: Bytes?
+    private let pinnedKey: KeyPin?
     private var attempts: [Connection] = []
+    /// Those that wait for a host name's addresses, or for a relay's answer.
     private var resolving: Set<Address> = []
 
-    init(switchboard: Switchboard, pinning key: Bytes?) {
+    init(switchboard: Switchboard, pinning key: KeyPin?) {
         self.switchboard = switchboard
         pinnedKey = key
     }
@@ -25,13 +26,7 @@ final class Dialer {
 
     /// Does nothing if an attempt at `address` is getting on.
     func dial(_ address: Address) {
-        cancel {
-            $0.address == address && $0.phase == .connecting
-                && switchboard.now - $0.heardMillis >= Dialer.connectMillis
-        }
-        guard !attempts.contains(where: { $0.address == address }), resolving.insert(address).inserted else {
-            return
-        }
+        guard begin(at: address) else { return }
         switchboard.resolve(address) { [weak self] targets in
             guard let self, resolving.remove(address) != nil else { return }
             var failure = ConnectionEnd.unknownHost
@@ -46,6 +41,20 @@ final class Dialer {
         }
     }
 
+    /// The same through a relay, under whose address a failure is reported.
+    func dial(_ callee: Callee, through line: RelayLine) {
+        let address = line.address.place
+        guard begin(at: address) else { return }
+        line.call(callee) { [weak self] answer in
+            guard let self, resolving.remove(address) != nil else { return }
+            do {
+                track(try switchboard.connect(through: answer.get(), pinning: pinnedKey))
+            } catch {
+                onFailure(address, ConnectionEnd(error))
+            }
+        }
+    }
+
     /// Hands `connection` to the caller, who gives it a new handler or closes it.
     func release(_ connection: Connection) {
         attempts.removeAll { $0 === connection }
@@ -57,9 +66,24 @@ final class Dialer {
         attempts.removeAll { $0.phase == .closed }
     }
 
+    /// Gives up what goes through the relays at these addresses.
+    func cancelCalls(at relays: [Address]) {
+        resolving.subtract(relays)
+        cancel(where: \.isRelayed)
+    }
+
     func cancel() {
         resolving = []
         cancel { _ in true }
+    }
+
+    /// Returns false if an attempt at `address` is getting on.
+    private func begin(at address: Address) -> Bool {
+        cancel {
+            $0.address == address && $0.phase == .connecting
+                && switchboard.now - $0.heardMillis >= Dialer.connectMillis
+        }
+        return !attempts.contains { $0.address == address } && resolving.insert(address).inserted
     }
 
     private func track(_ connection: Connection) {

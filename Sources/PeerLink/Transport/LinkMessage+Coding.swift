@@ -13,6 +13,7 @@ extension LinkMessage {
         case probeReply = 6
         case addresses = 7
         case cloneSeen = 8
+        case relayInUse = 9
         case join = 16
         case answer = 17
         case confirm = 18
@@ -20,6 +21,7 @@ extension LinkMessage {
         case stored = 20
         case notStored = 21
         case invite = 22
+        case relay = 32
     }
 
     static let reasonBytes: Int = 1024
@@ -44,6 +46,8 @@ extension LinkMessage {
         case .addresses:
             self = .addresses(try reader.list(atMost: AddressBook.machineLimit) { try $0.report() })
         case .cloneSeen: self = .cloneSeen
+        case .relayInUse: self = .relayInUse(try reader.blob(atMost: RelayChoice.addressBytes))
+        case .relay: self = .relay(try reader.take())
         case .join: self = try .join(offer: reader.offer(), share: reader.raw(CPace.shareBytes))
         case .answer:
             self = try .answer(share: reader.raw(CPace.shareBytes), proof: reader.raw(CPace.proofBytes))
@@ -86,6 +90,12 @@ extension LinkMessage {
                 writer.list(report.addresses) { $1.write(to: &$0) }
             }
         case .cloneSeen: start(.cloneSeen)
+        case .relayInUse(let address):
+            start(.relayInUse)
+            writer.blob(address)
+        case .relay(let message):
+            start(.relay)
+            writer.put(message)
         case .join(let offer, let share):
             start(.join)
             writer.count(offer)
@@ -115,7 +125,7 @@ extension LinkMessage {
 }
 
 extension ByteReader {
-    fileprivate mutating func offer() throws -> Int { try count(atMost: PairingCode.largestNumber) }
+    mutating func offer() throws -> Int { try count(atMost: PairingCode.largestNumber) }
 
     fileprivate mutating func introduction() throws -> Introduction {
         try Introduction(name: blob(atMost: Limits.machineNameBytes), port: port())

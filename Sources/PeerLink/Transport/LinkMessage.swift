@@ -4,7 +4,9 @@ import SyncCore
 /// What two machines say on the control channel. docs/network.md gives the order and the bytes.
 package enum LinkMessage: Equatable, Sendable {
     /// The protocol versions that this build speaks.
-    package static let spokenVersions: ClosedRange<Int> = 1...1
+    package static let spokenVersions: ClosedRange<Int> = 1...2
+    /// The first version that has `relayInUse` and `relay`.
+    static let versionWithRelays: Int = 2
 
     /// The first message in each direction. Its form never changes.
     case versions(ClosedRange<Int>)
@@ -21,6 +23,8 @@ package enum LinkMessage: Equatable, Sendable {
     case addresses([AddressReport])
     /// Another running machine has shown the receiver's key.
     case cloneSeen
+    /// To a guest: the address of the relay at which the sender waits, or nothing for none.
+    case relayInUse(Bytes)
 
     case join(offer: Int, share: Bytes)
     case answer(share: Bytes, proof: Bytes)
@@ -30,6 +34,9 @@ package enum LinkMessage: Equatable, Sendable {
     /// The sender could not store the trust, for this reason.
     case notStored(Bytes)
     case invite(offer: Int, Introduction)
+
+    /// Between a machine and a relay.
+    case relay(RelayMessage)
 }
 
 /// Asks to make a connection the link between two paired machines.

@@ -17,6 +17,9 @@ package enum Refusal: UInt8, CaseIterable, Sendable, CustomStringConvertible {
     /// It is hidden, or has had too many invitations.
     case notInvitable = 11
     case cancelled = 12
+    /// From a relay.
+    case wrongSecret = 13
+    case relayFull = 14
 
     /// A clause about the machine that refused.
     package var description: String {
@@ -34,6 +37,8 @@ package enum Refusal: UInt8, CaseIterable, Sendable, CustomStringConvertible {
         case .declined: "it declined the invitation"
         case .notInvitable: "it takes no invitations now"
         case .cancelled: "it cancelled the pairing"
+        case .wrongSecret: "it does not take the secret in this address"
+        case .relayFull: "it has as many machines as it can serve"
         }
     }
 }

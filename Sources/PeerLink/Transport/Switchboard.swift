@@ -55,8 +55,21 @@ final class Switchboard {
     }
 
     /// Starts a connection to `target`, which is `address` or one of its host's addresses.
-    func connect(to target: SocketAddress, as address: Address, pinning key: Bytes?) throws -> Connection {
+    func connect(to target: SocketAddress, as address: Address, pinning key: KeyPin?) throws -> Connection {
         try add(Socket.connecting(to: target), address: address, isOutgoing: true, pinnedKey: key)
+    }
+
+    /// Starts the connection that a relay will join to the machine that this one has called.
+    func connect(through leg: RelayLeg, pinning key: KeyPin?) throws -> Connection {
+        try add(
+            Socket.connecting(to: leg.target), address: leg.relay.place, isOutgoing: true, pinnedKey: key,
+            through: leg)
+    }
+
+    /// Takes a call that a relay has announced. The caller is a stranger, like any who comes to the port.
+    func answer(through leg: RelayLeg) {
+        guard let socket = try? Socket.connecting(to: leg.target) else { return }
+        admit(socket, from: leg.relay.place, through: leg)
     }
 
     /// Calls `body` with the numeric forms of `address`: at once, or in a later turn for a host name.
@@ -87,26 +100,31 @@ final class Switchboard {
             if connection.isReady { connection.advance(at: now) }
             if let deadline = connection.deadline, now >= deadline { connection.end(.timedOut) }
         }
-        for socket in listener?.accept(atMost: Switchboard.acceptsPerTurn, at: now) ?? [] { admit(socket) }
+        for socket in listener?.accept(atMost: Switchboard.acceptsPerTurn, at: now) ?? [] {
+            if let source = socket.remoteAddress { admit(socket, from: Address(source), through: nil) }
+        }
         connections.removeAll { $0.phase == .closed }
     }
 
-    private func admit(_ socket: Socket) {
-        guard let source = socket.remoteAddress,
-            let connection = try? add(socket, address: Address(source), isOutgoing: false, pinnedKey: nil)
+    private func admit(_ socket: Socket, from source: Address, through leg: RelayLeg?) {
+        guard
+            let connection = try? add(
+                socket, address: source, isOutgoing: false, pinnedKey: nil, through: leg)
         else { return }
         connection.handler = onIncoming
         for oldest in strangers.dropLast(Limits.unauthenticatedConnections) { oldest.end(.timedOut) }
     }
 
-    private func add(_ socket: Socket, address: Address, isOutgoing: Bool, pinnedKey: Bytes?) throws
+    private func add(
+        _ socket: Socket, address: Address, isOutgoing: Bool, pinnedKey: KeyPin?, through leg: RelayLeg? = nil
+    ) throws
         -> Connection
     {
         let context = try context ?? TLSContext(keys: keys)
         self.context = context
         let connection = try Connection(
             socket: socket, address: address, isOutgoing: isOutgoing, pinnedKey: pinnedKey, context: context,
-            versions: versions, poller: poller, at: now)
+            versions: versions, poller: poller, through: leg, at: now)
         connections.append(connection)
         return connection
     }

@@ -12,7 +12,7 @@ final class TLSSession {
 
     private let socket: Socket
     private let handle: OpaquePointer
-    private let pinnedKey: Bytes?
+    private let pinnedKey: KeyPin?
     private var presentedKey: Bytes?
     private var recordsSent: Int = 0
     private var fault: ConnectionEnd?
@@ -21,7 +21,7 @@ final class TLSSession {
     private(set) var peerKey: Bytes?
 
     /// With a `pinnedKey`, a client stops before it shows its own key to any other server.
-    init(context: TLSContext, socket: Socket, isClient: Bool, pinnedKey: Bytes?) throws {
+    init(context: TLSContext, socket: Socket, isClient: Bool, pinnedKey: KeyPin?) throws {
         guard let handle = SSL_new(context.handle) else { throw ConnectionEnd.failed("out of memory") }
         self.socket = socket
         self.handle = handle
@@ -84,7 +84,7 @@ final class TLSSession {
         guard let key = X509_get0_pubkey(X509_STORE_CTX_get0_cert(store)), EVP_PKEY_is_a(key, "ED25519") == 1,
             EVP_PKEY_get_raw_public_key(key, &bytes, &length) == 1
         else { return false }
-        guard session.pinnedKey == nil || session.pinnedKey == bytes else {
+        guard session.pinnedKey?.matches(bytes) ?? true else {
             session.fault = .wrongKey
             return false
         }

@@ -17,6 +17,8 @@ package struct Roster: Sendable {
     /// Names as they were heard at pairing.
     private var heardNames: [ID: Bytes] = [:]
     private var ended: Set<ID> = []
+    /// By `RelayChoice.owner`.
+    private var relays: [ID?: Register<RelayChoice>] = [:]
     private var formats: [ID: Format] = [:]
     private var firstFiles: FileChoice?
     package private(set) var fileChoices: Register<FileChoice> = Register()
@@ -42,6 +44,8 @@ package struct Roster: Sendable {
             loans[share.id] = Loan(share: share, note: note, host: signature.author)
             heardNames[share.partner.id] = share.partner.name
         case .unshare(let id, _): ended.insert(id)
+        case .relay(let edition):
+            relays[edition.value.owner, default: Register()].apply(edition, record: record)
         case .format(let format, let machine): formats[machine] = max(self.format(of: machine), format)
         case .firstFiles(let choice): firstFiles = firstFiles == .notes ? .notes : choice
         case .files(let edition): fileChoices.apply(edition, record: record)
@@ -91,6 +95,22 @@ package struct Roster: Sendable {
     /// The loans that stand, in a fixed order.
     package var standingLoans: [Loan] {
         loans.values.filter { !hasEnded($0.share.id) }.sorted { $0.share.id < $1.share.id }
+    }
+
+    /// The choices of an owner's relay, or for nil of the group's.
+    package func relayChoices(of owner: ID?) -> Register<RelayChoice> {
+        relays[owner] ?? Register()
+    }
+
+    /// A relay of an owner counts for as long as a share of that owner stands.
+    package func relayPlan(of own: ID) -> RelayPlan {
+        var plan = RelayPlan(
+            group: relayChoices(of: nil).winner?.value.address ?? [],
+            guests: Set(standingLoans.filter { $0.host == own }.map(\.share.partner.id)))
+        for share in borrowed.values where !hasEnded(share.id) {
+            plan.owners[share.partner.id] = relayChoices(of: share.partner.id).winner?.value.address ?? []
+        }
+        return plan
     }
 
     /// Every other machine that is or was a member, and the `partners` of shares, by name.

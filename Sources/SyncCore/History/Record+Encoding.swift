@@ -10,6 +10,7 @@ extension Record: BinaryValue {
         case moveDirectory
         case grant = 32
         case revoke, name, share, unshare, borrow
+        case relay = 71
         case guess = 64
         case settle, firstFiles, files, modes, date, typing
     }
@@ -114,6 +115,9 @@ extension Record: BinaryValue {
             writer.byte(Tag.borrow.rawValue)
             writer.put(share)
             writer.put(path)
+        case .relay(let edition):
+            writer.byte(Tag.relay.rawValue)
+            writer.put(edition)
         case .firstFiles(let choice):
             writer.byte(Tag.firstFiles.rawValue)
             writer.put(choice)
@@ -153,6 +157,7 @@ extension Record: BinaryValue {
             case .share: try .roster(.share(reader.take(), note: reader.id(), reader.take()))
             case .unshare: try .roster(Record.unshare(reader.id(), reader.take()))
             case .borrow: try .roster(.borrow(reader.take(), reader.take()))
+            case .relay: try .roster(.relay(reader.take()))
             case .firstFiles: try .roster(.firstFiles(reader.take()))
             case .files: try .roster(.files(reader.take()))
             case .modes: try .node(reader.id(), .modes(reader.take()))

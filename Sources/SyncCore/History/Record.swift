@@ -61,11 +61,23 @@ package enum RosterEvent: Sendable {
     case unshare(ID, Signature)
     /// This machine is the guest. The record never leaves it.
     case borrow(Share, Path)
+    case relay(Edition<RelayChoice>)
     /// The machine has shown that it can work in this format.
     case format(Format, of: ID)
     /// What a folder syncs until somebody chooses: `all` if it is new, and `notes` if it comes from format 1.
     case firstFiles(FileChoice)
     case files(Edition<FileChoice>)
+}
+
+extension RosterEvent {
+    /// Whether the event is a guest's own business, which no peer may send.
+    package var isPrivate: Bool {
+        switch self {
+        case .borrow: true
+        case .relay(let edition): edition.value.owner != nil
+        default: false
+        }
+    }
 }
 
 /// One note lent by one machine to another.
@@ -131,6 +143,7 @@ extension Record {
         case .node(_, .retitle(let edition)): edition.stamp.clock
         case .node(_, .modes(let edition)): edition.stamp.clock
         case .node(_, .date(let edition)): edition.stamp.clock
+        case .roster(.relay(let edition)): edition.stamp.clock
         case .roster(.files(let edition)): edition.stamp.clock
         case .roster(.name(_, let stamp)): stamp.clock
         default: 0

@@ -6,9 +6,12 @@ extension Action {
     /// `pair`, `share`, `invite` and `accept`.
     func pair(_ command: Command) throws {
         let isJoining = command.name == .pair && invocation.operand(0) != nil
-        for option in [Option.address, .guest]
+        for option in [Option.address, .relay, .guest]
         where command.name == .pair && !isJoining && invocation.has(option) {
             throw UsageError("\(option.name) goes with the CODE that the other machine shows.", in: command)
+        }
+        if invocation.has(.address) && invocation.has(.relay) {
+            throw UsageError("--address and --relay are two ways to one machine. Give just one.", in: command)
         }
         if command.name == .invite && invocation.has(.readOnly) && invocation.operand(1) == nil {
             throw UsageError(

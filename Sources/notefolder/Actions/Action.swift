@@ -32,6 +32,7 @@ struct Action {
         case .service: try service()
 
         case .pair, .share, .invite, .accept: try pair(command)
+        case .relay: try relay(command)
 
         case .review: try review(command)
         default: try ask(in: locate())

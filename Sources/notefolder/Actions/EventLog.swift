@@ -8,10 +8,13 @@ struct EventLog {
     private let console: Console
     private let asJSON: Bool
     /// The journal adds the time itself, and takes a priority from the start of each line.
-    private let isJournal =
-        ThisProcess.variable("JOURNAL_STREAM").map { $0.printable == Terminal.output.identity } ?? false
+    private let isJournal = EventLog.writesToJournal
     private var missed = 0
     private var lastProgressMillis: Int64?
+
+    static var writesToJournal: Bool {
+        ThisProcess.variable("JOURNAL_STREAM").map { $0.printable == Terminal.output.identity } ?? false
+    }
 
     init(console: Console, asJSON: Bool) {
         (self.console, self.asJSON) = (console, asJSON)

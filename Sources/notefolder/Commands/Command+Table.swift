@@ -19,7 +19,7 @@ extension Command {
             example: "watch ~/Notes"),
         Command(
             .pair, [Operand("CODE", .code).optional],
-            options: [.guest, .yes, .address, .name] + Option.network,
+            options: [.guest, .yes, .address, .relay, .name] + Option.network,
             summary: "Show a code for another machine, or join with one",
             details: "Without CODE, prints a code that is good for one try within ten minutes, and waits. "
                 + "With CODE, joins the machine that showed it, and from then on both hold the notes of "
@@ -83,6 +83,16 @@ extension Command {
                 + "name. Where two machines have one name, give the start of an id as NAME.",
             example: "peers address server notes.example.org:22417"
         ).takingOperandsTogether(),
+        Command(
+            .relay,
+            [Operand.choice("serve", "use", "off").optional, Operand("ADDRESS", .relayAddress).optional],
+            options: [.publicHost] + Option.network,
+            summary: "Join machines that cannot reach each other",
+            details:
+                "serve runs a relay at --listen, on a host that all can reach, and prints its ADDRESS. It "
+                + "needs no notes folder, and can read nothing that passes. use and off set the relay for the "
+                + "whole group. Alone, this shows whether the relay works.",
+            example: "relay serve --listen 0.0.0.0:22427 --public relay.example.org"),
         Command(
             .unpair, [Operand("NAME", .peer)], summary: "Remove a machine",
             details: "Every member shuts it out from the moment it hears. The machine keeps its files, and "

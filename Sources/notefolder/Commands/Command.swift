@@ -2,7 +2,7 @@
 struct Command: Sendable {
     enum Name: String, CaseIterable, Sendable {
         case watch, pair, status, sync, pause, resume, files
-        case nearby, visible, invite, accept, decline, peers, unpair
+        case nearby, visible, invite, accept, decline, peers, unpair, relay
         case list, new, title, review, conflicts, trash, purge, deletions
         case log, show, diff, blame, restore, undo, search, export
         case share, members, unshare, storage, fetch
@@ -55,7 +55,7 @@ struct Command: Sendable {
 enum ValueKind: Equatable, Sendable {
     case text, code, directory, address, machineName, count, seconds, version, time, command
     case note, noteOrDeleted, attachment
-    case peer, nearbyMachine, browser
+    case peer, nearbyMachine, browser, relayAddress
     case reviewItem
     case choice([String])
 }

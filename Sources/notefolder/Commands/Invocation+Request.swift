@@ -34,6 +34,7 @@ extension Invocation {
             JoinRequest {
                 ($0.code, $0.address) = (code, self[.address]?.printable)
                 ($0.machineName, $0.isGuestOnly) = (self[.name], has(.guest))
+                $0.relay = self[.relay]?.printable
             }
         case .share: try ShareRequest { ($0.note, $0.isReadOnly) = (try resolve(first), has(.readOnly)) }
         case .invite:
@@ -47,6 +48,9 @@ extension Invocation {
         case .peers where operands.isEmpty: PeersRequest()
         case .peers:
             AddressRequest { ($0.name, $0.address) = (operand(1) ?? [], operand(2)?.printable ?? "") }
+        case .relay where first == Bytes("serve"): nil
+        case .relay where first == Bytes("use"): UseRelayRequest { $0.address = operand(1)?.printable ?? "" }
+        case .relay: RelayRequest { $0.turnsOff = first == Bytes("off") }
         case .unpair: UnpairRequest { $0.name = first }
         case .list: ListRequest()
         case .new: NewRequest { $0.title = first }

@@ -8,7 +8,9 @@ struct UsageError: Error, Equatable, CustomStringConvertible {
 
     init(_ cause: String, in command: Command? = nil) {
         let help = command.map { "Usage: \($0.usage)\nExample: notefolder \($0.example)" }
-        description = cause + "\n" + (help ?? "Run `notefolder --help` for the commands.")
+        // A cause may quote a word that was put in the wrong place.
+        description =
+            RelayAddress.concealed(in: cause) + "\n" + (help ?? "Run `notefolder --help` for the commands.")
     }
 }
 
@@ -140,6 +142,9 @@ struct Invocation {
             throw refusal("a number of seconds above 0")
         case .address where Address(parsing: text) == nil:
             throw refusal("HOST:PORT, such as 192.0.2.7:22417 or [2001:db8::7]:22417")
+        case .relayAddress where RelayAddress(parsing: word) == nil:
+            throw UsageError(
+                "\(taker) takes all of the address that `notefolder relay serve` gives.", in: command)
         case .time where LocalClock(nowMillis: 0, offsetSeconds: { _ in 0 }).start(of: text) == nil:
             throw refusal("a time such as 2h, 14:00, yesterday or 2026-12-01")
         case .machineName where !MachineName.isValid(word): throw refusal(MachineName.rule)

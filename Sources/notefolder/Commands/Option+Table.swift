@@ -22,6 +22,10 @@ extension Option {
 
     static let address: Option = Option(
         "--address", Operand("HOST:PORT", .address), "Where the machine that showed the code is")
+    static let relay: Option = Option(
+        "--relay", Operand("ADDRESS", .relayAddress), "The relay of the machine that showed the code")
+    static let publicHost: Option = Option(
+        "--public", Operand("HOST[:PORT]", .address), "With serve, where other machines reach the relay")
     static let guest: Option = Option(
         "--guest", nil, "Join for one note only, and refuse a code that is for a whole folder")
     static let step: Option = Option("--step", nil, "Go through the items one by one, on a terminal")

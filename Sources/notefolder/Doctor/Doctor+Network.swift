@@ -92,6 +92,9 @@ extension Doctor {
         }
         return zip(peers, try Doctor.faults(reaching: addresses)).map { peer, fault in
             let name = peer.name.printable
+            if peer.isRelayed {
+                return .ok("\(name) is connected, through the relay at \(peer.address ?? "").")
+            }
             if peer.isConnected { return .ok("\(name) is connected, at \(peer.address ?? "").") }
             if fault == nil && !isWatching { return .ok("\(name)'s address accepts connections.") }
             let reason = fault ?? peer.detail ?? "its address answers, but no link is up"
@@ -100,6 +103,24 @@ extension Doctor {
                 "\(name) cannot be reached: \(reason).",
                 mend: "Run `notefolder watch` there and let its port through. If it has moved: "
                     + "notefolder peers address \(word) HOST:PORT")
+        }
+    }
+
+    /// Nothing for a folder that uses none.
+    func relays() throws -> [Finding] {
+        guard isSafeToOpen else { return [] }
+        let relays = try place.perform(RelayRequest()).relays
+        let addresses = relays.map { isWatching ? [] : [Address(parsing: $0.place)].compactMap(\.self) }
+        return zip(relays, try Doctor.faults(reaching: addresses)).map { relay, fault in
+            if relay.isConnected { return .ok("The relay at \(relay.place) is connected.") }
+            guard let reason = isWatching ? relay.detail : fault else {
+                return .ok("The relay at \(relay.place) accepts connections.")
+            }
+            return .warning(
+                "The relay at \(relay.place) cannot be used: \(reason).",
+                mend:
+                    "Run `notefolder relay serve` there and let its port through. If its address has changed: "
+                    + "notefolder relay use ADDRESS")
         }
     }
 

@@ -33,7 +33,7 @@ final class Doctor {
         [
             ("settings", settings), ("inotify", inotify), ("file system", fileSystem), ("key", key),
             ("free space", freeSpace), ("database", database), ("other synchronizers", otherSynchronizers),
-            ("port", port), ("multicast", multicast), ("peers", peers),
+            ("port", port), ("multicast", multicast), ("relay", relays), ("peers", peers),
         ]
     }
 

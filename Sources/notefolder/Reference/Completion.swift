@@ -43,7 +43,7 @@ struct Completion {
             candidates = choices.map { Candidate(word: Bytes($0)) }
             if invocation.command?.name == .review { candidates += found(.reviewItem) }
         case .directory: wantsDirectories = true
-        case .text, .code, .address, .machineName, .count, .seconds: break
+        case .text, .code, .address, .relayAddress, .machineName, .count, .seconds: break
         case let kind?: candidates = found(kind)
         }
         for index in candidates.indices { candidates[index].word.insert(contentsOf: prefix, at: 0) }

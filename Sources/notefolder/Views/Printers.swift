@@ -47,6 +47,23 @@ extension AddressRequest: PrintedRequest {
     }
 }
 
+extension RelayRequest: PrintedRequest {
+    func lines(for reply: RelayList, using views: Views) -> [Line] {
+        let none: Line =
+            turnsOff
+            ? "The group uses no relay from now on."
+            : "The group has no relay. `notefolder relay use ADDRESS` sets one."
+        return (reply.relays.contains { $0.owner == nil } ? [] : [none]) + reply.relays.map(views.relay)
+    }
+}
+
+extension UseRelayRequest: PrintedRequest {
+    func lines(for reply: RelayList, using views: Views) -> [Line] {
+        reply.relays.prefix(1).map(views.relay)
+            + ["Members and guests learn of it at their next link. `notefolder pair` shows how others join."]
+    }
+}
+
 extension DeclineRequest: PrintedRequest {
     func lines(for reply: Declined, using views: Views) -> [Line] {
         ["Declined the invitation from \(reply.name.printable)."]

@@ -22,10 +22,18 @@ extension Views {
                     + (peer.isOwner ? " (shares with you)" : peer.role == .guest ? " (guest)" : ""),
                 Line(peer.id.shortID, .faint),
                 isConnected ? Line("connected", .green) : Line("disconnected", .yellow),
-                Line(addresses.prefix(2).joined(separator: ", ")),
+                Line((peer.isRelayed ? "relayed by " : "") + addresses.prefix(2).joined(separator: ", ")),
                 Line(facts.compactMap { $0 }.joined(separator: "; "), .faint),
             ]
         }
+    }
+
+    func relay(_ relay: RelayStatus) -> Line {
+        let whose = relay.owner.map { "The relay of \($0.printable)" } ?? "The group's relay"
+        let state =
+            relay.isConnected
+            ? Line("connected", .green) : Line("not connected", .yellow) + Line(" (\(relay.detail ?? ""))")
+        return Line("\(whose), at \(relay.place): ") + state + "."
     }
 
     func nearby(_ reply: NearbyList) -> [Line] {
@@ -55,6 +63,11 @@ extension Views {
         }
         if offer.usesDiscovery && !direct.isEmpty {
             lines += ["or, if that does not find this machine:"] + direct
+        }
+        if invited == nil, let relay = offer.relay {
+            lines += [
+                "or, from another network:", command("pair \(operands) --relay \(Bytes(relay).shellWord)"),
+            ]
         }
         if invited == nil {
             lines.append("Add --folder ~/Notes if it has no notes folder yet, or has several.")

@@ -15,6 +15,7 @@ extension Views {
         lines += section("Needs attention", .yellow, attention(reply).map { [$0] })
         lines += section("Peers", .bold, peerRows(reply.peers))
         if reply.peers.isEmpty { lines += ["", "No machine is paired yet. Run `notefolder pair`."] }
+        if !reply.relays.isEmpty { lines += [""] + reply.relays.map(relay) }
         lines += awaited(reply.awaited)
         lines += section(
             "Open in an editor", .bold,

@@ -48,6 +48,25 @@ final class LocalNetwork {
         return prefix
     }
 
+    /// A new computer on a private network, behind a masquerading router of its own that lets nothing in. The
+    /// router is a `host`. All such networks use the same addresses, as homes do.
+    func hostBehindRouter() throws -> (host: [String], router: [String]) {
+        let router = try host()
+        let (pid, prefix) = try LocalNetwork.namespace(hub + ["unshare", "--net"], in: world)
+        try run(
+            """
+            ip link add home up type veth peer name lan netns \(pid)
+            ip address add 10.0.0.1/24 dev home
+            echo 1 >/proc/sys/net/ipv4/ip_forward
+            nft 'table ip nat { chain c { type nat hook postrouting priority 100; oifname lan masquerade random; }; }'
+            nft 'table inet wall { chain c { type filter hook input priority 0; iifname lan meta l4proto tcp drop; }; }'
+            """, on: router)
+        try run(
+            "ip link set lo up; ip link set lan up; ip address add 10.0.0.2/24 dev lan; ip route add default via 10.0.0.1",
+            on: prefix)
+        return (prefix, router)
+    }
+
     /// A running machine with default network settings, on a computer of its own unless one is given.
     func machine(_ name: String, _ files: [String: String] = [:], on host: [String]? = nil) throws -> Computer
     {
