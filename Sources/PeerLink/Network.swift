@@ -129,6 +129,10 @@ package final class Network {
         case .control(.greet(let greeting)):
             links.receive(greeting, on: connection)
         case .control(.join(let number, let share)):
+            // Offers are made at the group's relay alone. Whoever runs an owner's gets no guess.
+            if let relay = connection.leg?.relay, relay != links.relays.group {
+                return connection.refuse(.noOffer, at: switchboard.now)
+            }
             pairings.receiveJoin(number: number, share: share, on: connection)
         case .control(.invite(let number, let sender)):
             guard !connection.isRelayed, visible || links.linker(for: connection.peerKey) != nil else {

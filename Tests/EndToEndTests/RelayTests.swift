@@ -82,6 +82,30 @@ struct RelayTests {
         }
     }
 
+    @Test func aGuestHasNoSayInWhereItsOwnerConnects() async throws {
+        try await World.run { world in
+            let (relay, a) = try (Relay(in: world), world.machine("a", ["n.txt": "one\n"]))
+            let guest = try TestPeer(joining: a, offering: ["share", "n.txt"])
+            guest.announce(relay: relay.address)
+            try guest.catchUp()
+            #expect(try a.json("relay")["relays"] == [])
+        }
+    }
+
+    @Test func aChangeOfRelayPassesThroughTheOldOne() async throws {
+        try await World.run { world in
+            let (old, new) = try (Relay(in: world), Relay(in: world))
+            let (a, b) = try (world.machine("a"), world.machine("b"))
+            try a.run("relay", "use", old.address)
+            try a.pairThroughRelay(with: b)
+            try b.expectLink(relayed: true)
+            try b.run("relay", "use", new.address)
+            try wait(for: "the link to move") {
+                try a.json("peers")["peers"].array?.first?["address"] == JSON(new.host.address)
+            }
+        }
+    }
+
     @Test func itWorksWithoutWatch() async throws {
         try await World.run { world in
             let (relay, a) = try (Relay(in: world), world.machine("a", ["n.txt": "one\n"]))

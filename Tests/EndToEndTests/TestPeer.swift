@@ -80,6 +80,11 @@ final class TestPeer {
         try send(raw: message.encoded(with: compressor))
     }
 
+    /// Tells the other side of a relay, as an owner tells its guest.
+    func announce(relay address: String) {
+        network.setRelays(RelayPlan(group: Bytes(address), guests: [partner]))
+    }
+
     func send(raw bytes: Bytes) throws {
         try run(until: "a link") { isLinked }
         network.send(bytes, lane: .history, to: partner)

@@ -26,6 +26,28 @@ struct UpgradeTests {
         try machine.start()
     }
 
+    @Test(arguments: [["pair"], ["share", "n.txt"]]) func theReleasedVersionLearnsOfARelayOnceUpgraded(
+        offer: [String]
+    )
+        async throws
+    {
+        try await World.run { world in
+            let (relay, a) = try (Relay(in: world), world.machine("a", ["n.txt": "one\n"]))
+            let b = try old("b", in: world)
+            try a.run("relay", "use", relay.address)
+            let (offered, code) = try a.offer(offer)
+            try b.run("pair", code, "--address", a.address)
+            try offered.finish().succeeding()
+            try a.append("n.txt", "two\n")
+            try b.expectArrival(offer == ["pair"] ? "n.txt" : "Shared/a/n.txt", "one\ntwo\n")
+            #expect(!b.log.contains("Cannot sync") && !b.log.contains("efused"))
+            try upgrade(b)
+            try wait(for: "b to reach the relay") {
+                try b.json("relay")["relays"].array?.first?["connected"] == true
+            }
+        }
+    }
+
     @Test(arguments: [["pair"], ["share", "n.txt"]]) func theReleasedVersionGetsTypingAsSaves(offer: [String])
         async throws
     {

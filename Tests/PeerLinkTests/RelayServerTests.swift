@@ -26,9 +26,9 @@ import Testing
             #expect(try Impostor(dialing: relay.place, in: bed).ask(message, in: bed) == nil)
         }
         #expect(bed.impostors.last?.end == .refused(.wrongSecret))
-        #expect(try relay.leg(relay.secret).hasEnded)
+        try bed.expectEnd(of: relay.leg(relay.secret))
         let browser = try relay.socket(sending: Bytes("GET / HTTP/1.1\r\n\r\n"))
-        try bed.run { browser.hasEnded }
+        try bed.expectEnd(of: browser)
         #expect(known.heard == [.relay(.welcome)] && relay.server.counts.lines == 1)
     }
 
@@ -36,17 +36,21 @@ import Testing
         let relay = try TestRelay(in: bed)
         let (near, far) = try relay.call()
         let first = try relay.leg(near, then: [1, 2, 3])
-        #expect(try relay.leg(near).hasEnded)
+        try bed.expectEnd(of: relay.leg(near))
         let second = try relay.leg(far)
         var received = Bytes()
-        drain(second, into: &received)
-        #expect(try received == [1, 2, 3] && relay.leg(far).hasEnded && !first.hasEnded)
+        try bed.run {
+            drain(second, into: &received)
+            return received == [1, 2, 3]
+        }
+        try bed.expectEnd(of: relay.leg(far))
 
         let unanswered = try relay.call()
         let lonely = try relay.leg(unanswered.near)
         #expect(!lonely.hasEnded)
         try bed.pass(millis: 12_000, step: 2000)
-        #expect(try lonely.hasEnded && relay.leg(unanswered.far).hasEnded && !first.hasEnded)
+        try bed.expectEnd(of: lonely, relay.leg(unanswered.far))
+        #expect(!first.hasEnded)
     }
 
     @Test func aSlowReaderHoldsItsWriterBackAndLosesNothing() throws {
@@ -87,13 +91,14 @@ import Testing
         try bed.pass(millis: Pairings.decidingMillis, step: 30_000)
         #expect(relay.server.counts == (0, 0, 1))
         try bed.pass(millis: 60_000, step: 30_000)
-        #expect(sockets.allSatisfy { $0.hasEnded } && relay.server.nextDeadline == nil)
+        try bed.run { sockets.allSatisfy(\.hasEnded) }
+        #expect(relay.server.nextDeadline == nil)
     }
 
     @Test func aCrowdOfStrangersKeepsNoMachineOut() throws {
         let relay = try TestRelay(in: bed) { $0.strangers = 8 }
         let crowd = try (0..<20).map { _ in try relay.socket() }
-        #expect(crowd.map(\.hasEnded) == (0..<20).map { $0 < 12 })
+        try bed.run { crowd.map(\.hasEnded) == (0..<20).map { $0 < 12 } }
         let (a, b) = try relay.couple()
         #expect(a.network.isRelayed(b.id))
     }

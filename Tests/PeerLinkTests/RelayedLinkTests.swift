@@ -81,9 +81,10 @@ import Testing
         let (a, b) = try relay.couple()
         relay.stop()
         try bed.pass(millis: 8000)
-        #expect(
+        try bed.run(ticking: true) {
             a.network.linkState(of: b.id)
-                == .unreachable("the relay at \(relay.place) fails: nothing listens there"))
+                == .unreachable("the relay at \(relay.place) fails: nothing listens there")
+        }
         try relay.start()
         try bed.pass(millis: 3000, step: 250)
         #expect(a.isLinked(to: b) && b.isLinked(to: a))
@@ -171,6 +172,26 @@ import Testing
             #expect(failure.contains(cause) && !failure.contains("\(address.secret)"))
         }
         #expect(try join(code, as: b) == "")
+    }
+
+    @Test func anOwnersRelayGetsNoGuessAtAGuestsOwnCodes() throws {
+        let (guest, caller) = (try bed.node("g"), try relay.client())
+        guest.network.setRelays(RelayPlan(owners: [caller.id: relay.plan.group]))
+        let (offer, code) = guest.network.offer(terms: [])
+        try bed.run { guest.network.state(of: relay.address) == .connected }
+        #expect(try caller.ask(.call(.offer(code.number)), in: bed) == .absent)
+        guard case .accepted(let token) = try caller.ask(.call(.machine(guest.id)), in: bed) else {
+            throw Failure("The call did not go through.")
+        }
+        let leg = RelayLeg(relay: relay.address, target: try #require(relay.place.numeric), token: token)
+        let share = try CPace(secret: [], channel: [], session: []).share
+        var end: ConnectionEnd?
+        try caller.switchboard.connect(through: leg, pinning: nil).handler = { connection, event in
+            if case .secured = event { connection.send(.join(offer: code.number, share: share)) }
+            if case .ended(let reason) = event { end = reason }
+        }
+        try bed.run { end != nil }
+        #expect(end == .refused(.noOffer) && guest.outcomes[offer] == nil)
     }
 
     @Test(arguments: [1, 2]) func aGuestIsToldOfTheRelayIfItsVersionCanBe(version: Int) throws {

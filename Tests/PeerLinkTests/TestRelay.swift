@@ -31,8 +31,14 @@ final class TestRelay {
     var plan: RelayPlan { RelayPlan(group: Bytes(address.text)) }
 
     func start() throws {
-        server = try RelayServer(
-            keys: keys, secret: secret, listen: place, limits: limits, poller: bed.poller)
+        // Another test's child process may hold the old port for a moment, as it starts.
+        try bed.run {
+            server =
+                server
+                ?? (try? RelayServer(
+                    keys: keys, secret: secret, listen: place, limits: limits, poller: bed.poller))
+            return server != nil
+        }
         port = server.port
         bed.relays.append(server)
     }
@@ -81,6 +87,13 @@ final class TestRelay {
 
     func leg(_ token: ID, then bytes: Bytes = []) throws -> Socket {
         try socket(sending: [RelayLeg.mark] + token.bytes + bytes)
+    }
+}
+
+extension Testbed {
+    /// Waits until the other end has closed each of them.
+    func expectEnd(of sockets: Socket..., sourceLocation: SourceLocation = #_sourceLocation) throws {
+        try run(sourceLocation: sourceLocation) { sockets.allSatisfy(\.hasEnded) }
     }
 }
 

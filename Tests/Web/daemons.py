@@ -96,6 +96,14 @@ class Daemon:
         assert select.select([output], [], [], PATIENCE_SECONDS)[0], "no code was printed"
         return json.loads(output.readline())["code"]
 
+    def relay(self):
+        """Starts a relay on loopback, which ends with this machine, and returns its address."""
+        words = ["relay", "serve", "--listen", "127.0.0.1:0", "--json"]
+        self.offers.append(self._launch(words, stdout=subprocess.PIPE))
+        output = self.offers[-1].stdout
+        assert select.select([output], [], [], PATIENCE_SECONDS)[0], "no address was printed"
+        return json.loads(output.readline())["address"]
+
     def join(self, other, code):
         self.run("pair", code, "--address", other.address)
 

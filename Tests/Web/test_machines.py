@@ -33,6 +33,20 @@ def test_offering_a_code_pairs_and_unpairing_ends_it(start, visit):
     assert desk.run("peers")["peers"] == []
 
 
+def test_a_code_is_entered_and_offered_with_a_relay(start, visit):
+    desk, laptop = start(), start({"trip.txt": "Go.\n"}, name="laptop")
+    relay = laptop.relay()
+    laptop.run("relay", "use", relay)
+    tab = machines(visit(desk))
+    tab.button("Enter a code").click()
+    tab.page.get_by_role("textbox", name="Code").fill(laptop.offer("pair"))
+    tab.page.get_by_label("Address").fill(relay)
+    tab.confirm("Join")
+    tab.until(lambda: desk.text("trip.txt") == "Go.\n")
+    tab.button("Pair a machine").click()
+    tab.sees(f"--relay '{relay}'")
+
+
 def test_joining_asks_before_merging_folders(start, visit):
     desk, laptop = start({"mine.txt": "Mine.\n"}), start({"theirs.txt": "Theirs.\n"}, name="laptop")
     tab = machines(visit(desk))

@@ -39,16 +39,19 @@ export async function offer(command, fields, title) {
   const close = button("Cancel", () => element.close());
   const element = dialog(title, body, actions(close));
   element.addEventListener("close", () => cancelled.abort());
-  /** @param {{code: string, discovery: boolean, addresses: string[]}} offered */
-  const interim = ({ code, discovery, addresses }) => {
+  /** @param {{code: string, discovery: boolean, addresses: string[], relay?: string}} offered */
+  const interim = ({ code, discovery, addresses, relay }) => {
     const words = ["notefolder", command === "invite" ? "accept" : "pair", code];
     if (fields.note) words.push("--guest");
+    const fromAfar = relay && command !== "invite" ? [...words, "--relay", `'${relay}'`].join(" ") : "";
     if (!discovery && addresses.length > 0 && command !== "invite") words.push("--address", addresses[0]);
     fill(
       body,
       h("p", { class: "code" }, code),
       h("p", {}, "Enter this code under Machines in the other machine's web app, or run this there:"),
       h("code", { class: "command" }, words.join(" ")),
+      fromAfar !== "" && h("p", {}, "Or, from another network:"),
+      fromAfar !== "" && h("code", { class: "command" }, fromAfar),
       hint(
         `Whoever has the code gets ${fields.note ? "this note" : "all your notes"}. It works once. Waiting…`,
       ),
@@ -83,7 +86,8 @@ async function askToMerge({ question, name }) {
 export function join(inviter) {
   const plain = { autocapitalize: "off", spellcheck: "false" };
   const code = field("Code", { ...plain, required: true, placeholder: "4172-amber-otter-lamp" });
-  const address = field("Address, if it is not on this network", { ...plain, placeholder: "host:port" });
+  const placeholder = "host:port, or relay://…";
+  const address = field("Address, if it is not on this network", { ...plain, placeholder });
   const guest = checkbox("Take a single note only");
   const isInvited = inviter !== undefined;
   const words = isInvited
@@ -96,9 +100,10 @@ export function join(inviter) {
     guest.element,
   ];
   ask(words, children, async (signal) => {
+    const place = address.input.value.trim();
     const fields = {
       code: code.input.value.trim(),
-      address: address.input.value.trim() || undefined,
+      [place.startsWith("relay://") ? "relay" : "address"]: place || undefined,
       guest: guest.input.checked,
       canAsk: true,
     };
