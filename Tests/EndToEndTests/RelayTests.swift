@@ -38,7 +38,8 @@ struct RelayTests {
             try world.expect(["n.txt": "live one\ntwo\n"], on: [a, b])
             #expect(![a, b, guest].contains { $0.log.contains(relay.secret) })
 
-            // b's address is known from the start, but leads somewhere only once its router forwards the port.
+            // b's address is known from the start, but leads somewhere only once its router forwards the
+            // port.
             try a.run("peers", "address", "b", "192.0.2.3:22417")
             try b.expectLink(relayed: true)
             try network.run(
@@ -99,6 +100,9 @@ struct RelayTests {
             try a.run("relay", "use", old.address)
             try a.pairThroughRelay(with: b)
             try b.expectLink(relayed: true)
+            new.job.kill()
+            #expect(try b.attempt("relay", "use", new.address).errors.contains("Nothing was changed"))
+            try new.start()
             try b.run("relay", "use", new.address)
             try wait(for: "the link to move") {
                 try a.json("peers")["peers"].array?.first?["address"] == JSON(new.host.address)
@@ -110,7 +114,9 @@ struct RelayTests {
         try await World.run { world in
             let (relay, a) = try (Relay(in: world), world.machine("a", ["n.txt": "one\n"]))
             try a.stop()
-            try a.run("relay", "use", relay.address)
+            relay.job.kill()
+            #expect(try a.run("relay", "use", relay.address).output.contains("(nothing listens there)"))
+            try relay.start()
             #expect(try a.run("relay").output.contains("(not watching)"))
             try a.start()
             let b = try world.machine("b", start: false)

@@ -67,7 +67,8 @@ import Testing
             try bed.settle()
         }
         #expect(sent.count < limit)
-        // Both directions of one socket are now shut, with bytes still unread. That must not keep the relay busy.
+        // Both directions of one socket are now shut, with bytes still unread. That must not keep the relay
+        // busy.
         reader.finishSending()
         writer.finishSending()
         try bed.settle()

@@ -48,7 +48,8 @@ final class TestRelay {
         server = nil
     }
 
-    /// Two members whose link runs through the relay. On loopback, neither learns the other's address that way.
+    /// Two members whose link runs through the relay. On loopback, neither learns the other's address that
+    /// way.
     func couple(listen: Listen = .loopback()) throws -> (Node, Node) {
         let (a, b) = (try bed.node("a", listen: listen), try bed.node("b", listen: listen))
         for (one, other) in [(a, b), (b, a)] {

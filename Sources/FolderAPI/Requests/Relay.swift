@@ -14,7 +14,7 @@ package struct RelayRequest: Request {
     package static let fields: [Field<Self>] = [Field("off", \.turnsOff, .ifSet)]
 }
 
-/// Tries a relay, and makes it the group's unless that shows the address to be wrong.
+/// Tries a relay, and makes it the group's unless the address is wrong, or a dead one would replace another.
 package struct UseRelayRequest: Request {
     package typealias Reply = RelayList
     package static let command: String = "relay"

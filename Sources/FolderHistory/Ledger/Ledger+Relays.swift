@@ -11,8 +11,8 @@ extension Ledger {
         try choose(RelayChoice(owner: nil, address: address))
     }
 
-    /// Takes a peer's relay: a member's for the whole group, and an owner's for reaching that owner. A guest has
-    /// no say in where this machine connects.
+    /// Takes a peer's relay: a member's for the whole group, and an owner's for reaching that owner. A guest
+    /// has no say in where this machine connects.
     package func learnRelay(_ address: Bytes, of peer: ID) throws {
         if !roster.standingGrants(of: peer).isEmpty {
             if !address.isEmpty { try chooseRelay(address) }

@@ -20,7 +20,7 @@ extension UseRelayRequest: JobRequest {
 }
 
 /// `relay use`. A mistaken address would reach every member and cut them off, so it is tried first. A relay
-/// that does not answer is taken all the same, since it may only be down.
+/// that does not answer may only be down, and is taken unless it would replace another.
 private struct RelayTrial: Job {
     let relay: RelayAddress
     /// The network gives every trial an outcome in time.
@@ -38,10 +38,15 @@ private struct RelayTrial: Job {
         guard state != .connecting else { return nil }
         cancel(in: folder)
         isOver = true
-        if case .failed(let reason, isMistaken: true) = state {
-            throw Failure(
-                "Cannot use the relay at \(relay): \(reason). Nothing was changed. Copy the address again from "
-                    + "`notefolder relay serve` there.")
+        if case .failed(let reason, let isMistaken) = state {
+            let cause = "Cannot use the relay at \(relay): \(reason). Nothing was changed."
+            if isMistaken {
+                throw Failure("\(cause) Copy the address again from `notefolder relay serve` there.")
+            }
+            guard folder.groupRelay ?? relay == relay else {
+                throw Failure(
+                    "\(cause) Start it and let its port through, before the group leaves its old one.")
+            }
         }
         try folder.chooseRelay(relay, at: now)
         return RelayList { $0.relays = folder.relayStatuses }

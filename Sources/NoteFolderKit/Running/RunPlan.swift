@@ -42,7 +42,8 @@ extension Address {
     init(typed text: String) throws {
         guard let address = Address(parsing: text) else {
             throw Failure(
-                "`\(RelayAddress.concealed(in: Bytes(text).printable))` is not an address. Write HOST:PORT, such as 192.0.2.7:\(Network.defaultPort)."
+                "`\(RelayAddress.concealed(in: Bytes(text).printable))` is not an address. "
+                    + "Write HOST:PORT, such as 192.0.2.7:\(Network.defaultPort)."
             )
         }
         self = address

@@ -2,7 +2,8 @@ import Basics
 import PeerLink
 import Posix
 
-/// What `relay serve` keeps in the state directory, so that its address outlasts a restart. It keeps nothing else.
+/// What `relay serve` keeps in the state directory, so that its address outlasts a restart. It keeps nothing
+/// else.
 package struct RelayHome {
     package let keys: KeyPair
     package let secret: ID
@@ -25,8 +26,8 @@ package struct RelayHome {
             let secret = ID(hex: words[1])
         else {
             throw Failure(
-                "The relay's key in \(path) is damaged. Restore it from a backup, or delete it and give the new "
-                    + "address to `notefolder relay use`.")
+                "The relay's key in \(path) is damaged. Restore it from a backup, or delete it and give "
+                    + "the new address to `notefolder relay use`.")
         }
         (self.keys, self.secret) = (keys, secret)
     }
@@ -49,7 +50,7 @@ package struct RelayHome {
             return try body()
         } catch let error as SystemError {
             throw Failure(
-                "Cannot keep the relay's key: \(error). Set XDG_STATE_HOME to a directory that you can write to."
+                "Cannot keep the relay's key: \(error). Set XDG_STATE_HOME to a writable directory."
             )
         }
     }

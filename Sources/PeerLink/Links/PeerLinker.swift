@@ -235,7 +235,8 @@ final class PeerLinker {
         connection.send(.cloneSeen)
         links.events.post(
             .notice(
-                "Two copies of \(name) are running with the same key, at \(connection.whereabouts) and \(rival.whereabouts). "
+                "Two copies of \(name) are running with the same key, "
+                    + "at \(connection.whereabouts) and \(rival.whereabouts). "
                     + "Only the first syncs. Stop one, or delete its .notefolder directory and pair it anew.")
         )
     }

@@ -141,18 +141,20 @@ final class Joining {
         let relay = "the relay at \(line.address)"
         if case .failed(let reason, _) = line.state {
             return Failure(
-                "Cannot use \(relay): \(reason). Check the address, that `notefolder relay serve` runs there, "
-                    + "and that no firewall blocks the port.")
+                "Cannot use \(relay): \(reason). Check the address, that `notefolder relay serve` "
+                    + "runs there, and that no firewall blocks the port.")
         }
         switch failure?.reason ?? .timedOut {
         case RelayLine.absent, .refused(.noOffer):
             return Failure(
-                "No machine at \(relay) offers a code that starts with \(code.number): the code is wrong, used or expired. "
-                    + "Run `notefolder pair` there for a new one, and `notefolder relay` to see that it is connected."
+                "No machine at \(relay) offers a code that starts with \(code.number): the code is "
+                    + "wrong, used or expired. On the other machine, run `notefolder pair` for a new one, "
+                    + "and `notefolder relay` to see that it is connected."
             )
         case let reason:
             return Failure(
-                "Cannot pair through \(relay): \(reason). Run `notefolder pair` on the other machine for a new code."
+                "Cannot pair through \(relay): \(reason). "
+                    + "Run `notefolder pair` on the other machine for a new code."
             )
         }
     }

@@ -2,10 +2,11 @@ import Posix
 
 /// Two sockets, joined so that what comes from each goes to the other.
 ///
-/// It has no buffer. It looks at what has arrived, and takes only as much as the other socket has accepted, so
-/// a slow reader holds its own writer back and nobody else.
+/// It has no buffer. It looks at what has arrived, and takes only as much as the other socket has accepted,
+/// so a slow reader holds its own writer back and nobody else.
 final class RelayPipe {
-    /// What may wait in the kernel, for each socket. Little, so that a keystroke does not queue behind a transfer.
+    /// What may wait in the kernel, for each socket. Little, so that a keystroke does not queue behind a
+    /// transfer.
     private static let unreadBytes: Int = 128 << 10
     private static let unsentBytes: Int = 64 << 10
 
@@ -69,7 +70,8 @@ final class RelayPipe {
         return sent < count ? .blocked : .open
     }
 
-    /// A socket of which nothing is wanted leaves the poller, which would otherwise report its hang-up for ever.
+    /// A socket of which nothing is wanted leaves the poller, which would otherwise report its hang-up for
+    /// ever.
     private func poll() throws {
         for (side, socket) in sockets.enumerated() {
             var interest: Poller.Events = flows[side] == .open ? .readable : []

@@ -3,8 +3,9 @@ import Posix
 
 /// A relay's sockets. `RelayDesk` decides what becomes of them.
 ///
-/// A new connection is a *stranger*. Its first byte makes it a *line*, which speaks TLS with the relay and must
-/// show the secret, or a *leg*, which must show a token and is then piped to its other half. Each has a number.
+/// A new connection is a *stranger*. Its first byte makes it a *line*, which speaks TLS with the relay and
+/// must show the secret, or a *leg*, which must show a token and is then piped to its other half. Each has a
+/// number.
 /// A turn costs only as much as there is to do, but for a look at the time limits every few seconds.
 ///
 /// It belongs to one thread and never blocks. Call `turn` after every `Poller.wait`.

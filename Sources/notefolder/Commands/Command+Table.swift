@@ -90,8 +90,8 @@ extension Command {
             summary: "Join machines that cannot reach each other",
             details:
                 "serve runs a relay at --listen, on a host that all can reach, and prints its ADDRESS. It "
-                + "needs no notes folder, and can read nothing that passes. use and off set the relay for the "
-                + "whole group. Alone, this shows whether the relay works.",
+                + "needs no notes folder, and can read nothing that passes. use and off set the relay "
+                + "for the whole group. Alone, this shows whether the relay works.",
             example: "relay serve --listen 0.0.0.0:22427 --public relay.example.org"),
         Command(
             .unpair, [Operand("NAME", .peer)], summary: "Remove a machine",

@@ -119,8 +119,8 @@ extension Doctor {
             return .warning(
                 "The relay at \(relay.place) cannot be used: \(reason).",
                 mend:
-                    "Run `notefolder relay serve` there and let its port through. If its address has changed: "
-                    + "notefolder relay use ADDRESS")
+                    "Run `notefolder relay serve` there and let its port through. If its address has "
+                    + "changed: notefolder relay use ADDRESS")
         }
     }
 

@@ -58,11 +58,14 @@ final class LocalNetwork {
             ip link add home up type veth peer name lan netns \(pid)
             ip address add 10.0.0.1/24 dev home
             echo 1 >/proc/sys/net/ipv4/ip_forward
-            nft 'table ip nat { chain c { type nat hook postrouting priority 100; oifname lan masquerade random; }; }'
-            nft 'table inet wall { chain c { type filter hook input priority 0; iifname lan meta l4proto tcp drop; }; }'
+            nft 'table ip nat { chain c { type nat hook postrouting priority 100;
+                oifname lan masquerade random; }; }'
+            nft 'table inet wall { chain c { type filter hook input priority 0;
+                iifname lan meta l4proto tcp drop; }; }'
             """, on: router)
         try run(
-            "ip link set lo up; ip link set lan up; ip address add 10.0.0.2/24 dev lan; ip route add default via 10.0.0.1",
+            "ip link set lo up; ip link set lan up; ip address add 10.0.0.2/24 dev lan; "
+                + "ip route add default via 10.0.0.1",
             on: prefix)
         return (prefix, router)
     }
