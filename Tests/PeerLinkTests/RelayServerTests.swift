@@ -53,8 +53,8 @@ import Testing
         #expect(!first.hasEnded)
     }
 
-    @Test func aSlowReaderHoldsItsWriterBackAndLosesNothing() throws {
-        let relay = try TestRelay(in: bed)
+    /// A link whose writer has sent until it could no more, since nobody reads.
+    private func congestedLink(at relay: TestRelay) throws -> (writer: Socket, reader: Socket, sent: Bytes) {
         let (near, far) = try relay.call()
         let (writer, reader) = try (relay.leg(near), relay.leg(far))
         try writer.favorLatency(unsentBytes: 64 << 10)
@@ -67,17 +67,34 @@ import Testing
             try bed.settle()
         }
         #expect(sent.count < limit)
-        // Both directions of one socket are now shut, with bytes still unread. That must not keep the relay
-        // busy.
+        return (writer, reader, sent)
+    }
+
+    @Test func aSlowReaderHoldsItsWriterBackAndLosesNothing() throws {
+        let relay = try TestRelay(in: bed)
+        let (writer, reader, sent) = try congestedLink(at: relay)
         reader.finishSending()
         writer.finishSending()
-        try bed.settle()
         var received = Bytes()
         try bed.run {
             drain(reader, into: &received)
             return received.count >= sent.count && relay.server.counts.links == 0
         }
         #expect(received == sent)
+    }
+
+    @Test func aResetBehindASlowReaderLeavesTheRelayAtRest() throws {
+        let relay = try TestRelay(in: bed)
+        /// Closing a socket with a byte unread resets its connection.
+        func resetWriter() throws -> Socket {
+            let link = try congestedLink(at: relay)
+            _ = try Bytes([1]).withUnsafeBytes(link.reader.send)
+            try bed.run { (try? link.writer.waitUntilReadable(timeoutMillis: 0)) == true }
+            return link.reader
+        }
+        let reader = try resetWriter()
+        try bed.settle()
+        try bed.expectEnd(of: reader)
     }
 
     @Test func whatFallsSilentIsDropped() throws {
