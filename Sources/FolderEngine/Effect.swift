@@ -8,7 +8,7 @@ import SyncCore
 package enum Effect {
     case send(Bytes, lane: Lane, to: ID)
     case disconnect(ID)
-    /// `Engine.peers` has changed.
+    /// `Engine.peers` or `Engine.relayPlan` has changed.
     case peersChanged
     /// Its result is for `Engine.receive`.
     case store(StorageCall)

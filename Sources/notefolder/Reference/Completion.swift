@@ -44,7 +44,7 @@ struct Completion {
             if invocation.command?.name == .review { candidates += found(.reviewItem) }
         case .directory: wantsDirectories = true
         case .mailbox where invocation.operand(0) != Bytes("remove"): wantsDirectories = true
-        case .text, .code, .address, .machineName, .count, .seconds: break
+        case .text, .code, .address, .relayAddress, .machineName, .count, .seconds: break
         case let kind?: candidates = found(kind)
         }
         for index in candidates.indices { candidates[index].word.insert(contentsOf: prefix, at: 0) }

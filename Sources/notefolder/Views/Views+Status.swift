@@ -16,6 +16,7 @@ extension Views {
         lines += section("Peers", .bold, peerRows(reply.peers))
         if reply.peers.isEmpty { lines += ["", "No machine is paired yet. Run `notefolder pair`."] }
         lines += section("Mailboxes", .bold, mailboxRows(reply.mailboxes))
+        if !reply.relays.isEmpty { lines += [""] + reply.relays.map(relay) }
         lines += awaited(reply.awaited)
         lines += section(
             "Open in an editor", .bold,
