@@ -40,7 +40,7 @@ package final class StorageWorker {
     package init(place: MailboxPlace, credentials: Credentials?) throws {
         let (desk, poller) = try (Desk(), Poller())
         try poller.add(desk.called.descriptor.number, .readable) { _ in desk.called.clear() }
-        try Thread { desk.serve(place, as: credentials, waitingWith: poller) }.detach()
+        try runInBackground { desk.serve(place, as: credentials, waitingWith: poller) }
         self.desk = desk
     }
 

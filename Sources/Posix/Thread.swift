@@ -1,7 +1,7 @@
 import Glibc
 
 /// A thread that runs one job. It takes no signals, so those keep going to whoever expects them.
-package struct Thread {
+struct Thread {
     private final class Job {
         let run: () -> Void
 
@@ -13,7 +13,7 @@ package struct Thread {
     private var handle: pthread_t = pthread_t()
 
     /// The caller must `join` or `detach` it.
-    package init(running run: @escaping () -> Void) throws {
+    init(running run: @escaping () -> Void) throws {
         var (all, previous) = (sigset_t(), sigset_t())
         sigfillset(&all)
         pthread_sigmask(SIG_SETMASK, &all, &previous)
@@ -35,9 +35,14 @@ package struct Thread {
         pthread_join(handle, nil)
     }
 
-    package func detach() {
+    func detach() {
         pthread_detach(handle)
     }
+}
+
+/// Runs a job on a thread of its own, which nobody waits for.
+package func runInBackground(_ job: @escaping () -> Void) throws {
+    try Thread(running: job).detach()
 }
 
 extension Array where Element: Sendable {
