@@ -1,7 +1,7 @@
 // What waits for a person: guesses and conflicts with their versions side by side, held deletions, and
 // problems.
 
-import { call } from "./api.js";
+import { call, ignoreFailure } from "./api.js";
 import { h, refill } from "./dom.js";
 import { counted, fullTime, listed } from "./format.js";
 import { machine } from "./status.js";
@@ -93,10 +93,14 @@ function heldDeletions(count) {
 /** @param {AbortSignal} until */
 export function reviewScreen(until) {
   const [troubles, items] = [h("div"), h("div", { class: "stack" })];
+  /** @type {(review: {items: Item[]}) => string} */
+  const idsOf = (review) => review.items.map(({ id }) => id).join();
+  let shown = "";
   /** @type {() => Promise<void>} */
   const reload = loaded(items, until, async () => {
     /** @type {{items: Item[]}} */
     const review = await call("review");
+    shown = idsOf(review);
     if (review.items.length > 0) return review.items.map((item) => itemCard(item, reload));
     return [
       emptyState(
@@ -106,23 +110,23 @@ export function reviewScreen(until) {
       ),
     ];
   });
-  let count = machine.status?.review;
+  // The count alone would miss one item taking another's place.
+  const reloadIfChanged = async () => {
+    if (!machine.status || (machine.status.review === 0 && shown === "")) return;
+    const review = await call("review").catch(ignoreFailure);
+    if (review && idsOf(review) !== shown) reload();
+  };
   const update = () => {
     const { status } = machine;
-    const [held, problems, review] = [
-      status?.heldDeletions ?? 0,
-      status?.problems ?? [],
-      status?.review ?? count,
-    ];
+    const [held, problems] = [status?.heldDeletions ?? 0, status?.problems ?? []];
     refill(troubles, [held, problems], () => [
       held > 0 && heldDeletions(held),
       problems.length > 0 &&
         section("Problems", card(problems.map(({ path, message }) => entry(path || "The folder", message)))),
     ]);
-    if (review !== count) reload();
-    count = review;
   };
   machine.changed.listen(update, until);
+  machine.changed.listen(reloadIfChanged, until);
   update();
   return page("Review", h("div", { class: "stack" }, troubles, items));
 }
