@@ -3,9 +3,9 @@
 /// No machine waits for another. That is safe because a segment is deleted only in favour of ones that outrank it:
 /// whatever machines do at once, the highest-ranked holder of a record is never deleted.
 package enum Compaction {
-    /// Runs of segments under each size are folded, so a record is written again about once for each.
-    private static let tierBytes: [Int] = [2 << 10, 64 << 10, Segment.mostRecordBytes]
-    private static let runLength: Int = 32
+    /// A run of so many segments under such a size is folded. Each length allows for what the tiers below it leave
+    /// unfolded, so a record is written again about once for each tier.
+    private static let tiers: [(length: Int, bytes: Int)] = [(32, 2 << 10), (64, 64 << 10), (96, 1 << 20)]
     /// With more segments than this, any two neighbours that fit are folded.
     private static let crowd: Int = 400
 
@@ -38,13 +38,14 @@ package enum Compaction {
         let ordered = segments.sorted {
             ($0.span.gives.total, $0.name) < ($1.span.gives.total, $1.name)
         }
-        let least = segments.count > crowd ? 2 : runLength
-        for limit in tierBytes {
-            for run in ordered.split(whereSeparator: { $0.recordBytes >= limit || $0.isIncomplete })
-            where run.count >= least {
+        for (length, bytes) in tiers + (segments.count > crowd ? [(2, Segment.mostRecordBytes)] : []) {
+            let runs = ordered.split {
+                $0.recordBytes >= bytes || $0.recordCount > Segment.mostRecords / 2 || $0.isIncomplete
+            }
+            for run in runs where run.count >= length {
                 for start in run.indices {
                     let window = fitting(run[start...])
-                    if window.count >= max(2, least / 4), let fold = fold(of: window) { return fold }
+                    if window.count >= min(length, 4), let fold = fold(of: window) { return fold }
                 }
             }
         }

@@ -14,8 +14,7 @@ package struct MailboxState: Equatable, Sendable, BinaryValue {
     package var vouched: Set<ID> = []
     /// See `Keyring.notice`.
     package var removalNotices: Set<ID> = []
-    /// Whether a person has said that the place may be filled though it is empty, and that has yet to happen.
-    package var mayFill: Bool = false
+
     /// Whether the last round left something unread that `mailbox add` would do without.
     package var isWaiting: Bool = false
     /// The hashes of damaged objects that a person has chosen to do without.
@@ -42,7 +41,7 @@ package struct MailboxState: Equatable, Sendable, BinaryValue {
         writer.count(postedPosition)
         writer.blob(sealedKeys)
         for ids in [vouched, removalNotices, dismissed, doubtedPieces] { writer.put(ids.sorted()) }
-        for flag in [mayFill, isWaiting, hasNewPurge, hasUntoldFiles] { writer.flag(flag) }
+        for flag in [isWaiting, hasNewPurge, hasUntoldFiles] { writer.flag(flag) }
         writer.list(deadPieces.sorted { $0.key < $1.key }) {
             $0.id($1.key)
             $0.signed($1.value)
@@ -57,7 +56,7 @@ package struct MailboxState: Equatable, Sendable, BinaryValue {
         (postedPosition, sealedKeys) = try (reader.count(atMost: 1 << 60), reader.blob())
         (vouched, removalNotices) = try (Set(reader.takeList()), Set(reader.takeList()))
         (dismissed, doubtedPieces) = try (Set(reader.takeList()), Set(reader.takeList()))
-        (mayFill, isWaiting) = try (reader.flag(), reader.flag())
+        isWaiting = try reader.flag()
         (hasNewPurge, hasUntoldFiles) = try (reader.flag(), reader.flag())
         deadPieces = Dictionary(try reader.list { try ($0.id(), $0.signed()) }, uniquingKeysWith: max)
         unsentFiles = try reader.count(atMost: 1 << 60)

@@ -81,6 +81,43 @@ struct Benchmarks {
         }
     }
 
+    /// Every twentieth save is posted at once, which makes many more segments than `watch` would at this speed.
+    @Test func aMailboxAfterManySaves() async throws {
+        try await World.run { world in
+            let texts = (0..<100).map { prose(bytes: 2000, seed: $0).asText }
+            let a = try world.machine(
+                "a", Dictionary(uniqueKeysWithValues: texts.enumerated().map { ("\($0).txt", $1) }))
+            let box = world.root / "box"
+            try a.run("mailbox", "add", box)
+            var (random, most) = (SeededRandom(seed: 1), 0)
+            for round in 0..<5000 {
+                for note in (0..<100).shuffled(using: &random).prefix(20) {
+                    try a.append("\(note).txt", prose(bytes: 12, seed: round * 100 + note))
+                }
+                let job = try a.begin(["sync"])
+                try poll { !job.isRunning }
+                try job.finish().succeeding()
+                most = max(most, TestFiles.names(in: box / "log").count)
+            }
+            let heir = try world.machine("heir", start: false)
+            heir.environment["NOTEFOLDER_RECOVERY_KEY"] = try a.json("mailbox", "key")["key"].text
+            let sizes = TestFiles.sizes(beneath: box).values
+            let recovery = try millis {
+                try heir.begin(["mailbox", "recover", box]).finish(seconds: 600).succeeding()
+            }
+            #expect(heir.tree == a.tree)
+            try a.stop()
+            report(
+                "A mailbox after 100,000 saves",
+                [
+                    ("objects", Double(sizes.count)), ("at most", Double(most)),
+                    ("bytes", Double(sizes.reduce(0, +))),
+                    ("history.db, bytes", Double(a.size(".notefolder/history.db") ?? 0)),
+                    ("recovery, ms", recovery),
+                ])
+        }
+    }
+
     @Test func aKeystrokeBesideASave() async throws {
         try await World.run { world in
             var text = prose(bytes: 10_000, seed: 0)

@@ -95,6 +95,7 @@ struct MailboxCommandTests {
             try expectRefusal("Nothing there opens", on: b, "recover", world.root / "elsewhere", "--yes")
             #expect(
                 try b.json("mailbox")["mailboxes"] == [] && TestFiles.info(world.root / "elsewhere") == nil)
+            #expect(try b.run("mailbox", "add", box).output.contains("not paired with this one"))
             try b.run("mailbox", "recover", box, "--yes")
             try world.expect(["n.txt": trip, "own.txt": "mine\n"])
         }

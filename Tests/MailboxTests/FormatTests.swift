@@ -114,6 +114,6 @@ struct FormatTests {
             #expect(Span(gives: tally).isBridged(by: segments.map(\.span)))
             #expect(RangeSet(segments.flatMap(\.positions.ranges)) == RangeSet(0..<saves))
         }
-        #expect(most < 70 && written < 10 * saves)
+        #expect(most < 70 && written < 4 * saves)
     }
 }

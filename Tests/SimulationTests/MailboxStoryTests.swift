@@ -75,7 +75,7 @@ private final class Group {
         return heir
     }
 
-    /// The operations that `work` causes, by their first letters.
+    /// The operations that `work` causes, by their first letters. Capitals move a piece of an attachment.
     func requests(during work: () throws -> Void) rethrows -> String {
         let before = box.operations.count
         try work()
@@ -83,6 +83,8 @@ private final class Group {
             switch operation {
             case .prepare: "m"
             case .list: "l"
+            case .get(.files, _): "G"
+            case .put(.files, _, _): "P"
             case .get: "g"
             case .put: "p"
             case .delete: "d"
@@ -194,8 +196,7 @@ private func picture(megabytes: Int, seed: Int = 1) -> Bytes {
         let (up, down) = try (
             group.requests { try group.sync(group.a) }, group.requests { try group.sync(group.b) }
         )
-        #expect(up.count { $0 == "p" } == 3, "two pieces, and word of them")
-        #expect(down.count { $0 == "g" } == 3)
+        #expect((up + down).filter(\.isUppercase) == "PPGG", "two of the four pieces had got through")
         #expect(group.b.files.tree == group.a.files.tree)
     }
 

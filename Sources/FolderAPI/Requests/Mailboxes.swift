@@ -50,6 +50,8 @@ package struct MailboxStatus: JSONObject {
     /// What the history takes there, without attachments.
     package var objects: Int = 0
     package var bytes: Int = 0
+    /// How many machines that are not paired with this one were last seen to write there.
+    package var strangers: Int = 0
     /// The cause and the next step.
     package var problem: String?
 
@@ -65,7 +67,7 @@ package struct MailboxStatus: JSONObject {
     package static let fields: [Field<Self>] = [
         Field("place", \.place), Field("lastReached", \.lastReached), Field("unsent", \.unsent),
         Field("unsentFiles", \.unsentFiles), Field("objects", \.objects), Field("bytes", \.bytes),
-        Field("problem", \.problem),
+        Field("strangers", \.strangers), Field("problem", \.problem),
     ]
 }
 

@@ -54,7 +54,7 @@ final class Inspector {
 
     /// Nil once every holding is known to be there or lost.
     func next() throws -> Errand? {
-        if !isInPlace, !station.state.mayFill {
+        if !isInPlace, !station.mayFill {
             guard let newest = station.state.holdings.map(\.name).max(), !asked.contains(newest) else {
                 throw StorageFault(
                     "It is empty or not there, which deletes nothing. Mount its disk; or, to fill it again, run `notefolder mailbox add` for it."

@@ -90,7 +90,7 @@ final class Mailbox {
 
     /// A person has named the place: it may be filled, and what has been waited for in vain is done without.
     func confirm() {
-        (station.state.mayFill, station.isProved, collector.isForcing) = (
+        (station.mayFill, station.isProved, collector.isForcing) = (
             true, false, station.state.isWaiting
         )
         for index in station.state.holdings.indices { station.state.holdings[index].check = .doubted }
@@ -148,7 +148,7 @@ final class Mailbox {
         (station.state.problem, station.state.reachedMillis) = (
             problem, reachedMillis ?? station.state.reachedMillis
         )
-        (isUrgent, station.recoveryKey, collector.isForcing) = (false, nil, false)
+        (isUrgent, station.mayFill, station.recoveryKey, collector.isForcing) = (false, false, nil, false)
         return true
     }
 
@@ -161,6 +161,9 @@ final class Mailbox {
     func status() throws -> MailboxStatus {
         var status = try MailboxStatus(place: place, state: station.state, store: station.store)
         if let reachedMillis { status.lastReached = Timestamp(wallMillis: reachedMillis) }
+        let circle = station.circle
+        let strangers = station.listing.keys.filter { circle.signer(of: $0) == nil }.map(\.writer)
+        status.strangers = Set(strangers).subtracting(circle.former).count
         return status
     }
 
@@ -220,7 +223,7 @@ final class Mailbox {
             }
             (phase, scanSinceMillis, tallyBefore) = (.listing, nil, station.state.tally)
             pace.noteRoundBegun()
-            return station.state.mayFill ? Errand(.prepare) { _ in } : list()
+            return station.mayFill ? Errand(.prepare) { _ in } : list()
         case .listing: return list()
         case .collecting:
             if let errand = try collector.next() { return errand }

@@ -73,7 +73,7 @@ package final class Mailboxes: LedgerFollower {
     package func recover(from place: Bytes, with code: RecoveryCode) {
         guard let box = box(at: place) else { return }
         box.confirm()
-        (box.station.recoveryKey, box.station.state.mayFill, box.collector.isForcing) = (
+        (box.station.recoveryKey, box.station.mayFill, box.collector.isForcing) = (
             code.key, false, true
         )
         box.hurry()

@@ -17,8 +17,8 @@ final class Poster {
     private var roundEnd: Int = 0
     private var replaced: Set<ObjectName> = []
     private var foldsLeft: Int = 0
-    /// As of some end of the log.
-    private var accessRecords: (logEnd: Int, records: [Bytes])?
+    /// Finding them goes through every directory's record, so they are kept while the circle stays the same.
+    private var accessRecords: (circle: [Bytes], records: [Bytes])?
 
     private var ledger: Ledger { station.ledger }
 
@@ -48,7 +48,7 @@ final class Poster {
         for writer in [station.recoveryKey, station.key] {
             if let writer, let errand = try postKeyring(by: writer) { return errand }
         }
-        (station.state.mayFill, station.isProved) = (false, true)
+        (station.mayFill, station.isProved) = (false, true)
         if let errand = try postNews() { return errand }
         let superseded = Compaction.superseded(among: inspector.present)
         return try putBack(except: superseded, atOnce: isUrgent) ?? delete(superseded) ?? fold()
@@ -59,11 +59,11 @@ final class Poster {
     private var nextNumber: Int { (station.state.holdings.map(\.name.number).max() ?? 0) + 1 }
 
     private func keyring() throws -> Keyring {
-        let records =
-            try accessRecords.flatMap { $0.logEnd == ledger.end.position ? $0.records : nil }
-            ?? ledger.accessRecords()
-        accessRecords = (ledger.end.position, records)
         let circle = station.circle
+        let mark = circle.readers + [circle.epoch]
+        let records =
+            try accessRecords.flatMap { $0.circle == mark ? $0.records : nil } ?? ledger.accessRecords()
+        accessRecords = (mark, records)
         station.learn([station.ownKey])
         let taken = station.state.holdings.filter { $0.isSegment && circle.signer(of: $0.name) == nil }
         return Keyring(records: records, keys: station.keys, vouched: taken.map(\.name.hash))

@@ -33,6 +33,8 @@ final class Station {
     let key: SigningKey
     /// Set while this machine is being let in by a recovery key.
     var recoveryKey: SigningKey?
+    /// Whether a person has just said that the place may be filled though it is empty.
+    var mayFill: Bool = false
     /// See `Mailboxes.isProved`.
     var isProved: Bool = false
     var state: MailboxState

@@ -23,6 +23,10 @@ extension MailboxRequest: PrintedRequest {
         case .remove: ["No longer using \(place.printable). What it holds stays there."]
         case .add:
             ["Using \(place.printable) as a mailbox. Add it on your other machines too."]
+                + (reply.mailboxes.contains { $0.place == place && $0.strangers > 0 }
+                    ? [
+                        "A machine that is not paired with this one writes there too, and is ignored. To join it, run `notefolder pair` or `notefolder mailbox recover`."
+                    ] : [])
                 + (reply.recoveryKeys.isEmpty
                     ? ["`notefolder mailbox key` makes a key for when every machine is lost."] : [])
         }
