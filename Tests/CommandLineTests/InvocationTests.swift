@@ -118,7 +118,7 @@ struct InvocationTests {
             resolving: { Path($0) }, clock: LocalClock(nowMillis: 0) { _ in 0 })
         let withActions: [Command.Name] = [
             .watch, .doctor, .service, .editor, .completions, .manual, .help, .pair, .share, .invite, .accept,
-            .relay, .review, .new, .show, .diff, .undo, .export, .client, .web,
+            .relay, .review, .new, .show, .diff, .undo, .export, .client, .web, .mailbox,
         ]
         #expect((request is any PrintedRequest) != withActions.contains(name))
     }

@@ -37,6 +37,24 @@ struct MailboxCommandTests {
         }
     }
 
+    @Test func anAttachmentThatTheMailboxLacksIsNamedAndCanBeFetchedLater() async throws {
+        try await World.run { world in
+            let (a, heir, box) = (
+                try world.machine("a"), try world.machine("heir", start: false), world.root / "box"
+            )
+            try a.write("p.png", Bytes([0, 1, 2]))
+            try a.stop()
+            try a.run("mailbox", "add", box)
+            heir.environment["NOTEFOLDER_RECOVERY_KEY"] = try a.json("mailbox", "key")["key"].text
+            try world.execute("rm", "-r", box / "files")
+            let outcome = try heir.attempt("mailbox", "recover", box)
+            #expect(outcome.status == 1 && outcome.errors.contains("lacks the content of p.png"))
+            try a.run("sync")
+            try heir.begin(["fetch", "p.png"] + heir.networkOptions).finish().succeeding()
+            #expect(heir.tree == a.tree && heir.size("p.png") == 3)
+        }
+    }
+
     @Test func unpairingALostMachineKeepsWhatItHadPosted() async throws {
         try await World.run { world in
             let (a, b) = try world.couple(["n.txt": "one\n"])

@@ -49,6 +49,8 @@ private let time = "2026-12-01T08:30:00Z"
         #"{"command": "draft", "note": "n", "on": "\#(id)", "trail": [{"hash": "\#(id)"}], "content": "x"}"#,
         #"{"command": "locate", "path": "p.png"}"#, #"{"command": "vacancy", "note": "n", "name": "p.png"}"#,
         #"{"command": "web", "restart": true}"#,
+        #"{"command": "mailbox", "action": "add", "place": "/box", "user": "u", "password": "p"}"#,
+        #"{"command": "recover", "place": "/box", "user": "u", "password": "p", "key": "k", "merge": true}"#,
     ]
     private static let edit = #"{"offset": 1, "remove": 2, "insert": "x"}"#
 
@@ -92,7 +94,9 @@ private let time = "2026-12-01T08:30:00Z"
             "recent": [{"path": "p", "author": "a", "time": "\(time)"}],
             "invitations": [{"name": "n", "address": "h:1"}], "port": 7, "folder": "/n", "files": "all",
             "onlyHere": {"changes": 1, "files": 1, "paths": ["p"]}, "recording": true,
-            "editing": [{"path": "p", "names": ["a"]}]}
+            "editing": [{"path": "p", "names": ["a"]}],
+            "mailboxes": [{"place": "/box", "lastReached": null, "unsent": 1, "unsentFiles": 2, "objects": 3, "bytes": 4,
+            "missing": ["p"], "strangers": 5, "problem": "m"}]}
             """
         ),
         (

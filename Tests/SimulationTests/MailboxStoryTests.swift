@@ -229,6 +229,16 @@ private func picture(megabytes: Int, seed: Int = 1) -> Bytes {
         #expect(try group.b.files.tree == group.a.files.tree && group.problem(on: group.b) == "")
     }
 
+    @Test func oneMemberMendsAMailboxInWhichEverythingIsDamaged() throws {
+        let group = try Group(count: 3)
+        try group.append("two", on: group.a)
+        try group.sync(group.b, group.a)
+        for name in group.box[.log].keys { group.box[.log][name]?.bytes.removeLast() }
+        try group.sync(group.a, group.b)
+        #expect(try group.problem(on: group.b) == "" && group.text(on: group.b) == "one\ntwo\n")
+        #expect(try group.heir().files.tree == group.a.files.tree)
+    }
+
     @Test func aPersonCanDoWithoutWhatWillNeverCome() throws {
         let group = try Group()
         let before = Set(group.box.segments)

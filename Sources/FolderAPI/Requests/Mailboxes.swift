@@ -47,6 +47,8 @@ package struct MailboxStatus: JSONObject {
     /// How many changes it is not known to hold, and how many attachments are waiting to go there.
     package var unsent: Int = 0
     package var unsentFiles: Int = 0
+    /// The attachments that this machine wants, and that neither it nor any other source has so far.
+    package var missing: [Path] = []
     /// What the history takes there, without attachments.
     package var objects: Int = 0
     package var bytes: Int = 0
@@ -61,13 +63,23 @@ package struct MailboxStatus: JSONObject {
         "Mailbox \(place.printable): \(message)"
     }
 
+    /// Names `missing`, if there is any.
+    package var missingSentence: String? {
+        guard !missing.isEmpty else { return nil }
+        let names = missing.prefix(10).map(\.description) + (missing.count > 10 ? ["and more"] : [])
+        return MailboxStatus.sentence(
+            about: place,
+            "It lacks the content of \(names.joined(separator: ", ")). That comes when a machine that holds it syncs."
+        )
+    }
+
     /// The problem, with the place.
     package var complaint: String? { problem.map { MailboxStatus.sentence(about: place, $0) } }
 
     package static let fields: [Field<Self>] = [
         Field("place", \.place), Field("lastReached", \.lastReached), Field("unsent", \.unsent),
         Field("unsentFiles", \.unsentFiles), Field("objects", \.objects), Field("bytes", \.bytes),
-        Field("strangers", \.strangers), Field("problem", \.problem),
+        Field("missing", \.missing), Field("strangers", \.strangers), Field("problem", \.problem),
     ]
 }
 

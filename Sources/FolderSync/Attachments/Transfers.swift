@@ -74,6 +74,9 @@ package final class Transfers {
         }
     }
 
+    /// The files whose content no linked member or mailbox has.
+    var parkedPaths: [Path] { parked.compactMap { downloads[$0]?.path }.sorted() }
+
     /// Whether every linked member is known to lack the blob.
     package func isParked(_ blob: ID) -> Bool {
         parked.contains(blob)

@@ -90,9 +90,7 @@ final class Inspector {
                 : holding.name.writer != station.key.writer || asked.contains(holding.name)
             guard isUnneeded else { continue }
             station.release(holding.name)
-            if lost[holding.name] != nil, holding.isSegment || holding.name.writer == station.key.writer {
-                station.litter.insert(holding.name)
-            }
+            if lost[holding.name] != nil { station.litter.insert(holding.name) }
         }
         let held = Set(station.state.holdings.map(\.name))
         lost = lost.filter { held.contains($0.key) }

@@ -161,6 +161,7 @@ final class Mailbox {
     func status() throws -> MailboxStatus {
         var status = try MailboxStatus(place: place, state: station.state, store: station.store)
         if let reachedMillis { status.lastReached = Timestamp(wallMillis: reachedMillis) }
+        status.missing = transfers.parkedPaths
         let circle = station.circle
         let strangers = station.listing.keys.filter { circle.signer(of: $0) == nil }.map(\.writer)
         status.strangers = Set(strangers).subtracting(circle.former).count

@@ -145,6 +145,7 @@ extension RecoverRequest: JobRequest {
                         ? [
                             "Part of the mailbox is damaged or missing, so some changes could not be brought back."
                         ] : [])
+                    + list.mailboxes.filter { $0.place == place }.compactMap(\.missingSentence)
                     + (shortfall.failure.map { [$0.description] } ?? [])
             }
         }

@@ -22,7 +22,7 @@ extension Views {
         let keys: Line =
             reply.recoveryKeys.isEmpty
             ? "No recovery key stands. `notefolder mailbox key` makes one, for when every machine is lost."
-            : "Recovery keys stand from \(names(reply.recoveryKeys))."
+            : "Recovery keys: \(reply.recoveryKeys.count), made on \(names(Set(reply.recoveryKeys).sorted { Path($0) < Path($1) }))."
         return Line.table(mailboxRows(reply.mailboxes)) + complaints(reply.mailboxes) + ["", keys]
     }
 
@@ -48,7 +48,7 @@ extension Views {
     }
 
     func complaints(_ mailboxes: [MailboxStatus]) -> [Line] {
-        mailboxes.compactMap(\.complaint).map { Line($0, .yellow) }
+        mailboxes.compactMap { $0.complaint ?? $0.missingSentence }.map { Line($0, .yellow) }
     }
 
     private static func state(of mailbox: MailboxStatus) -> Line {
