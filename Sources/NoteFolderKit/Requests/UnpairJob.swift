@@ -1,6 +1,7 @@
 import Basics
 import FolderAPI
 import FolderEngine
+import SyncCore
 
 /// `unpair`. Nothing that a machine posted is taken once it is removed, so the mailboxes are collected from first: a
 /// lost laptop's last notes may be only there. Afterwards the removal is posted.
@@ -14,7 +15,6 @@ private struct UnpairJob: Job {
     private(set) var deadline: Int64?
 
     init(_ request: UnpairRequest, in folder: RunningFolder, at now: Now) throws {
-        _ = try folder.engine.peer(named: request.name)
         (self.request, deadline) = (request, now.uptimeMillis + UnpairJob.patienceMillis)
         round = try MailboxRound(in: folder, at: now)
     }
@@ -33,7 +33,7 @@ private struct UnpairJob: Job {
 
 extension UnpairRequest: JobRequest {
     func start(in folder: RunningFolder, at now: Now) throws -> any Job {
-        guard folder.hasMailboxes else {
+        guard folder.hasMailboxes, try folder.engine.peer(named: name).role == .member else {
             return Settling(
                 result: try folder.engine.perform(self, at: now),
                 deadline: now.uptimeMillis + RequestQueue.patienceMillis)
