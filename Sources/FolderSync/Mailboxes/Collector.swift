@@ -50,6 +50,7 @@ final class Collector {
     func forgive() {
         flaws = flaws.filter { $0.value.flaw != .damaged }
         refusals = [:]
+        station.forgetComplaints()
     }
 
     func beginRound() {

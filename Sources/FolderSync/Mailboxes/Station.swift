@@ -111,9 +111,14 @@ final class Station {
         return true
     }
 
-    /// Once for each run, so that two machines cannot keep each other busy.
+    /// Only once until `forgetComplaints`, so that two machines cannot keep each other busy.
     func complain(of id: ID) {
-        if complained.insert(id).inserted { complaints.insert(id) }
+        if !state.dismissed.contains(id), complained.insert(id).inserted { complaints.insert(id) }
+    }
+
+    /// A complaint may be lost, or folded away before anyone has read it.
+    func forgetComplaints() {
+        complained = []
     }
 
     func hold(_ holding: Holding) {

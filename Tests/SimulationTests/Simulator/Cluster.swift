@@ -155,7 +155,9 @@ final class Cluster {
                 if let other = computers.firstIndex(where: { $0.machine.id == peer }) {
                     unlink([own, other].sorted())
                 }
-            case .store(let call): mailbox.submit(call, from: computer.engine)
+            case .store(let call):
+                log("    \(computer.name) \(SimulatedMailbox.describe(call.operation))")
+                mailbox.submit(call, from: computer.engine)
             case .report(let event): log("  \(computer.name): \(event.message)")
             case .peersChanged, .wentIdle: break
             }

@@ -31,7 +31,9 @@ struct PostalService {
     func heal(_ members: [Computer]) throws {
         cluster.mailbox.heal()
         try cluster.run()
-        if try problems(on: members).contains(where: { $0.contains("is empty") }) {
+        let found = try problems(on: members)
+ for problem in found { cluster.log(problem) }
+ if found.contains(where: { $0.contains("is empty") }) {
             cluster.tell(members[0]) { $0.confirm(SimulatedMailbox.place) }
             try cluster.run()
         }

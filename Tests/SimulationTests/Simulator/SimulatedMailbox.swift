@@ -53,6 +53,16 @@ final class SimulatedMailbox {
         self[.log].keys.filter { ObjectName(parsing: Bytes($0))?.kind == .segment }.sorted()
     }
 
+    static func describe(_ operation: StorageOperation) -> String {
+        switch operation {
+        case .prepare: "prepares"
+        case .list(let shelf): "lists \(shelf)"
+        case .get(_, let name): "gets \(name.prefix(26))"
+        case .put(_, let name, _): "puts \(name.prefix(26))"
+        case .delete(_, let name): "deletes \(name.prefix(26))"
+        }
+    }
+
     func submit(_ call: StorageCall, from engine: Engine?) {
         calls.append(Call(engine: engine, call: call))
         operations.append(call.operation)

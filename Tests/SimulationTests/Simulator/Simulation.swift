@@ -258,7 +258,8 @@ final class Simulation {
         person?.editText()
         person?.finishSaving()
         try cluster.start(computer)
-        try cluster.run(millis: 5)
+        // It gets its history back at once, from a link or, as `watch` would, from the mailbox.
+        try cluster.run(millis: post == nil ? 5 : nil)
     }
 
     /// A copy of a folder without its key, which then pairs with the group.
