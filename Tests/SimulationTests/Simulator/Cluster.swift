@@ -178,16 +178,22 @@ final class Cluster {
 
     /// Lets everything that is due happen, for this long. With no limit, runs until nothing is left to do.
     func run(millis: Int64? = nil) throws {
+        if syncsByItself, millis == nil { try exchangeMail() }
         try runWhatIsDue(millis: millis)
-        guard syncsByItself, millis == nil else { return }
+    }
+
+    /// Has every machine sync with the mailbox, until that changes no more.
+    func exchangeMail() throws {
         var quietRounds = 0
-        for _ in 0..<20 where quietRounds < 2 {
+        for _ in 0..<40 where quietRounds < 2 {
             let before = mailbox.changeCount
             for computer in computers { tell(computer) { $0.hurry() } }
-            try runWhatIsDue(millis: nil)
-            quietRounds = mailbox.changeCount == before ? quietRounds + 1 : 0
+            try runWhatIsDue(millis: 3000)
+            var isBusy = false
+            for computer in computers { tell(computer) { isBusy = isBusy || $0.isBusy } }
+            quietRounds = mailbox.changeCount == before && !isBusy ? quietRounds + 1 : 0
         }
-        guard quietRounds == 2 else { throw Violation("writing to the mailbox never stops") }
+        guard quietRounds == 2 else { throw Violation("syncing with the mailbox never ends") }
     }
 
     private func runWhatIsDue(millis: Int64?) throws {

@@ -30,10 +30,10 @@ struct PostalService {
     /// For once every machine is running. A person confirms a place that says that it is empty.
     func heal(_ members: [Computer]) throws {
         cluster.mailbox.heal()
-        try cluster.run()
+        try cluster.exchangeMail()
         let found = try problems(on: members)
- for problem in found { cluster.log(problem) }
- if found.contains(where: { $0.contains("is empty") }) {
+        for problem in found { cluster.log(problem) }
+        if found.contains(where: { $0.contains("is empty") }) {
             cluster.tell(members[0]) { $0.confirm(SimulatedMailbox.place) }
             try cluster.run()
         }
