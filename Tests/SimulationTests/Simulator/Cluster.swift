@@ -178,8 +178,15 @@ final class Cluster {
 
     /// Lets everything that is due happen, for this long. With no limit, runs until nothing is left to do.
     func run(millis: Int64? = nil) throws {
-        if syncsByItself, millis == nil { try exchangeMail() }
-        try runWhatIsDue(millis: millis)
+        guard syncsByItself, millis == nil else { return try runWhatIsDue(millis: millis) }
+        try exchangeMail()
+        try runWhatIsDue(millis: nil)
+        // Some changes are made only after a long wait, such as those for a guest.
+        var unsent = 0
+        for computer in computers { tell(computer) { unsent += try $0.list().mailboxes.first?.unsent ?? 0 } }
+        guard unsent > 0 else { return }
+        try exchangeMail()
+        try runWhatIsDue(millis: nil)
     }
 
     /// Has every machine sync with the mailbox, until that changes no more.

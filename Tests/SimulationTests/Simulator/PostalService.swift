@@ -30,6 +30,8 @@ struct PostalService {
     /// For once every machine is running. A person confirms a place that says that it is empty.
     func heal(_ members: [Computer]) throws {
         cluster.mailbox.heal()
+        // An engine that could not keep history starts again within this time.
+        try cluster.run(millis: 9000)
         try cluster.exchangeMail()
         let found = try problems(on: members)
         for problem in found { cluster.log(problem) }
