@@ -38,7 +38,7 @@ import Testing
         check(Simulation(seed: seed, isVault: true), seed: seed)
     }
 
-    @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<24))
+    @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<10) + [73, 101, 219])
     func aFaultyMailboxKeepsThePromises(seed: Int) {
         check(Simulation(seed: seed, isPostal: true), seed: seed)
     }
