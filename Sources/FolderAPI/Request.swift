@@ -65,12 +65,12 @@ package enum Requests {
         RewindRequest.self, SearchRequest.self, FilesRequest.self,
         ReviewRequest.self, SettleRequest.self, ConflictsRequest.self,
         PeersRequest.self, AddressRequest.self, UnpairRequest.self, MembersRequest.self, UnshareRequest.self,
-        NearbyRequest.self, VisibleRequest.self,
+        NearbyRequest.self, VisibleRequest.self, RelayRequest.self, UseRelayRequest.self,
         PairRequest.self, ShareRequest.self, InviteRequest.self, JoinRequest.self, AcceptRequest.self,
         DeclineRequest.self, AnswerRequest.self,
         CatalogueRequest.self, ExcerptsRequest.self, DraftRequest.self, LocateRequest.self,
         VacancyRequest.self,
-        WebRequest.self,
+        WebRequest.self, MailboxRequest.self, RecoverRequest.self,
     ]
 
     /// The inverse of `Request.message`.

@@ -40,6 +40,11 @@ struct Thread {
     }
 }
 
+/// Runs a job on a thread of its own, which nobody waits for.
+package func runInBackground(_ job: @escaping () -> Void) throws {
+    try Thread(running: job).detach()
+}
+
 extension Array where Element: Sendable {
     /// Gives each half to `transform` on a core of its own, and joins the results in order. Starting the thread
     /// costs about 0.1 ms. Dispatch would keep a pool, whose timer wakes an idle process every second.

@@ -35,7 +35,7 @@ extension RunningFolder {
 
     /// For a `watch` with nobody to sync with.
     var firstSteps: [Event] {
-        guard plan.isWatch, partners.isEmpty else { return [] }
+        guard plan.isWatch, partners.isEmpty, !hasMailboxes else { return [] }
         let advice =
             "No machine is paired yet. Leave this running, and run `notefolder pair` in this folder from another "
             + "terminal. It prints the command for the other machine."
@@ -48,9 +48,11 @@ extension RunningFolder {
         for (index, peer) in status.peers.enumerated() {
             if case .connected(let address) = network.linkState(of: peer.id) {
                 status.peers[index].address = address.description
+                status.peers[index].isRelayed = network.isRelayed(peer.id)
             }
             status.peers[index].detail = detail(of: peer.id)
         }
+        status.relays = relayStatuses
         status.invitations = network.invitations.map { invitation in
             Status.Invitation { ($0.name, $0.address) = (invitation.name, invitation.address.description) }
         }

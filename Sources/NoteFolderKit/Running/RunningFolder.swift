@@ -26,6 +26,7 @@ final class RunningFolder {
     let identity: FolderIdentity
     let engine: Engine
     let network: Network
+    let postRoom: PostRoom
     var configuration: Configuration
     /// Why the last edit of `config.json` is not in force.
     var configurationProblem: String?
@@ -65,9 +66,13 @@ final class RunningFolder {
         let store = try HistoryFile(home: home).open()
         network = try Network.open(keys: keys, settings: settings, plan: plan, home: home, poller: poller)
         disk = try LocalDisk(folder: home.path)
+        postRoom = PostRoom(
+            book: try MailboxBook(of: identity.id, in: home.state), seed: identity.seed, polls: plan.isWatch,
+            isPaused: isPaused, poller: poller)
         engine = try Engine(
             disk: disk, desktop: LocalDesktop(disk: disk), store: store,
             machine: Machine(key: keys.publicKey, name: settings.machineName), settings: settings,
+            mailboxes: postRoom.access,
             seed: .random(in: .min ... .max), at: now)
         try HistoryFile(home: home).salvage(into: engine)
         database = try Files.info(home.databasePath)
@@ -103,13 +108,23 @@ final class RunningFolder {
         }
         network.admit = { [unowned self] machine, terms, offered in
             try engine.admit(machine, terms: terms, offered: offered, at: .current())
-            network.setPeers(engine.peers)
+            adoptPeers()
+            needsTurn = true
+        }
+        postRoom.onResult = { [unowned self] result, ticket in
+            engine.receive(result, for: ticket)
             needsTurn = true
         }
         network.isPaused = isPaused || plan.reach == .offline
-        network.setPeers(engine.peers)
+        adoptPeers()
         if let book = try? Files.read(home.addressBookPath) { network.addressBook = book }
         try network.startAccepting()
+    }
+
+    /// Tells the network whom to link to, and through which relays.
+    func adoptPeers() {
+        network.setPeers(engine.peers)
+        if plan.reach != .offline, let relays = engine.relayPlan { network.setRelays(relays) }
     }
 
     /// When `turn` must next be called, if nothing happens before.
@@ -176,6 +191,7 @@ final class RunningFolder {
         case .message(let bytes, let id): engine.receive(bytes, from: id)
         case .paired(let ticket, let machine): pairings[ticket] = .success(machine)
         case .pairingFailed(let ticket, let failure): pairings[ticket] = .failure(failure)
+        case .relayLearned(let address, let id): learnRelay(address, of: id)
         case .invited(let invitation): events.append(Event(invitation))
         case .notice(let message): events.append(Event(.notice, message))
         case .addressBookChanged: try? saveAddressBook()  // Lost addresses are learned again.
@@ -183,11 +199,21 @@ final class RunningFolder {
         needsTurn = true
     }
 
+    private func learnRelay(_ address: Bytes, of id: ID) {
+        do {
+            try engine.setRelay(address, learnedFrom: id, at: .current())
+            adoptPeers()
+        } catch {
+            events.append(Event(.problem, "Cannot keep a relay's address: \(error)"))
+        }
+    }
+
     private func apply(_ effect: Effect) {
         switch effect {
         case .send(let bytes, let lane, let id): network.send(bytes, lane: lane, to: id)
         case .disconnect(let id): network.disconnect(id)
-        case .peersChanged: network.setPeers(engine.peers)
+        case .peersChanged: adoptPeers()
+        case .store(let call): postRoom.submit(call)
         case .report(let event): events.append(event)
         case .wentIdle: ThisProcess.trimMemory()
         }

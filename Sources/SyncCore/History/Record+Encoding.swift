@@ -10,8 +10,10 @@ extension Record: BinaryValue {
         case moveDirectory
         case grant = 32
         case revoke, name, share, unshare, borrow
+        case relay = 71
         case guess = 64
         case settle, firstFiles, files, modes, date, typing
+        case recovery = 72
     }
 
     static let firstTagOfFormat2: UInt8 = 64
@@ -97,6 +99,9 @@ extension Record: BinaryValue {
             writer.byte(Tag.revoke.rawValue)
             writer.put(grants)
             writer.put(signature)
+        case .recovery(let grant):
+            writer.byte(Tag.recovery.rawValue)
+            writer.put(grant)
         case .name(let name, let stamp):
             writer.byte(Tag.name.rawValue)
             writer.blob(name)
@@ -114,6 +119,9 @@ extension Record: BinaryValue {
             writer.byte(Tag.borrow.rawValue)
             writer.put(share)
             writer.put(path)
+        case .relay(let edition):
+            writer.byte(Tag.relay.rawValue)
+            writer.put(edition)
         case .firstFiles(let choice):
             writer.byte(Tag.firstFiles.rawValue)
             writer.put(choice)
@@ -149,10 +157,12 @@ extension Record: BinaryValue {
             case .moveDirectory: try .directory(.move(reader.id(), reader.take()))
             case .grant: try .roster(.grant(reader.take(), reader.take()))
             case .revoke: try .roster(.revoke(grants: reader.takeList(), reader.take()))
+            case .recovery: try .roster(.recovery(reader.take()))
             case .name: try .roster(.name(reader.machineName(), reader.take()))
             case .share: try .roster(.share(reader.take(), note: reader.id(), reader.take()))
             case .unshare: try .roster(Record.unshare(reader.id(), reader.take()))
             case .borrow: try .roster(.borrow(reader.take(), reader.take()))
+            case .relay: try .roster(.relay(reader.take()))
             case .firstFiles: try .roster(.firstFiles(reader.take()))
             case .files: try .roster(.files(reader.take()))
             case .modes: try .node(reader.id(), .modes(reader.take()))

@@ -28,10 +28,12 @@ struct Action {
         case .client: try client()
         case .web: try web()
         case .export: try export()
+        case .mailbox: try mailbox(command)
         case .doctor: try doctor()
         case .service: try service()
 
         case .pair, .share, .invite, .accept: try pair(command)
+        case .relay: try relay(command)
 
         case .review: try review(command)
         default: try ask(in: locate())

@@ -15,6 +15,28 @@ extension SyncRequest: PrintedRequest {
     func lines(for reply: SyncOutcome, using views: Views) -> [Line] { views.synced(reply) }
 }
 
+extension MailboxRequest: PrintedRequest {
+    func lines(for reply: MailboxList, using views: Views) -> [Line] {
+        switch action {
+        case .list, .check: views.mailboxes(reply)
+        case .key: views.recoveryKey(reply.key ?? "", in: reply)
+        case .remove: ["No longer using \(place.printable). What it holds stays there."]
+        case .add:
+            ["Using \(place.printable) as a mailbox. Add it on your other machines too."]
+                + (reply.mailboxes.contains { $0.place == place && $0.strangers > 0 }
+                    ? [
+                        "A machine that is not paired with this one writes there too, and is ignored. To join it, run `notefolder pair` or `notefolder mailbox recover`."
+                    ] : [])
+                + (reply.recoveryKeys.isEmpty
+                    ? ["`notefolder mailbox key` makes a key for when every machine is lost."] : [])
+        }
+    }
+}
+
+extension RecoverRequest: PrintedRequest {
+    func lines(for reply: Recovery, using views: Views) -> [Line] { views.recovered(reply) }
+}
+
 extension PauseRequest: PrintedRequest {
     func lines(for reply: PauseState, using views: Views) -> [Line] {
         ["Paused. Saves are still recorded, and travel after `notefolder resume`."]
@@ -44,6 +66,23 @@ extension PeersRequest: PrintedRequest {
 extension AddressRequest: PrintedRequest {
     func lines(for reply: PeerAddress, using views: Views) -> [Line] {
         ["Will look for \(reply.name.printable) at \(reply.address)."]
+    }
+}
+
+extension RelayRequest: PrintedRequest {
+    func lines(for reply: RelayList, using views: Views) -> [Line] {
+        let none: Line =
+            turnsOff
+            ? "The group uses no relay from now on."
+            : "The group has no relay. `notefolder relay use ADDRESS` sets one."
+        return (reply.relays.contains { $0.owner == nil } ? [] : [none]) + reply.relays.map(views.relay)
+    }
+}
+
+extension UseRelayRequest: PrintedRequest {
+    func lines(for reply: RelayList, using views: Views) -> [Line] {
+        reply.relays.prefix(1).map(views.relay)
+            + ["Members and guests learn of it at their next link. `notefolder pair` shows how others join."]
     }
 }
 
