@@ -6,7 +6,7 @@ package struct Shortfall {
     private static let mostNamed: Int = 20
 
     /// Causes that hold up the exchange itself, such as a full disk.
-    package let stoppages: [String]
+    private let stoppages: [String]
     /// Files and directories that cannot be seen or written.
     let failures: [String]
     /// Files that are not written yet, for a reason that should soon pass.
@@ -19,6 +19,9 @@ package struct Shortfall {
             "\($0) is still on its way, or a program is writing it. Close it there, and try again."
         }
     }
+
+    /// As `failure`, but only while something holds up the exchange itself.
+    package var stoppage: Failure? { stoppages.isEmpty ? nil : failure }
 
     /// Nil if all is in step.
     package var failure: Failure? {

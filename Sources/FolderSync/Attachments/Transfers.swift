@@ -122,9 +122,7 @@ package final class Transfers {
             outbox.send(.askKept(blobs), to: peer)
         }
         storage.noteHoldersChanged()
-        for id in active where downloads[id]?.source.map({ shelves[$0] != nil }) == true {
-            downloads[id]?.source = nil
-        }
+        active.forEach(leaveShelf)
         tryAgain(at: peer)
     }
 
@@ -132,6 +130,11 @@ package final class Transfers {
     func attach(_ shelf: any PieceSource, as id: ID) {
         shelves[id] = shelf
         tryAgain(at: id)
+    }
+
+    /// Has a download from a mailbox choose its source again, since a link may now have it sooner.
+    private func leaveShelf(_ id: ID) {
+        if let source = downloads[id]?.source, shelves[source] != nil { downloads[id]?.source = nil }
     }
 
     private func tryAgain(at source: ID) {
@@ -167,7 +170,7 @@ package final class Transfers {
         case .have(let id):
             try storage.noteHeldElsewhere([id])
             downloads[id]?.lacking.remove(peer)
-            if downloads[id]?.source.map({ shelves[$0] != nil }) == true { downloads[id]?.source = nil }
+            leaveShelf(id)
             storage.noteHoldersChanged()
             unpark(id)
         case .askKept(let blobs): outbox.send(.kept(try storage.kept(among: blobs)), to: peer)

@@ -25,8 +25,8 @@ final class Collector {
     private(set) var hasForgone: Bool = false
     /// Whether this round has taken some records, and may have more.
     private(set) var isCatchingUp: Bool = false
-    let admissions: Admissions
 
+    private let admissions: Admissions
     private let station: Station
     private let files: any LocalFiles
     /// The next is last.

@@ -18,7 +18,7 @@ package struct MailboxAccess: Sendable {
     }
 }
 
-/// Syncs through storage that is trusted with nothing. docs/mailboxes.md has the format, and why it is safe.
+/// Syncs through storage that is trusted with nothing. docs/mailbox-format.md has the format, and why it is safe.
 ///
 /// Like the exchange it has no socket and no disk: operations leave through the outbox, once all that they tell of is
 /// committed, and their results come back through `receive`.

@@ -100,15 +100,12 @@ final class Station {
 
     var keys: [ContentKey] { learnedKeys.union([ownKey]).sorted() }
 
-    /// Returns whether any was new.
-    @discardableResult
-    func learn(_ keys: [ContentKey]) -> Bool {
-        guard !learnedKeys.isSuperset(of: keys) else { return false }
+    func learn(_ keys: [ContentKey]) {
+        guard !learnedKeys.isSuperset(of: keys) else { return }
         learnedKeys.formUnion(keys)
         var writer = ByteWriter()
         writer.put(learnedKeys.sorted())
         state.sealedKeys = key.derived(for: "state").seal(writer.bytes, context: [])
-        return true
     }
 
     /// Only once until `forgetComplaints`, so that two machines cannot keep each other busy.

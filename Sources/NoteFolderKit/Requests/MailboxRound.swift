@@ -30,11 +30,7 @@ struct MailboxRound {
         if let outcome = try outcome(in: folder) { return outcome }
         if now.uptimeMillis >= deadline {
             deadline = now.uptimeMillis + MailboxRound.progressMillis
-            if case let shortfall = try folder.engine.shortfall, !shortfall.stoppages.isEmpty,
-                let failure = shortfall.failure
-            {
-                throw failure
-            }
+            if let stoppage = try folder.engine.shortfall.stoppage { throw stoppage }
             interim(try folder.status(StatusRequest(), at: now))
         }
         return nil

@@ -78,11 +78,7 @@ struct SyncJob: Job {
                 self.mailboxes = nil
             }
         } else if isOverdue {
-            if case let shortfall = try folder.engine.shortfall, !shortfall.stoppages.isEmpty,
-                let failure = shortfall.failure
-            {
-                throw failure
-            }
+            if let stoppage = try folder.engine.shortfall.stoppage { throw stoppage }
             let late = (behind.map(\.name.printable) + (mailboxes == nil ? ["a mailbox"] : [])).joined(
                 separator: ", ")
             throw Failure(
@@ -112,12 +108,12 @@ struct SyncJob: Job {
 
     /// On a full disk no machine ever becomes level.
     private mutating func failIfStopped(in folder: RunningFolder, at now: Now) throws {
-        let shortfall = try folder.engine.shortfall
-        stoppedSinceMillis = shortfall.stoppages.isEmpty ? nil : stoppedSinceMillis ?? now.uptimeMillis
+        let stoppage = try folder.engine.shortfall.stoppage
+        stoppedSinceMillis = stoppage == nil ? nil : stoppedSinceMillis ?? now.uptimeMillis
         guard let since = stoppedSinceMillis, now.uptimeMillis - since >= RequestQueue.patienceMillis else {
             return
         }
-        if let failure = shortfall.failure { throw failure }
+        if let stoppage { throw stoppage }
     }
 
     private mutating func startRound(in folder: RunningFolder) {

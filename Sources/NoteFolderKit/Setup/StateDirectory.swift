@@ -4,6 +4,7 @@ import Posix
 /// What one user's notefolder keeps outside every notes folder.
 ///
 ///     keys/ID.key          the private key of the folder with that id
+///     keys/ID.mailboxes    its mailboxes and their credentials
 ///     relay/               the key, secret and address of `relay serve`
 ///     folders/HASH/        one for each path that has been a notes folder: its record, lock, socket and web app
 package struct StateDirectory: Equatable, Sendable {

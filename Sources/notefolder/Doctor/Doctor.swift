@@ -6,7 +6,7 @@ import NoteStore
 import Posix
 import SyncCore
 
-/// Checks a folder's surroundings. It mends nothing, and leaves nothing behind.
+/// Checks a folder's surroundings. It mends nothing and leaves nothing behind, beyond syncing each mailbox once.
 final class Doctor {
     let place: Place
     /// Empty if it cannot be had; one of the checks then says why.
