@@ -89,6 +89,27 @@ import Testing
         }
     }
 
+    @Test(.needs("ss")) func anAddThatIsInterruptedLeavesAKnownMailboxWorking() async throws {
+        try await World.run { world in
+            let server = try StorageServer(.rclone, in: world)
+            let a = try world.machine("a", ["n.txt": trip])
+            server.admit(a)
+            try a.run("mailbox", "add", server.place)
+            server.job?.signal(SIGSTOP)
+            let adding = try a.begin(["mailbox", "add", server.place])
+            // The first column is the number of connections that the stopped server has yet to accept.
+            try wait(for: "its request") {
+                try !world.execute("ss", "-Htn", "state", "listening", "sport = :\(server.port)").output
+                    .hasPrefix("0")
+            }
+            adding.kill()
+            try a.run("list")
+            server.job?.signal(SIGCONT)
+            try a.append("n.txt", "More.\n")
+            #expect(try a.json("sync")["mailboxes"].array?.first?["unsent"] == 0)
+        }
+    }
+
     @Test func certificatesProxiesRedirectsAndDigestWork() async throws {
         try await World.run { world in
             let server = try StorageServer(.apache, in: world)

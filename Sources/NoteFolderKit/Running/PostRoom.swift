@@ -15,6 +15,8 @@ final class PostRoom {
 
     private let poller: Poller
     private var workers: [Bytes: StorageWorker] = [:]
+    /// Of the latest call to each place.
+    private var tickets: [Bytes: UInt64] = [:]
 
     init(book: MailboxBook, seed: Bytes, polls: Bool, isPaused: Bool, poller: Poller) {
         (self.book, self.poller) = (book, poller)
@@ -33,6 +35,11 @@ final class PostRoom {
     /// Starts or, with nil, stops using a mailbox.
     func use(_ entry: MailboxBook.Entry?, at place: MailboxPlace, in engine: Engine) throws {
         if let worker = workers.removeValue(forKey: place.spelling) { poller.remove(worker.descriptor) }
+        // The worker takes its answer with it, and the engine may be waiting for that. One too many is ignored.
+        if let ticket = tickets.removeValue(forKey: place.spelling) {
+            onResult(
+                .failure(StorageFault("A request was cancelled. It is tried again.", mayPass: true)), ticket)
+        }
         let index = book.entries.firstIndex { $0.place == place } ?? book.entries.count
         book.entries.replaceSubrange(
             index..<min(index + 1, book.entries.count), with: entry.map { [$0] } ?? [])
@@ -46,6 +53,7 @@ final class PostRoom {
     }
 
     func submit(_ call: StorageCall) {
+        tickets[call.place] = call.ticket
         do {
             try worker(for: call.place)?.submit(call)
         } catch {

@@ -18,6 +18,7 @@ struct StorageServer {
     /// Apache's, with a certificate of its own making.
     let securePort = Computer.freePort()
     let directory: Path
+    private(set) var job: Job?
 
     var data: Path { directory / "data" }
     var certificate: Path { directory / "certificate.pem" }
@@ -63,6 +64,7 @@ struct StorageServer {
             words = ["/usr/sbin/apache2", "-X", "-f", directory / "httpd.conf"]
         }
         let job = try world.spawn(words, environment: environment)
+        self.job = job
         let probe =
             ["curl", "-s", "--noproxy", "*", "-o", "/dev/null"]
             + (kind == .minio ? ["-f", "\(origin)/minio/health/cluster"] : [origin])
