@@ -19,21 +19,25 @@ package final class Engine {
     private var faultCount: Int = 0
     private var inbox: Parts.Inbox = []
     private var linked: Set<ID> = []
-    /// Notes on offer, by share id. A guest is never told a note's own id.
-    private var offered: [ID: ID] = [:]
+    /// What is on offer, by share id. A guest is never told a note's or a directory's own id.
+    private var offered: [ID: GroupShare.Subject] = [:]
     private var settingsChanged: Bool = false
     package private(set) var peers: [Peer] = []
 
     private var context: Context { surroundings.context }
     private var store: Store { surroundings.store }
 
-    /// - Parameter format: The newest that this machine admits to. Only a simulated older machine gives another.
+    /// - Parameters:
+    ///   - secret: Lasts as long as the machine's key, and is known to no other machine.
+    ///   - format: The newest that this machine admits to. Only a simulated older machine gives another.
     package init(
-        disk: any Disk, desktop: (any Desktop)? = nil, store: Store, machine: Machine, settings: Settings,
+        disk: any Disk, desktop: (any Desktop)? = nil, store: Store, machine: Machine, secret: Bytes,
+        settings: Settings,
         mailboxes: MailboxAccess? = nil, format: Format = .current,
         seed: UInt64, at now: Now
     ) throws {
-        let context = Context(machine: machine, settings: settings, format: format, seed: seed, now: now)
+        let context = Context(
+            machine: machine, secret: secret, settings: settings, format: format, seed: seed, now: now)
         surroundings = Surroundings(context: context, disk: disk, desktop: desktop, store: store)
         surroundings.mailboxes = mailboxes
         try guarded { try start() }
@@ -167,24 +171,18 @@ package final class Engine {
         return parts.exchange.isLevel(with: peer) && parts.isSettled && parts.transfers.isIdle
     }
 
-    /// What to tell a joining machine: that it gets the whole folder, or the one note at the path `note`.
+    /// What to tell a joining machine: that it gets the whole folder, or the note or subfolder at `note`.
     package func terms(sharing note: Path?, readOnly: Bool) throws -> Bytes {
         guard let note else {
             return try Terms.folder(historyFormat: Ledger.historyFormat(in: store)).encoded()
         }
-        return try acting { parts in
-            let entry = try parts.history.finder.liveNote(note)
-            guard !entry.isBorrowed else {
-                throw Failure("\(entry.path) was shared with you. Only its owner can share it.")
-            }
-            guard !Names.isHidden(entry.path) else {
-                throw Failure(
-                    "\(entry.path) is a dot file, which never goes to a guest. Copy its text to a note.")
-            }
-            let share = context.randomID()
-            offered[share] = entry.id
-            return Terms.note(share: share, name: entry.path.name, isReadOnly: readOnly).encoded()
+        let (subject, name) = try acting { try $0.subject(toShareAt: note) }
+        let share = context.randomID()
+        offered[share] = subject
+        guard case .note = subject else {
+            return Terms.subfolder(share: share, name: name, isReadOnly: readOnly).encoded()
         }
+        return Terms.note(share: share, name: name, isReadOnly: readOnly).encoded()
     }
 
     /// Durably trusts a machine that has just proved the code.
@@ -194,13 +192,16 @@ package final class Engine {
             throw Failure(
                 "The other machine offers something that this version does not know. Update notefolder here.")
         }
-        var note: ID?
-        if isOfferer, case .note(let share, _, _) = terms {
-            note = offered.removeValue(forKey: share)
-            guard note != nil else { throw Failure("That offer has lapsed. Run `notefolder share` again.") }
+        var subject: GroupShare.Subject?
+        if isOfferer, let share = terms.share?.id {
+            subject = offered.removeValue(forKey: share)
+            guard subject != nil else {
+                throw Failure("That offer has lapsed. Run `notefolder share` again.")
+            }
         }
         try acting {
-            try $0.ledger.admit(machine, terms: terms, note: note, isOnDisk: surroundings.files.isOnDisk)
+            try $0.ledger.admit(
+                machine, terms: terms, subject: subject, isOnDisk: surroundings.files.isOnDisk)
         }
     }
 

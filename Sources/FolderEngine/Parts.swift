@@ -22,7 +22,7 @@ final class Parts {
     let writeBack: WriteBack
     let transfers: Transfers
     let exchange: Exchange
-    let shares: Shares
+    let partners: Partners
     let mailboxes: Mailboxes
     private let scrubber: Scrubber
     private var pace: SidecarPace
@@ -56,11 +56,12 @@ final class Parts {
             ledger: ledger, store: store, outbox: outbox, transfers: transfers, files: mirror,
             storage: mirror.attachments)
         try surroundings.mailboxes.map(mailboxes.adopt)
-        shares = try Shares(ledger: ledger, store: store, outbox: outbox, files: mirror)
-        try shares.update()
+        partners = try Partners(
+            ledger: ledger, store: store, outbox: outbox, files: mirror, storage: mirror.attachments)
         exchange = try Exchange(
-            ledger: ledger, store: store, outbox: outbox, files: mirror, transfers: transfers, shares: shares,
-            relay: LiveRelay(ledger: ledger, typing: surroundings.typing, outbox: outbox))
+            ledger: ledger, store: store, outbox: outbox, files: mirror, transfers: transfers,
+            partners: partners,
+            relay: LiveRelay(ledger: ledger, typing: surroundings.typing, outbox: outbox, partners: partners))
         writeBack = try WriteBack(mirror: mirror, fetcher: transfers)
         scrubber = try Scrubber(in: surroundings)
         (pace, progressToldMillis) = (SidecarPace(at: context.uptime), context.uptime)
@@ -75,7 +76,7 @@ final class Parts {
         return [
             mirror.nextDeadline, mirror.idleDeadline, writeBack.nextDeadline, sidecars.lookDeadline,
             sidecarsDeadline,
-            transfers.nextDeadline, exchange.nextDeadline, shares.nextDeadline, restDueMillis,
+            transfers.nextDeadline, exchange.nextDeadline, partners.nextDeadline, restDueMillis,
             scrubber.retryMillis, typing.nextDeadline, context.reporter.nextDeadline, mailboxes.nextDeadline,
         ].compactMap { $0 }.min()
     }
@@ -109,7 +110,7 @@ final class Parts {
         try writeBack.perform()
         pace.noteWork(records: ledger.end.position - before.position, files: steps, at: context.uptime)
         try doTrailingWork()
-        try shares.update()
+        try partners.update()
         if store.hasUncommittedWrites || pace.activeMillis == context.uptime, restDueMillis != 0 {
             restDueMillis = context.uptime + Parts.restMillis
         }
@@ -141,7 +142,7 @@ final class Parts {
 
     /// Makes a command's records durable, and the roster's effects immediate.
     func commitCommand() throws {
-        try shares.update()
+        try partners.update()
         try commit()
         needsTurn = true
     }
@@ -168,7 +169,7 @@ final class Parts {
         try typing.recordDue(in: ledger)
         try transfers.work()
         try mailboxes.work(isScanning: mirror.hasBulkWork)
-        try shares.update(isLevelWithMembers: exchange.isLevelWithMembers)
+        try partners.work(isCatchingUp: isCatchingUp, isLevelWithMembers: exchange.isLevelWithMembers)
         return try writeBack.prepare(isUrgent: isUrgent, isCatchingUp: isCatchingUp)
     }
 
@@ -235,7 +236,7 @@ final class Parts {
         // For the status of a folder that is not running.
         try exchange.noteSightings()
         for peer in exchange.peers where peer.role == .guest {
-            try store.setNumber(shares.countUnsent(to: peer.machine.id), for: "unsent \(peer.machine.id)")
+            try store.setNumber(partners.countUnsent(to: peer.machine.id), for: "unsent \(peer.machine.id)")
         }
         try store.setNumber(mirror.countUnsynced(), for: "unsynced")
         try store.setNumber(history.openItems().count, for: "review")

@@ -10,11 +10,14 @@ package final class Context {
     package let reporter: Reporter = Reporter()
     package private(set) var settings: Settings
     package private(set) var now: Now
+    /// Known to no other machine. The dice are no source of secrets, since others see what they give.
+    let secret: Bytes
     private var dice: SeededRandom
 
-    package init(machine: Machine, settings: Settings, format: Format, seed: UInt64, now: Now) {
+    package init(machine: Machine, secret: Bytes, settings: Settings, format: Format, seed: UInt64, now: Now)
+    {
         (self.machine, self.settings, self.format, self.now) = (machine, settings, format, now)
-        dice = SeededRandom(seed: seed)
+        (self.secret, dice) = (secret, SeededRandom(seed: seed))
     }
 
     package var uptime: Int64 { now.uptimeMillis }

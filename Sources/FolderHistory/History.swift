@@ -39,7 +39,9 @@ package final class History {
     package func openItems() throws -> [OpenItem] {
         // The machine that talks to a guest finds their collisions both as conflicts and as guesses.
         var seen: Set<ID> = []
-        let all = try Conflicts(ledger: ledger).items() + RivalFiles(ledger: ledger).items() + guesses.items()
+        let all =
+            try Conflicts(ledger: ledger).items() + RivalFiles(ledger: ledger).items() + guesses.items()
+            + Strays(ledger: ledger).items()
         return all.filter { seen.insert($0.id).inserted }.sorted {
             ($0.path, $0.timeMillis, $0.id) < ($1.path, $1.timeMillis, $1.id)
         }

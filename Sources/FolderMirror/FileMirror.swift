@@ -61,6 +61,9 @@ package final class FileMirror: MirrorPart {
     /// How far the files that a scan found, and the attachment that is being hashed, have been read.
     package var progress: (files: Transfer?, attachment: Transfer?) { (agenda.progress, hasher.progress) }
 
+    /// Whether the first scan is over, and the rules for what travels are up to date.
+    package var knowsItsFiles: Bool { !agenda.isStarting && !rules.isStale }
+
     package var hasBacklog: Bool { !agenda.backlog.isEmpty }
 
     /// How many files are waiting to be written.
@@ -134,7 +137,11 @@ package final class FileMirror: MirrorPart {
             absences.forgetMatches()
             try losses.settleAbsences()
         }
+        for path in moves.takeEntered() where !present.contains(where: { $0.path == path }) {
+            try looker.look(at: path, cause: LookQueue.Cause(at: context.uptime))
+        }
         if agenda.isStarting, agenda.backlog.isEmpty { try endStart() }
+        if isSettled { try SharedRoots(workspace: workspace).remember() }
     }
 
     private func endStart() throws {
@@ -205,6 +212,7 @@ package final class FileMirror: MirrorPart {
                 try? context.disk.setMode(mode | 0o200, of: path)
             }
             agenda.look(at: path)
+            guard entry.isBorrowedAlone else { return true }
             context.reporter.report(
                 .notice, "\(path) is no longer shared with you. You keep it as a plain note.", path: path)
         }
@@ -215,6 +223,16 @@ package final class FileMirror: MirrorPart {
 
     package func exclusion(of path: Path) -> Scope.Exclusion? {
         scope.exclusion(of: path)
+    }
+
+    /// Why no member syncs a file at this path. Nil if one would.
+    package func groupExclusion(of path: Path) -> Scope.Exclusion? {
+        scope.groupExclusion(of: path)
+    }
+
+    /// Whether moving this directory could change what is ignored inside it.
+    package func rulesDependOnPlace(of directory: Path) -> Bool {
+        scope.rules.dependOnPlace(of: directory)
     }
 
     /// Whether text under this name is merged here.

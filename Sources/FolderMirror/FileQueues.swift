@@ -74,7 +74,7 @@ final class FileQueues: LedgerFollower {
             describeLater(heir)
             try store.save(heir)
         case .directoryMoved(let source, let target): movedDirectories.append((source, target))
-        case .amended, .removed, .lent, .guessed: break
+        case .amended, .removed, .lent, .borrowedDirectoryMoved, .accessChanged, .guessed: break
         }
     }
 }

@@ -54,6 +54,14 @@ package final class Sidecars: MirrorPart {
             }
             _ = try requeue(entry)
         }
+        for share in ledger.roster.allLent where !share.directories.isEmpty {
+            let (key, state) = ("described \(share.id)", ledger.roster.hasEnded(share.id) ? 2 : 1)
+            guard try store.number(for: key) != state else { continue }
+            try store.setNumber(state, for: key)
+            for entry in try ledger.borders.entries(beneath: share) where entry.file != nil {
+                _ = try requeue(entry)
+            }
+        }
     }
 
     /// Writes some of the sidecars that are due.

@@ -12,6 +12,8 @@ package final class LiveRelay {
     private struct Link {
         let isMember: Bool
         var told: [Presence] = []
+        /// A partner's last list, as it came.
+        var heard: [Presence] = []
         /// The edition of the company that `told` was made from.
         var edition: Int = -1
     }
@@ -19,12 +21,13 @@ package final class LiveRelay {
     private let ledger: Ledger
     private let typing: Typing
     private let outbox: Outbox
+    private let partners: Partners
     private var links: [ID: Link] = [:]
-    /// The end of the log at the last `pump`. Who may hear what changes only with a record.
-    private var logPosition: Int = 0
+    /// Who may hear what changes only with one of these: the end of the log, and the editions of the shares' links.
+    private var access: [Int] = []
 
-    package init(ledger: Ledger, typing: Typing, outbox: Outbox) {
-        (self.ledger, self.typing, self.outbox) = (ledger, typing, outbox)
+    package init(ledger: Ledger, typing: Typing, outbox: Outbox, partners: Partners) {
+        (self.ledger, self.typing, self.outbox, self.partners) = (ledger, typing, outbox, partners)
     }
 
     /// For when the peer has shown that it is of format 2.
@@ -44,11 +47,11 @@ package final class LiveRelay {
     func receive(_ editors: [Presence], from peer: ID) throws {
         guard let link = links[peer] else { return }
         guard !link.isMember else {
-            return typing.company.hear(editors.filter { ledger.roster.borrowed[$0.note] == nil }, from: peer)
+            return typing.company.hear(try editors.filter { try !ledger.isBorrowed($0.note) }, from: peer)
         }
-        let notes = Dictionary(try shares(with: peer).map { ($0.id, $0.note) }) { first, _ in first }
-        let allowed = editors.compactMap { editor -> Presence? in
-            guard let note = notes[editor.note] else { return nil }
+        links[peer]?.heard = editors
+        let allowed = try editors.compactMap { editor -> Presence? in
+            guard let note = try partners.note(editor.note, of: peer) else { return nil }
             // An owner speaks for others too. A guest speaks only for itself, and cannot take another's place.
             let isOwner = note == editor.note
             var presence = Presence(
@@ -60,12 +63,15 @@ package final class LiveRelay {
         typing.company.hear(Array(allowed.prefix(Typing.mostEditors)), from: peer)
     }
 
-    func pump() throws {
+    /// - Parameter mayOvertake: Whether a member may be sent keystrokes ahead of the log.
+    func pump(mayOvertake: (ID) -> Bool) throws {
         let company = typing.company
-        let hasRecords = logPosition != ledger.end.position
-        logPosition = ledger.end.position
+        let present = [ledger.end.position, partners.lending.edition, partners.borrowing.edition]
+        let hasRecords = present != access
+        access = present
         for (peer, link) in links.sorted(by: { $0.key < $1.key }) {
-            for (note, changes) in link.isMember ? typing.takeUnsent(to: peer) : [] {
+            if hasRecords, !link.heard.isEmpty { try receive(link.heard, from: peer) }
+            for (note, changes) in link.isMember && mayOvertake(peer) ? typing.takeUnsent(to: peer) : [] {
                 outbox.send(.keystrokes(note: note, changes), to: peer)
             }
             guard link.edition != company.edition || (hasRecords && !link.isMember),
@@ -73,42 +79,32 @@ package final class LiveRelay {
                 let editors = try link.isMember ? editorsForMembers() : editors(forPartner: peer)
             else { continue }
             let told = Array(editors.prefix(Presence.limit))
-            links[peer] = Link(isMember: link.isMember, told: told, edition: company.edition)
+            links[peer] = Link(
+                isMember: link.isMember, told: told, heard: link.heard, edition: company.edition)
             if told != link.told { outbox.send(.presence(told), to: peer) }
         }
     }
 
     /// Our own, and our guests'. Other members speak for themselves.
-    private func editorsForMembers() -> [Presence] {
-        typing.company.seats.filter { seat in
-            ledger.roster.borrowed[seat.presence.note] == nil
+    private func editorsForMembers() throws -> [Presence] {
+        try typing.company.seats.filter { seat in
+            try !ledger.isBorrowed(seat.presence.note)
                 && seat.source.map { links[$0]?.isMember == false } ?? true
         }.map(\.presence)
     }
 
     /// Nil while a cursor would arrive ahead of its text.
     private func editors(forPartner peer: ID) throws -> [Presence]? {
-        let shares = try shares(with: peer).filter { share in
-            !ledger.reviews.holding.contains { $0.share == share.id }
-        }
-        guard !shares.contains(where: { typing.hasUnrecorded(in: $0.note) }) else { return nil }
-        return shares.flatMap { share in
-            typing.company.seats.filter { $0.presence.note == share.note && $0.source != peer }.map {
+        var editors: [Presence] = []
+        for seat in typing.company.seats where seat.source != peer {
+            let files = try partners.files(ofNote: seat.presence.note, for: peer)
+            guard files.isEmpty || !typing.hasUnrecorded(in: seat.presence.note) else { return nil }
+            editors += files.map {
                 Presence(
-                    editor: $0.presence.editor, note: share.id, name: $0.presence.name,
-                    ranges: $0.presence.ranges)
+                    editor: seat.presence.editor, note: $0, name: seat.presence.name,
+                    ranges: seat.presence.ranges)
             }
         }
-    }
-
-    /// The standing shares between this machine and the peer, each with the id that its note has here.
-    private func shares(with peer: ID) throws -> [(id: ID, note: ID)] {
-        try ledger.shareEntries().compactMap { entry in
-            guard ledger.share(of: entry)?.partner.id == peer, !ledger.roster.hasEnded(entry.id),
-                let note = entry.isBorrowed ? entry : try ledger.note(lentThrough: entry),
-                !Names.isHidden(note.path)
-            else { return nil }
-            return (entry.id, note.id)
-        }
+        return editors
     }
 }

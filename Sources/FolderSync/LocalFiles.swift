@@ -9,6 +9,12 @@ package protocol LocalFiles: AnyObject {
     var unwrittenCount: Int { get }
     /// Whether so many more bytes would leave the disk its reserve.
     func hasRoom(for bytes: Int) -> Bool
+    /// Whether the first scan is over, and the rules for what travels are up to date.
+    var knowsItsFiles: Bool { get }
+    /// Why no member syncs a file at this path. Nil if one would.
+    func groupExclusion(of path: Path) -> Scope.Exclusion?
+    /// Whether moving this directory could change what is ignored inside it.
+    func rulesDependOnPlace(of directory: Path) -> Bool
     /// Leaves a borrowed note's file to the person. False if that must wait.
     func release(_ entry: Entry) -> Bool
 }
@@ -30,7 +36,7 @@ package protocol AttachmentStorage: AnyObject {
     func partialPath(of blob: ID) -> Path
     func beginPartial(of blob: ID) throws
     func write(_ bytes: Bytes, asPiece piece: Int, of blob: ID, syncing: Bool) throws
-    func completePartial(of blob: ID) throws
+    func completePartial(of partial: ID, as blob: ID) throws
     func removePartial(of blob: ID)
     /// The download that these entries waited for has ended.
     func wake(entries numbers: [Int])

@@ -1,5 +1,6 @@
 import Basics
 import CSodium
+import SyncCore
 
 // Everything here is a function of its inputs. Nonces and one-time keys are keyed hashes of what they protect, so
 // neither a restored machine nor a poor source of randomness can use one for two different contents.
@@ -98,6 +99,10 @@ package struct ContentKey: Hashable, Comparable, Sendable, BinaryValue {
 
     init(_ bytes: Bytes) {
         self.bytes = bytes
+    }
+
+    package init(_ secret: ShareSecret) {
+        bytes = secret.bytes
     }
 
     /// Says which key an object needs, and nothing about the key.

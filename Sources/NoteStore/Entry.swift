@@ -25,6 +25,7 @@ package final class Entry {
         package static let held: Flags = Flags(rawValue: 128)
         /// Has an intent or leftovers.
         package static let busy: Flags = Flags(rawValue: 256)
+        /// Holds the history of a single note's share.
         package static let tied: Flags = Flags(rawValue: 512)
         /// Its path is past the limits.
         package static let pathless: Flags = Flags(rawValue: 1024)
@@ -55,16 +56,24 @@ package final class Entry {
 
     package var isBorrowed: Bool { if case .borrowed = tie { true } else { false } }
 
-    /// A guest's deletion is their own affair, so the owner's edits do not undo it.
+    package var accord: Accord? { history.accord }
+
+    /// Whether it is a file of a borrowed subfolder.
+    package var isInBorrowedFolder: Bool { accord.map { $0.share != id } ?? false }
+
+    /// Whether it is a note that was borrowed by itself.
+    package var isBorrowedAlone: Bool { isBorrowed && !isInBorrowedFolder }
+
+    /// A guest's deletion of a single note is their own affair, so the owner's edits do not undo it.
     package var isLive: Bool {
-        isBorrowed
+        isBorrowedAlone
             ? history.node.deletion == nil : joinedInto == nil && history.node.exists && history.node.isLive
     }
 
     package var isAttachment: Bool { history.node.blob != nil }
 
     package var isNote: Bool {
-        !isAttachment && wanted != Names.ignoreFile && (isBorrowed || history.node.exists)
+        !isAttachment && wanted != Names.ignoreFile && (isBorrowedAlone || history.node.exists)
     }
 
     /// Whether it only marks a renamed note's former path on this machine, to take saves that are made there.
@@ -89,7 +98,7 @@ package final class Entry {
         set(.live, if: isLive)
         set(.note, if: isNote)
         set(.attachment, if: isAttachment)
-        set(.tied, if: history.tie != nil)
+        set(.tied, if: history.tie != nil && !isInBorrowedFolder)
         set(.pathless, if: history.wanted == nil && history.node.exists)
         set(
             .disputed,

@@ -4,7 +4,7 @@ import TextMerge
 
 /// What history knows of one note or attachment. Only the ledger changes it, through `HistoryStore`.
 package struct HistoryState {
-    /// Marks an entry that holds a share's history, which members never get. Its id is the share's.
+    /// Marks an entry that holds a share's history, which members never get. For a single note, its id is the share's.
     package enum Tie: Equatable {
         /// On the guest's machine, with the path that the guest keeps it at.
         case borrowed(Path)
@@ -16,6 +16,8 @@ package struct HistoryState {
     /// The node that this one has become part of.
     package var joinedInto: ID?
     package var tie: Tie?
+    /// For a borrowed file whose share any member may carry.
+    package var accord: Accord?
     /// The path that the node's place comes to. A deleted node keeps it.
     package var wanted: Path?
     package var attributes: FileAttributes = FileAttributes()
@@ -31,8 +33,9 @@ package struct HistoryState {
         switch tie {
         case nil: writer.byte(0)
         case .borrowed(let path):
-            writer.byte(1)
+            writer.byte(accord == nil ? 1 : 3)
             writer.put(path)
+            if let accord { writer.put(accord) }
         case .lent(let note, let share):
             writer.byte(2)
             writer.version(note)
@@ -45,13 +48,15 @@ extension HistoryState {
     init(from reader: inout ByteReader, wanted: Path?, flags: Entry.Flags) throws {
         node = try reader.take()
         joinedInto = try reader.takeOptional()
+        let kind = try reader.byte()
         tie =
-            switch try reader.byte() {
+            switch kind {
             case 0: nil
-            case 1: .borrowed(try reader.take())
+            case 1, 3: .borrowed(try reader.take())
             case 2: try .lent(note: reader.version(), share: reader.version())
             default: throw MalformedData("an entry's kind is unknown")
             }
+        if kind == 3 { accord = try Accord(from: &reader) }
         self.wanted = wanted
         (isConflicted, isScattered) = (flags.contains(.conflicted), flags.contains(.scattered))
     }

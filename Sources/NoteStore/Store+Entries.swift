@@ -213,7 +213,7 @@ extension Store {
     }
 
     /// Every path beneath a directory sorts between these. No name is 256 bytes long.
-    private static func bounds(of directory: Path) -> [Database.Value] {
+    static func bounds(of directory: Path) -> [Database.Value] {
         directory.isRoot
             ? [.blob([]), .blob(Bytes(repeating: 0xFF, count: 256))]
             : [.blob(directory.bytes + [Path.separator]), .blob(directory.bytes + [Path.separator + 1])]

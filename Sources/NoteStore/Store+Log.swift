@@ -223,6 +223,20 @@ extension Store {
             [.init(position), .init(Origin.private.column), .init(peer)])
     }
 
+    package func countRecords(after position: Int, ofEntry entry: Int) throws -> Int {
+        try database.number(
+            "SELECT count(*) FROM log WHERE entry = ? AND position > ?", [.init(entry), .init(position)])
+    }
+
+    /// - Complexity: O(n) in the files beneath the directory, whatever else the log holds.
+    package func countRecords(after position: Int, beneath directory: Path) throws -> Int {
+        try searched.number(
+            """
+            SELECT count(*) FROM entries CROSS JOIN log INDEXED BY log_by_entry ON entry = number
+            WHERE wanted > ? AND wanted < ? AND position > ?
+            """, Store.bounds(of: directory) + [.init(position)])
+    }
+
     /// The entry of each record after `position` that this machine wrote for its members. Zero where there is none.
     package func ownRecordEntries(after position: Int) throws -> [Int] {
         try database.rows(

@@ -15,10 +15,12 @@ package protocol CommonStore: AnyObject {
     func attachmentEntries() throws -> [Int]
     func contestedAttachments() throws -> [Int]
     func latestEntries(limit: Int) throws -> [Int]
+    func entries(wantingBeneath directory: Path) throws -> [Int]
     func hasLiveEntry(beneath directory: Path) throws -> Bool
     func forEachEntry(_ body: (Entry) throws -> Void) throws
     func tally(of flags: Entry.Flags) throws -> (live: Int, files: Int, bytes: Int)
 
+    func requireSync()
     func value(for key: String) throws -> Bytes?
     func setValue(_ value: Bytes?, for key: String) throws
     func number(for key: String) throws -> Int
@@ -31,7 +33,6 @@ package protocol HistoryStore: CommonStore {
     func save(_ entry: Entry) throws
     func removeEntry(_ number: Int) throws
     func number(ofEntry id: ID) throws -> Int?
-    func entries(wantingBeneath directory: Path) throws -> [Int]
     func entries(after number: Int, limit: Int) throws -> [Entry]
 
     func logEnd() throws -> Cursor
@@ -59,7 +60,6 @@ package protocol HistoryStore: CommonStore {
 /// The mirror's view: the disk half of each entry, and the searches over files.
 package protocol DiskStore: CommonStore {
     func save(_ entry: Entry) throws
-    func requireSync()
     func entries(withFileAfter path: Path, limit: Int) throws -> [Entry]
     func entries(withInode inode: UInt64) throws -> [Int]
     func files(beneath directory: Path) throws -> [Path: (entry: Int, stampHash: UInt64)]
@@ -70,6 +70,9 @@ package protocol DiskStore: CommonStore {
 /// The exchange's view: the log to read, and how far each peer's has been taken in.
 package protocol PeerStore: CommonStore {
     func countRecords(after position: Int, forPeer peer: ID) throws -> Int
+    func countRecords(after position: Int, ofEntry entry: Int) throws -> Int
+    func countRecords(after position: Int, beneath directory: Path) throws -> Int
+    func forEachRecord(ofEntry entry: Int, _ body: (Store.LogRow) throws -> Void) throws
     func ownRecordEntries(after position: Int) throws -> [Int]
     func hasRecord(_ id: ID) throws -> Bool
     func position(ofRecord id: ID) throws -> Int?

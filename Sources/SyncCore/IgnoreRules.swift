@@ -21,6 +21,15 @@ package struct IgnoreRules: Equatable, Sendable {
         }
     }
 
+    /// Whether moving this directory could change what is ignored inside it.
+    package func dependOnPlace(of directory: Path) -> Bool {
+        let names = directory.bytes.split(separator: Path.separator)
+        return rules.contains { rule in
+            let fixed = rule.segments.prefix { !$0.contains(where: "*?[\\".utf8.contains) }
+            return rule.isAnchored && zip(fixed, names).allSatisfy(==)
+        }
+    }
+
     /// Whether every dot name in `path` has been asked for with `!`. The pattern must spell the dot out, so that a
     /// broad one such as `!*/` opens no hidden directory.
     package func asksForDotNames(in path: Path, isDirectory: Bool) -> Bool {

@@ -3,6 +3,10 @@ package enum Limits {
     /// A larger note is carried whole, like an attachment.
     package static let noteBytes: Int = 16 << 20
     package static let attachmentBytes: Int = 2 << 30
+    /// What one guest may add to a folder, unless a setting says otherwise.
+    package static let guestBytes: Int = 1 << 30
+    /// What a new file counts for beside its content, so that the limit also bounds their number.
+    package static let guestFileBytes: Int = 4 << 10
     /// Directories between the folder and a file.
     package static let directoryDepth: Int = 64
     package static let pathBytes: Int = 4000

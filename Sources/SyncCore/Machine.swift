@@ -20,7 +20,7 @@ package struct Peer: Equatable, Sendable {
     package enum Role: String, Sendable {
         /// Holds the whole folder.
         case member
-        /// Holds single notes of ours, or shares single notes with us. It learns of no other peer.
+        /// Holds notes or subfolders of ours, or shares some with us.
         case guest
         /// Was unpaired. It is told so, and nothing else.
         case removed
@@ -28,6 +28,10 @@ package struct Peer: Equatable, Sendable {
 
     package var machine: Machine
     package var role: Role
+    /// Whether it is the guest of a share that any member here may carry, so that it and they must find each other.
+    package var isCarried: Bool = false
+    /// Whether it carries such a share to this machine.
+    package var isCarrier: Bool = false
 
     package init(machine: Machine, role: Role) {
         self.machine = machine

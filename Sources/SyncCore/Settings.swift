@@ -20,6 +20,8 @@ package struct Settings: Equatable, Sendable {
     package var excluded: [Path] = []
     /// The most space that attachments may take here. Nil means no limit.
     package var attachmentBudgetBytes: Int?
+    /// How much each guest may add to the folder, in all. Nil means `Limits.guestBytes`.
+    package var guestLimitBytes: Int?
 
     package init() {}
 }

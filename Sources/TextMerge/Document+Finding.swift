@@ -21,6 +21,11 @@ extension Document {
             .first { (try? NoteText.plain(self.content(at: $0))) == plain }
     }
 
+    /// A root that began as `version`, which this history may lack.
+    package func root(copying version: Version) -> Version? {
+        history.copies.filter { $0.value == version }.keys.min().map { history.version(of: [$0]) }
+    }
+
     /// Whether a change is a root that began as a version of this very history, or an ancestor of the version that
     /// a root by `author` began as. Such roots are made when a machine has lost its history.
     package func isKnownCopy(_ change: Change, to author: Bytes) -> Bool {

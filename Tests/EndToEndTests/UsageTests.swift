@@ -10,7 +10,7 @@ struct UsageTests {
             ("watch . --no-discovery --listen 127.0.0.1:99999", "HOST:PORT"),
             ("pair --address 127.0.0.1:9", "CODE"),
             ("watch one --folder two --no-discovery --listen 127.0.0.1:0", "different folders"),
-            ("invite b --read-only", "needs a NOTE"),
+            ("invite b --read-only", "needs a PATH"),
             ("pair --guest", "CODE"), ("review accept 3fa9 --keep 1", "goes with"),
             ("review --step --json", "no --json"),
             ("", "Usage"),
@@ -46,7 +46,7 @@ struct UsageTests {
         try await World.run { world in
             let page = try world.machine("a", start: false).shell("notefolder manual | man --warnings -l -")
             #expect(page.status == 0 && page.errors.isEmpty)
-            #expect(page.output.contains("notefolder share NOTE [--read-only]"))
+            #expect(page.output.contains("notefolder share PATH [--read-only]"))
             #expect(page.output.contains("Example: notefolder watch ~/Notes"))
         }
     }

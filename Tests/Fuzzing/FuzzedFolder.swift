@@ -58,7 +58,8 @@ final class FuzzedFolder {
     init(_ image: Image) throws {
         (disk, store) = (MemoryDisk(image.disk), try Store(image: image.store))
         engine = try Engine(
-            disk: disk, store: store, machine: FuzzedFolder.own, settings: Settings(), seed: 1, at: now)
+            disk: disk, store: store, machine: FuzzedFolder.own, secret: [], settings: Settings(), seed: 1,
+            at: now)
     }
 
     /// Takes turns for as long as there is work that is due within `millis`.

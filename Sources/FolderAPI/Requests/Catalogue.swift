@@ -25,6 +25,8 @@ package struct CatalogueNews: JSONObject {
         package var owner: Bytes?
         package var isReadOnly: Bool?
         package var isLent: Bool = false
+        /// Whether it is borrowed as part of a subfolder, in which files can be made and moved.
+        package var isInSubfolder: Bool = false
 
         package init() {}
 
@@ -32,7 +34,7 @@ package struct CatalogueNews: JSONObject {
             Field("id", \.id), Field("path", \.path), Field("title", \.title), Field("modified", \.modified),
             Field("version", \.version), Field("owner", \.owner, .ifSet),
             Field("readOnly", \.isReadOnly, .ifSet),
-            Field("lent", \.isLent, .ifSet),
+            Field("lent", \.isLent, .ifSet), Field("inSubfolder", \.isInSubfolder, .ifSet),
         ]
     }
 

@@ -113,6 +113,8 @@ package struct MemberList: JSONObject {
         package var name: Bytes = []
         package var id: ID = .zero
         package var access: Access = .owner
+        /// The shared subfolder through which a guest has it, if it is not shared itself.
+        package var through: Path?
 
         package init() {}
 
@@ -122,6 +124,7 @@ package struct MemberList: JSONObject {
 
         package static let fields: [Field<Self>] = [
             Field("name", \.name), Field("id", \.id), Field("access", \.access),
+            Field("through", \.through, .ifSet),
         ]
     }
 
@@ -150,10 +153,14 @@ package struct UnshareRequest: Request {
 package struct Unsharing: JSONObject {
     package var path: Path = .root
     package var name: Bytes = []
+    /// A shared subfolder through which the guest still has it.
+    package var through: Path?
 
     package init() {}
 
-    package static let fields: [Field<Self>] = [Field("path", \.path), Field("name", \.name)]
+    package static let fields: [Field<Self>] = [
+        Field("path", \.path), Field("name", \.name), Field("through", \.through, .ifSet),
+    ]
 }
 
 package struct NearbyRequest: Request {

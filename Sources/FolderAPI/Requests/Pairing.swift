@@ -16,7 +16,7 @@ package struct PairRequest: Request {
     package static let fields: [Field<Self>] = [Field("machineName", \.machineName, .ifSet)]
 }
 
-/// Offers one note to whoever has the code.
+/// Offers one note or subfolder to whoever has the code.
 package struct ShareRequest: Request {
     package typealias Reply = Pairing
     package typealias Interim = Offer
@@ -33,7 +33,7 @@ package struct ShareRequest: Request {
     ]
 }
 
-/// Offers the whole folder, or one note, to a machine nearby.
+/// Offers the whole folder, or one note or subfolder, to a machine nearby.
 package struct InviteRequest: Request {
     package typealias Reply = Pairing
     package typealias Interim = Offer

@@ -44,6 +44,11 @@ extension RenameRequest: EngineRequest {
         }
         if try path != parts.ledger.target(of: entry) {
             try parts.checkVacancy(at: path, forNote: entry.isNote, leaving: entry.file?.path)
+            if entry.isInBorrowedFolder { try parts.history.requireWritable(entry) }
+            guard !parts.ledger.borders.changesHands(entry, at: path) else {
+                let copy = try parts.handOver(entry, to: path)
+                return NotePlace { ($0.path, $0.id) = (path, copy.id) }
+            }
             try parts.ledger.rename(entry, to: path)
         }
         return NotePlace { ($0.path, $0.id) = (path, entry.id) }
@@ -53,7 +58,7 @@ extension RenameRequest: EngineRequest {
 extension VacancyRequest: EngineRequest {
     func answer(from parts: Parts) throws -> Vacancy {
         let entry = try parts.history.finder.liveNote(note)
-        guard !entry.isBorrowed else {
+        guard !entry.isBorrowedAlone else {
             throw Failure(
                 "\(entry.path) was shared with you, and its owner would not get the file. Send it another way."
             )
@@ -70,6 +75,20 @@ extension VacancyRequest: EngineRequest {
 extension Parts {
     func freePath(like path: Path) throws -> Path {
         try ledger.freePath(like: path, isOnDisk: surroundings.files.isOnDisk)
+    }
+
+    /// Moves a file into or out of a borrowed subfolder. Neither history may hold the other's, so it starts anew.
+    fileprivate func handOver(_ entry: Entry, to path: Path) throws -> Entry {
+        guard entry.isNote || entry.isHere else {
+            throw Failure("\(entry.path) is not held here. Run `notefolder fetch`, and move it then.")
+        }
+        let time = context.now.wallMillis
+        let copy =
+            try entry.node.blob.map { try ledger.createAttachment($0, at: path, timeMillis: time, modes: []) }
+            ?? ledger.createNote(
+                ledger.content(of: entry), at: path, timeMillis: time, title: entry.node.title)
+        try ledger.delete(entry, seen: entry.node.version)
+        return copy
     }
 
     /// The ending that most of the folder's prose has.
@@ -103,6 +122,13 @@ extension Parts {
         }
         if let reason = (path == Names.ignoreFile ? .hidden : mirror.exclusion(of: path))?.reason {
             throw Failure("\(path) would not be synced: \(reason). Choose another path.")
+        }
+        if let (share, root) = ledger.borders.borrowed(around: path),
+            ledger.roster.borrowed[share]?.isReadOnly == true
+        {
+            throw Failure(
+                "\(root)/ is shared read-only. Choose another path, or ask its owner to share it for writing."
+            )
         }
         let isOwnPlace = former.map(Folding.fold) == Folding.fold(path)
         guard try ledger.claimants(of: path).isEmpty, try !store.hasLiveEntry(beneath: path),

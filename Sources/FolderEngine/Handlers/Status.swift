@@ -10,7 +10,7 @@ import TextMerge
 extension StatusRequest: EngineRequest {
     func answer(from parts: Parts) throws -> Status {
         let (ledger, store) = (parts.ledger, parts.store)
-        var problems = parts.context.reporter.problems
+        var problems = try parts.context.reporter.problems + parts.partners.borrowing.problems()
         for entry in try ledger.entries(store.entries(marked: [.tied, .pathless])) where entry.isLive {
             if entry.wanted == nil {
                 problems.append(
@@ -32,7 +32,8 @@ extension StatusRequest: EngineRequest {
         }
         let items = try parts.history.openItems()
         var status = try Status(
-            store, roster: ledger.roster, own: parts.context.machine.id, linked: parts.exchange.linked,
+            store, roster: ledger.roster, reviews: ledger.reviews, own: parts.context.machine.id,
+            linked: parts.exchange.linked,
             problems: problems,
             conflicts: items.filter(\.isConflict).map(\.path), review: items.count,
             unsynced: parts.mirror.countUnsynced())
@@ -43,7 +44,9 @@ extension StatusRequest: EngineRequest {
             if peer.isConnected {
                 status.peers[index].lastSeen = Timestamp(wallMillis: parts.context.now.wallMillis)
             }
-            if peer.role == .guest { status.peers[index].unsent = try parts.shares.countUnsent(to: peer.id) }
+            if peer.role == .guest {
+                status.peers[index].unsent = try parts.partners.countUnsent(to: peer.id)
+            }
         }
         (status.transfers, status.isRecording) = (
             parts.progress, !parts.mirror.isSettled || parts.typing.hasUnrecorded
@@ -66,11 +69,12 @@ extension Status {
         storedIn store: Store, machine: ID?, mailboxes places: [Bytes],
         problems: [(path: Path, message: String)]
     ) throws {
-        var roster = Roster()
-
+        var (roster, reviews) = (Roster(), ReviewBook())
         try store.forEachRecord(ofEntry: Store.folderEntry) { row in
-            if case .roster(let event) = try row.record() {
-                roster.apply(event, record: row.id)
+            switch try row.record() {
+            case .roster(let event): roster.apply(event, record: row.id)
+            case .review(let event): reviews.apply(event, record: row.id)
+            case .node, .directory: break
             }
         }
         let own = try machine ?? store.value(for: "machine").flatMap(ID.init(bytes:)) ?? .zero
@@ -78,7 +82,8 @@ extension Status {
             \.isLive
         ).map(\.path)
         try self.init(
-            store, roster: roster, own: own, linked: [], problems: problems, conflicts: conflicts,
+            store, roster: roster, reviews: reviews, own: own, linked: [], problems: problems,
+            conflicts: conflicts,
             review: store.number(for: "review"),
             unsynced: store.number(for: "unsynced"))
         let (mailboxes, posted) = try Mailboxes.resting(places, of: own, in: store)
@@ -95,19 +100,19 @@ extension Status {
     }
 
     fileprivate init(
-        _ store: Store, roster: Roster, own: ID, linked: [ID],
+        _ store: Store, roster: Roster, reviews: ReviewBook, own: ID, linked: [ID],
         problems given: [(path: Path, message: String)], conflicts: [Path], review: Int, unsynced: Int
     ) throws {
         self.init()
         var problems = given
         let held = try store.entries(marked: .held).count
         if held > 0 { problems.insert((.root, Losses.heldMessage(count: held)), at: 0) }
+        problems = GuestLosses.messages(for: reviews, roster: roster).map { (.root, $0) } + problems
         problems += Set(conflicts).sorted().map {
             ($0, "\($0) has a conflict: both versions were kept. See `notefolder conflicts`.")
         }
-        let partners =
-            roster.standingLoans.filter { $0.host == own }.map(\.share.partner)
-            + roster.borrowed.values.filter { !roster.hasEnded($0.id) }.map(\.partner)
+        let all = roster.peers(of: own, partners: roster.partners(of: own)).filter { $0.role != .removed }
+        let partners = all.filter { $0.role == .guest && !$0.isCarried && !$0.isCarrier }.map(\.machine)
         let awaited =
             roster.awaited(by: own)
             + Set(partners.map(\.id)).filter { roster.format(of: $0) < .current }.sorted()
@@ -131,17 +136,17 @@ extension Status {
         (self.notes, self.attachments, self.unsynced.count) = (
             notes.live, attachments.live, unsynced + elsewhere
         )
-        (self.conflicts, heldDeletions, self.review) = (conflicts.count, held, review)
+        (self.conflicts, heldDeletions, self.review) = (
+            conflicts.count, held + reviews.heldLosses.count, review
+        )
         self.problems = problems.map { Problem($0.message, at: $0.path) }
         files = roster.files ?? .notes
         self.awaited = awaited.map(roster.name)
-        peers = roster.peers(of: own, partners: partners).filter { $0.role != .removed }.map { peer in
+        peers = all.map { peer in
             PeerStatus {
                 ($0.name, $0.id, $0.role) = (peer.machine.name, peer.machine.id, peer.role)
                 $0.isConnected = linked.contains(peer.machine.id)
-                $0.isOwner = roster.borrowed.values.contains {
-                    $0.partner.id == peer.machine.id && !roster.hasEnded($0.id)
-                }
+                $0.isOwner = roster.isOwner(peer.machine.id)
             }
         }
         self.recent = recent.map { entry in

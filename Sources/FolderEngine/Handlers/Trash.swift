@@ -77,13 +77,20 @@ extension DeletionsRequest: EngineRequest {
     func answer(from parts: Parts) throws -> DeletionCount {
         let (ledger, losses, applying) = (parts.ledger, parts.mirror.losses, action == .apply)
         let held = try ledger.entries(parts.store.entries(marked: .held))
-        guard !held.isEmpty else {
+        guard !held.isEmpty || !ledger.reviews.heldLosses.isEmpty else {
             throw Failure("No deletion is being held. `notefolder trash` lists deleted notes.")
         }
         for entry in held {
             if applying { try losses.recordLoss(of: entry) } else { try losses.takeBackLoss(of: entry) }
         }
+        let guests = GuestLosses(ledger: ledger)
         var count = held.count
+        for entry in try applying ? [] : guests.lossesBeforeHolds()
+        where try entry.node.blob.map(parts.mirror.attachments.isAtHand) != false {
+            _ = try parts.revive(entry)
+            count += 1
+        }
+        count += try guests.settle(applying: applying)
         for entry in try ledger.entries(applying ? [] : losses.lossesBeforeHold()) where entry.isNote {
             if !entry.isLive {
                 _ = try parts.revive(entry)

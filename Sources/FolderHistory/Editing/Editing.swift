@@ -26,6 +26,7 @@ extension EditRequest: HistoryRequest {
 extension DeleteRequest: HistoryRequest {
     package func answer(from history: History) throws -> NotePlace {
         let entry = try history.finder.live(history.finder.file(note))
+        if entry.isInBorrowedFolder { try history.requireWritable(entry) }
         guard seen ?? entry.node.version == entry.node.version else {
             throw Failure(
                 "\(entry.path) has changed since that version, so it was not deleted. Read it again first.")
@@ -44,8 +45,8 @@ extension History {
         }
     }
 
-    func requireWritable(_ note: Entry) throws {
-        guard ledger.roster.borrowed[note.id]?.isReadOnly != true else {
+    package func requireWritable(_ note: Entry) throws {
+        guard ledger.borrowing(of: note)?.isReadOnly != true else {
             throw Failure("\(note.path) is shared read-only. Ask its owner to share it for writing.")
         }
     }

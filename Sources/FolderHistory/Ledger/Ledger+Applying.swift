@@ -19,6 +19,10 @@ extension Ledger {
             end = end.advanced(by: id)
 
             try store.append(id, at: end, entry: entry, from: origin, bytes: bytes)
+            switch record {
+            case .node(_, .rename), .directory(.move): lastMovePosition = end.position
+            default: break
+            }
             guard record.clock > clock else { return }
             clock = record.clock
             try store.setNumber(clock, for: "clock")
@@ -28,19 +32,26 @@ extension Ledger {
             let moved = try tree.apply(event, record: id)
             try log(entry: Store.folderEntry)
             try noteName(of: event.place)
-            if case .move = event { try follow(moved) }
+            guard case .move = event else { break }
+            try follow(moved)
+            if !roster.subfolders.isEmpty { try noteAccessChanged() }
         case .roster(let event):
             if event.isPrivate, origin != .private { throw MalformedData("a private record was sent") }
             roster.apply(event, record: id)
-            rosterChanged = true
             try log(entry: Store.folderEntry)
+            if case .sharing(.arrival) = event { break }
+            try noteAccessChanged()
             try updateBreadth()
         case .review(let event):
             let holds = reviews.holding.count
+            var endsLoss = false
+            if case .settle(let item, _, _) = event, case .loss = reviews.open[item]?.subject {
+                endsLoss = true
+            }
             reviews.apply(event, record: id)
             if case .guess = event { try publish(.guessed(id)) }
             // What a guest may get is part of the roster's effects, and of its copy.
-            if reviews.holding.count != holds { rosterChanged = true }
+            if reviews.holding.count != holds || endsLoss { try noteAccessChanged() }
             try log(entry: Store.folderEntry)
         case .node(let node, .join(let other)):
             let pair = try [node, other].map { try target(of: $0, from: origin) }
@@ -60,8 +71,14 @@ extension Ledger {
             let known = try target(of: node, from: origin)
             guard known?.node.purged == nil else { return false }
             try log(entry: apply(event, record: id, to: known, id: node).number)
+            if origin != .private { try GuestSpace(ledger: self).count(event, recordBytes: bytes.count) }
         }
         return true
+    }
+
+    private func noteAccessChanged() throws {
+        rosterChanged = true
+        try publish(.accessChanged)
     }
 
     /// Works out where the node now belongs, and tells the followers of it and of the rivals that it has left.
@@ -140,7 +157,7 @@ extension Ledger {
         if let place = event.place, !tree.contains(place.directory) {
             throw MalformedData("its directory is unknown")
         }
-        let exists = entry?.node.exists == true || entry?.tie != nil
+        let exists = entry?.node.exists == true || (entry?.tie != nil && entry?.isInBorrowedFolder == false)
         switch event {
         case .createNote(_, _, let root):
             guard root.parents == .empty, entry?.node.blob == nil else {

@@ -8,16 +8,25 @@ extension Ledger {
     var nextStamp: Stamp { Stamp(signature: context.signature, clock: clock + 1) }
 
     /// The id of the directory at `path`, made along with those above it if need be.
-    func directory(at path: Path) throws -> ID {
-        if let id = tree.directories(at: path).first { return id }
+    ///
+    /// Of several there, it is the one in the most shares, since that is where a person takes a new file to be.
+    /// - Parameter share: One that it must be in. The path must lie in that.
+    func directory(at path: Path, in share: GroupShare? = nil) throws -> ID {
+        let owed = borders.shares(around: path) + borders.shares(at: path)
+        func rank(_ id: ID) -> Int { owed.count { borders.contains(id, in: $0) } }
+        let fitting = tree.directories(at: path).filter { id in
+            share.map { borders.contains(id, in: $0) } ?? (owed.isEmpty || rank(id) > 0)
+        }
+        if let id = fitting.min(by: { rank($0) > rank($1) }) { return id }
+        guard !path.isRoot else { return .zero }
         let record = tree.creation(
-            at: try place(for: path), salt: context.random(in: 0...UInt32.max))
+            at: try place(for: path, in: share), salt: context.random(in: 0...UInt32.max))
         try add(record)
         return ID(hashing: record.encoded())
     }
 
-    func place(for path: Path) throws -> Place {
-        Place(directory: try directory(at: path.parent), name: path.name)
+    package func place(for path: Path, in share: GroupShare? = nil) throws -> Place {
+        Place(directory: try directory(at: path.parent, in: share), name: path.name)
     }
 
     /// - Parameter former: What a sidecar remembers of the note, when its history was lost.
@@ -35,6 +44,11 @@ extension Ledger {
             content, copyOf: former?.version ?? .empty, author: context.machine.id.bytes,
             timeMillis: former?.createdMillis ?? timeMillis)
         let kept = former.map { $0.title == Names.stem(of: path.name) ? [] : $0.title } ?? title
+        if let share = borders.borrowed(around: path)?.share {
+            return try borrow(former?.id, at: path, through: share) {
+                .createNote($0, Title(kept), root: root)
+            }
+        }
         return try create(id, .createNote(place(for: path), Title(kept), root: root), modes: modes)
     }
 
@@ -42,6 +56,9 @@ extension Ledger {
         -> Entry
     {
         let signature = Signature(author: context.machine.id, timeMillis: timeMillis)
+        if let share = borders.borrowed(around: path)?.share {
+            return try borrow(nil, at: path, through: share) { .createAttachment($0, blob, signature) }
+        }
         return try create(
             unusedID(for: path, likeness: blob.id.bytes),
             .createAttachment(place(for: path), blob, signature), modes: modes)
@@ -126,11 +143,13 @@ extension Ledger {
     }
 
     /// Adds to a note a file that we know no ancestor of. Returns the version that the file holds.
-    package func addCopy(_ content: Bytes, to entry: Entry, of former: Version, timeMillis: Int64) throws
+    package func addCopy(
+        _ content: Bytes, to entry: Entry, of former: Version, timeMillis: Int64, author: ID? = nil
+    ) throws
         -> Version
     {
         let root = try slot(of: entry).document.addRoot(
-            content, copyOf: former, author: context.machine.id.bytes, timeMillis: timeMillis)
+            content, copyOf: former, author: (author ?? context.machine.id).bytes, timeMillis: timeMillis)
         try record(.edit([root]), about: entry)
         return Version([root.id])
     }
@@ -138,7 +157,7 @@ extension Ledger {
     package func rename(_ entry: Entry, to path: Path) throws {
         guard !entry.isBorrowed else {
             store[history: entry].tie = .borrowed(path)
-            rosterChanged = true
+            if entry.isBorrowedAlone { rosterChanged = true }
             return try refresh(entry, wasLive: entry.isLive)
         }
         try place(entry, at: place(for: path))
@@ -169,7 +188,7 @@ extension Ledger {
         try record(.delete(seen: seen, context.signature), about: entry)
     }
 
-    /// Undoes the deletion of a borrowed note, which only this machine ever knew of.
+    /// Undoes the deletion of a borrowed note, which no record of another machine holds.
     package func undeleteBorrowed(_ entry: Entry) throws {
         store[history: entry].node.forgetDeletion()
         try refresh(entry, wasLive: false)
@@ -188,8 +207,9 @@ extension Ledger {
         for id in tree.directories(at: source) { try moveDirectory(id, to: place(for: target)) }
     }
 
-    func moveDirectory(_ id: ID, to place: Place) throws {
-        try add(.directory(.move(id, tree.renames[id, default: Register()].edition(place, stamp: nextStamp))))
+    package func moveDirectory(_ id: ID, to place: Place, by signature: Signature? = nil) throws {
+        let stamp = Stamp(signature: signature ?? context.signature, clock: clock + 1)
+        try add(.directory(.move(id, tree.renames[id, default: Register()].edition(place, stamp: stamp))))
     }
 
     package func record(_ event: NodeEvent, about entry: Entry) throws {

@@ -50,6 +50,11 @@ extension Ledger {
             try keepApart(note, from: shared)
             return false
         }
+        let audiences = [one, other].map { borders.shares(holding: $0).map(\.id) }
+        guard
+            try audiences[0] == audiences[1]
+                || (one.wanted == other.wanted && content(of: one) == content(of: other))
+        else { return false }
         try unite(one, other)
         try raiseRules(of: principal(of: one))
         return true

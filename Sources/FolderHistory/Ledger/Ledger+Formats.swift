@@ -9,7 +9,8 @@ extension Ledger {
 
     /// The rules for a new save: the newest that every machine which gets the entry's history has shown it
     /// can read.
-    func rules(for entry: Entry) -> MergeRules {
+    package func rules(for entry: Entry) -> MergeRules {
+        guard entry.accord == nil else { return .format2 }
         let partner = (roster.borrowed[entry.id] ?? roster.loans[entry.id]?.share)?.partner.id
         let format = partner.map(roster.format) ?? roster.groupFormat(of: context.machine.id)
         return min(format, context.format) == .first ? .format1 : .format2

@@ -21,9 +21,10 @@ extension Ledger {
                 signature: note.node.created ?? context.signature))
     }
 
-    /// Whether anybody outside the group has the note: its guests, or on a guest's machine its owner.
+    /// Whether anybody outside the group has the note by itself: its guests, or on a guest's machine its owner. What
+    /// is in a shared subfolder is for `Borders` to say.
     package func isShared(_ entry: Entry) throws -> Bool {
-        try entry.isBorrowed || (!roster.loans.isEmpty && !loans(of: entry.id).isEmpty)
+        try entry.isBorrowedAlone || (!roster.loans.isEmpty && !loans(of: entry.id).isEmpty)
     }
 
     /// Whether making these bytes part of the note would show them to somebody outside the group for the

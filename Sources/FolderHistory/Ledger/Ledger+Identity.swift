@@ -23,11 +23,19 @@ extension Ledger {
         try store.setValue(context.machine.id.bytes, for: "machine")
     }
 
-    /// The records that say whom this machine trusts, and what is held back from its guests.
+    /// The records that say whom this machine trusts, what it shares, and what is held back from its guests.
     package func rosterCopy() throws -> Bytes {
         var records: [(bytes: Bytes, isPrivate: Bool)] = []
+        let directories = directoriesOfShares
         try forEachFolderRecord { row, record in
+            switch record {
+            case .directory(.create) where directories.contains(row.id): records.append((row.bytes, false))
+            case .directory(.move(let id, _)) where directories.contains(id):
+                records.append((row.bytes, false))
+            default: break
+            }
             guard case .roster(var event) = record else { return }
+            if case .sharing(.arrival) = event { return }
             if case .borrow(let share, _) = event, let path = try entry(id: share.id)?.wanted {
                 event = .borrow(share, path)
             }
@@ -44,6 +52,15 @@ extension Ledger {
         return writer.bytes
     }
 
+    /// The shared subfolders, and every directory that one of them is or was in.
+    private var directoriesOfShares: Set<ID> {
+        var (found, open) = (Set<ID>(), roster.subfolders.flatMap(\.directories))
+        while let id = open.popLast() {
+            if found.insert(id).inserted { open += tree.parents(of: id) }
+        }
+        return found
+    }
+
     private func restoreRoster(from bytes: Bytes) throws {
         var reader = ByteReader(bytes)
         guard (try? reader.byte()) == Ledger.membersFormat, (try? reader.id()) == context.machine.id else {
@@ -57,7 +74,8 @@ extension Ledger {
             if case .roster(let event) = record, event.isPrivate, !isPrivate { continue }
             switch record {
             case .roster, .review: try add(record, from: isPrivate ? .private : .own)
-            case .node, .directory: break
+            case .directory: do { try add(record) } catch is MalformedData {}
+            case .node: break
             }
         }
     }
@@ -72,7 +90,8 @@ extension Ledger {
             }
         }
         for position in positions { try store.removeRecord(at: position) }
-        for entry in try shareEntries() { try remove(entry) }
+        for entry in try shareEntries() + roster.shares.roots.keys.sorted().flatMap(entries(borrowedThrough:))
+        { try remove(entry) }
         for number in try store.peerNumbers() { try store.forgetProgress(ofPeer: number) }
     }
 }

@@ -4,14 +4,14 @@ import NoteStore
 import SyncCore
 import TextMerge
 
-/// The entries of shares. Each holds a history apart from its note's, which only the two partners have.
+/// The entries of single notes' shares. Each holds a history apart from its note's, which only the two partners have.
 extension Ledger {
     package func shareEntries() throws -> [Entry] {
         try entries(store.entries(marked: .tied))
     }
 
     package func share(of entry: Entry) -> Share? {
-        entry.isBorrowed ? roster.borrowed[entry.id] : roster.loans[entry.id]?.share
+        entry.isBorrowed ? borrowing(of: entry) : roster.loans[entry.id]?.share
     }
 
     /// The note behind a share's entry, on the owner's machine.
@@ -27,12 +27,18 @@ extension Ledger {
 
     /// The other people who have the note: its guests, or its owner.
     package func audience(of entry: Entry) throws -> [MemberList.Member] {
-        if let owner = roster.borrowed[entry.id]?.partner.id {
+        if let owner = borrowing(of: entry)?.partner.id {
             return [MemberList.Member(name: name(of: owner), id: owner, access: .owner)]
         }
-        return try loans(of: entry.id).map(\.share).map {
-            MemberList.Member(
-                name: name(of: $0.partner.id), id: $0.partner.id, access: $0.isReadOnly ? .read : .write)
+        return try guests(of: loans(of: entry.id).map(\.share) + borders.shares(holding: entry).map(\.share))
+    }
+
+    /// Each guest once, with the most that it may do.
+    func guests(of shares: [Share]) -> [MemberList.Member] {
+        var seen: Set<ID> = []
+        return shares.map(\.partner.id).filter { seen.insert($0).inserted }.map { id in
+            let mayWrite = shares.contains { $0.partner.id == id && !$0.isReadOnly }
+            return MemberList.Member(name: name(of: id), id: id, access: mayWrite ? .write : .read)
         }
     }
 

@@ -22,6 +22,8 @@ package final class Ledger {
     package internal(set) var reviews: ReviewBook = ReviewBook()
     /// The end of the log.
     package internal(set) var end: Cursor
+    /// No record after this position moves a file or a directory.
+    package internal(set) var lastMovePosition: Int
     /// The highest logical time of any record, which orders renames and titles.
     var clock: Int
     /// Whether members, shares or what guests may get have changed since `noteRosterApplied`. True at the
@@ -36,6 +38,7 @@ package final class Ledger {
     package init(context: Context, store: any HistoryStore) throws {
         (self.context, self.store) = (context, store)
         end = try store.logEnd()
+        lastMovePosition = end.position
         clock = try store.number(for: "clock")
         try forEachFolderRecord { row, record in
             switch record {
@@ -181,7 +184,7 @@ package final class Ledger {
     }
 
     /// For work that goes through many notes within one turn.
-    func trimDocuments(resting: Bool = false) {
+    package func trimDocuments(resting: Bool = false) {
         documents.trim(
             toCount: resting ? 8 : 32, bytes: resting ? 1 << 20 : 24 << 20,
             latestBytes: resting ? Ledger.restingDocumentBytes : .max)

@@ -16,13 +16,18 @@ package enum LedgerChange {
     case joined(kept: Entry, absorbed: Entry)
     /// The entry's history is erased. `blob` is what it held, if it was an attachment.
     case purged(Entry, blob: Blob?)
-    /// A purged note had edits that the purge never saw. `heir` is a new note with its text at `lastVersion`.
+    /// A file that is purged, or has left its share, had edits that came too late. `heir` is a new one with its text at
+    /// `lastVersion`.
     case succeeded(Entry, heir: Entry, lastVersion: Version)
     /// The entry of a share that has ended is no more.
     case removed(Entry)
     case directoryMoved(from: Path, to: Path)
     /// This machine has lent a note, which was then at `version`.
     case lent(share: ID, version: Version)
+    /// The person has moved a directory within a borrowed subfolder. Both paths are from the top of that.
+    case borrowedDirectoryMoved(share: ID, from: Path, to: Path)
+    /// Members, shares or what guests may get have changed.
+    case accessChanged
     case guessed(ID)
 }
 

@@ -11,14 +11,14 @@ struct FormerState {
         var path: Path?
         /// Nil if it is the present text.
         var content: Bytes?
+        /// When the first of the saves and deletions that go was made.
+        var earliestMillis: Int64?
     }
 
     private let ledger: Ledger
     private let afterMillis: Int64
     private let authors: Set<ID>?
     private var tree: DirectoryTree = DirectoryTree()
-    /// The shares that began after the moment.
-    private var laterShares: Set<ID> = []
 
     init(of ledger: Ledger, afterMillis: Int64, authors: Set<ID>?) throws {
         (self.ledger, self.afterMillis, self.authors) = (ledger, afterMillis, authors)
@@ -26,8 +26,6 @@ struct FormerState {
             switch record {
             case .directory(.move(_, let edition)) where !keeps(edition.stamp.signature): break
             case .directory(let event): try Ledger.trusting { _ = try tree.apply(event, record: row.id) }
-            case .roster(.share(let share, _, let signature)) where signature.timeMillis > afterMillis:
-                laterShares.insert(share.id)
             default: break
             }
         }
@@ -37,14 +35,20 @@ struct FormerState {
     func mayDiffer(_ entry: Entry) -> Bool {
         let node = entry.node
         return [node.created, node.modified, node.deletion, node.renames.winner?.stamp.signature].contains {
-            $0?.timeMillis ?? .min > afterMillis
+            $0.map(timeMillis) ?? .min > afterMillis
         }
+            || (authors != nil && node.version.heads.count > 1)
             || node.place(in: tree).flatMap(tree.path(of:)) != entry.wanted
     }
 
-    /// Whether a guest has the note who did not have it at the moment, and so has never seen its former text.
-    func hasLaterGuest(_ entry: Entry) throws -> Bool {
-        try !laterShares.isEmpty && ledger.loans(of: entry.id).contains { laterShares.contains($0.share.id) }
+    /// Whether a guest would get the file who came after what is taken back, and so has never seen it as it was.
+    func hasLaterGuest(_ entry: Entry, as file: File, changingText: Bool) throws -> Bool {
+        let single =
+            try changingText ? ledger.loans(of: entry.id).compactMap { ledger.roster.lent($0.share.id) } : []
+        let around = changingText || !entry.isLive ? file.path.map(ledger.borders.shares(around:)) ?? [] : []
+        return (single + around).contains {
+            $0.signature.timeMillis > file.earliestMillis ?? afterMillis && authors != [$0.guest]
+        }
     }
 
     /// Where the entry's file would stand if it existed, and the versions that the remaining deletions saw.
@@ -63,15 +67,20 @@ struct FormerState {
     }
 
     func file(of entry: Entry, at path: Path?, deletions: [Version]) throws -> File {
+        let deleted = entry.isLive ? nil : entry.node.deletion.map(timeMillis)
         guard !entry.isAttachment else {
-            return File(path: entry.node.created.map(keeps) == true && deletions.isEmpty ? path : nil)
+            return File(
+                path: entry.node.created.map(keeps) == true && deletions.isEmpty ? path : nil,
+                earliestMillis: deleted)
         }
         let document = try ledger.document(of: entry)
-        var (kept, dropped) = (Set<ChangeID>(), [Change]())
+        var (kept, dropped, earliest) = (Set<ChangeID>(), [Change](), deleted)
         for (time, save) in Timeline(of: document, at: ledger.context.now).timedSaves {
+            let time = ledger.roster.shares.arrivalMillis(of: Signature(of: save)) ?? time
             if keeps(Signature(author: Signature(of: save).author, timeMillis: time)) {
                 kept.insert(save.id)
             } else {
+                earliest = min(earliest ?? time, time)
                 dropped.append(save)
             }
         }
@@ -82,11 +91,17 @@ struct FormerState {
         return File(
             path: path,
             content: dropped.isEmpty
-                ? nil : try Ledger.trusting { try content(of: entry, keeping: kept, dropping: dropped) })
+                ? nil : try Ledger.trusting { try content(of: entry, keeping: kept, dropping: dropped) },
+            earliestMillis: earliest)
     }
 
     private func keeps(_ signature: Signature) -> Bool {
-        signature.timeMillis <= afterMillis || authors?.contains(signature.author) == false
+        timeMillis(of: signature) <= afterMillis || authors?.contains(signature.author) == false
+    }
+
+    /// A guest's word for the time is not taken, or it could put its work out of reach.
+    private func timeMillis(of signature: Signature) -> Int64 {
+        ledger.roster.shares.arrivalMillis(of: signature) ?? signature.timeMillis
     }
 
     private func content(of entry: Entry, keeping kept: Set<ChangeID>, dropping dropped: [Change]) throws

@@ -75,7 +75,7 @@ package struct Rewinder {
             let file = try former.file(of: entry, at: path, deletions: deletions)
             let content = try file.content.flatMap { try $0 == ledger.content(of: entry) ? nil : $0 }
             ledger.trimDocuments()
-            if content != nil, try former.hasLaterGuest(entry) {
+            if try former.hasLaterGuest(entry, as: file, changingText: content != nil) {
                 skip(
                     entry,
                     "it was shared later, and its guest has never had the earlier text. Restore it by name to send that."
@@ -163,9 +163,14 @@ package struct Rewinder {
                 modes: entry.history.attributes.modes)
             return
         }
+        // Guests must get the former text only where it stood, and the present text only where that does.
+        let isEntering =
+            !ledger.borders.shares(around: path).isEmpty && ledger.borders.shares(holding: entry).isEmpty
+        if path != entry.wanted, !isEntering { try ledger.rename(entry, to: path) }
+        if step.content != nil || !entry.isLive {
+            try ledger.edit(entry, to: step.content ?? ledger.content(of: entry), message: Rewinder.message)
+        }
         if path != entry.wanted { try ledger.rename(entry, to: path) }
-        guard step.content != nil || !entry.isLive else { return }
-        try ledger.edit(entry, to: step.content ?? ledger.content(of: entry), message: Rewinder.message)
         ledger.trimDocuments()
     }
 }

@@ -59,7 +59,10 @@ package final class Catalogues: LedgerFollower {
         guard var catalogue = open.removeValue(forKey: id) else { return nil }
         defer { open[id] = catalogue }
         let lent = ledger.lentNotes
-        catalogue.stale.formUnion(lent.symmetricDifference(catalogue.lent))
+        for changed in lent.symmetricDifference(catalogue.lent) where catalogue.readUpTo != 0 {
+            let subfolder = ledger.roster.shares.subfolders[changed]
+            catalogue.stale.formUnion(try subfolder.map(ledger.borders.entries)?.map(\.id) ?? [changed])
+        }
         catalogue.lent = lent
         if let last = catalogue.readUpTo {
             let entries = try ledger.store.entries(after: last, limit: Catalogues.sliceCount)
@@ -89,14 +92,19 @@ package final class Catalogues: LedgerFollower {
 }
 
 extension Ledger {
-    fileprivate var lentNotes: Set<ID> { Set(roster.standingLoans.map(\.note)) }
+    /// And the shares of subfolders.
+    fileprivate var lentNotes: Set<ID> { Set(roster.standingLoans.map(\.note) + roster.subfolders.map(\.id)) }
 
     fileprivate func card(of entry: Entry, at path: Path, lent: Set<ID>) -> CatalogueNews.Card? {
         guard entry.isLive, entry.isNote, entry.node.version != .empty else { return nil }
-        let share = roster.borrowed[entry.id]
+        let share = borrowing(of: entry)
         return CatalogueNews.Card {
             ($0.id, $0.path, $0.title, $0.version) = (entry.id, path, entry.title, entry.node.version)
-            ($0.modified, $0.isLent) = (Timestamp(of: entry.node.modified), lent.contains(entry.id))
+            ($0.modified, $0.isLent) = (
+                Timestamp(of: entry.node.modified),
+                lent.contains(entry.id) || !borders.shares(holding: entry).isEmpty
+            )
+            $0.isInSubfolder = entry.isInBorrowedFolder
             ($0.owner, $0.isReadOnly) = (share.map { name(of: $0.partner.id) }, share?.isReadOnly)
         }
     }

@@ -54,13 +54,20 @@ package struct Finder {
             || (ledger.claimants(of: path).isEmpty && !ledger.store.entries(wantingBeneath: path).isEmpty)
     }
 
+    /// As `isDirectory`, but also for a shared or borrowed subfolder that has never held a file.
+    package func isSubfolder(_ path: Path) throws -> Bool {
+        try isDirectory(path) || !ledger.borders.shares(at: path).isEmpty
+            || ledger.borders.borrowed.contains { $0.root == path }
+    }
+
     /// Every machine that has this name, this one and former members too.
     package func machines(named name: Bytes) throws -> Set<ID> {
         let (roster, own) = (ledger.roster, ledger.context.machine)
-        let partners = roster.loans.values.map(\.share.partner) + roster.borrowed.values.map(\.partner)
+        let partners = roster.allLent.map(\.share.partner) + roster.borrowed.values.flatMap(roster.carriers)
         let all = [Peer(machine: own, role: .member)] + roster.peers(of: own.id, partners: partners)
         let exact = all.filter { $0.machine.name == name }
-        return Set(try (exact.isEmpty ? [Finder.peer(named: name, among: all)] : exact).map(\.machine.id))
+        let found = Set(exact.map(\.machine.id) + roster.machines(named: name))
+        return found.isEmpty ? [try Finder.peer(named: name, among: all).machine.id] : found
     }
 
     /// The file that was last deleted from a path.

@@ -16,7 +16,7 @@ extension ListRequest: HistoryRequest {
                         ($0.path, $0.size, $0.isHere) = (entry.path, blob.size, entry.isHere)
                     })
             } else if entry.isNote {
-                let share = ledger.roster.borrowed[entry.id]
+                let share = ledger.borrowing(of: entry)
                 list.notes.append(
                     NoteList.Note {
                         ($0.path, $0.id, $0.title) = (entry.path, entry.id, entry.title)

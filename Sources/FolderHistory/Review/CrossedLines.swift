@@ -1,4 +1,5 @@
 import Basics
+import NoteStore
 import SyncCore
 import TextMerge
 
@@ -21,6 +22,25 @@ package struct CrossedLines {
                 $0 + [0x0A]
             }
         }
+    }
+
+    /// Whether the conflict's versions stand one after the other, so that a guess can point to them.
+    package static func canHold(_ conflict: Conflict) -> Bool {
+        Bytes(conflict.versions.map(\.text).joined()) == conflict.text
+            && conflict.versions.count <= Claim.Offer.mostCollisions
+    }
+
+    /// Whether a collision with these versions is in `review`, or has been settled there.
+    package static func areKnown(_ versions: [Bytes], in note: Entry, to ledger: Ledger) -> Bool {
+        ledger.reviews.isSettled(OpenItem.id(ofVersions: versions, in: note))
+            || ledger.reviews.open.values.contains { guess in
+                guard case .crossed(let save, let firstLine, let lineCounts) = guess.subject,
+                    guess.note == note.id,
+                    let content = try? ledger.document(of: note).content(at: Version([save]))
+                else { return false }
+                return CrossedLines(in: content, firstLine: firstLine, lineCounts: lineCounts)?.versions
+                    == versions
+            }
     }
 
     func stand(in content: Bytes) -> Bool {

@@ -103,7 +103,7 @@ package final class Guesses: LedgerFollower {
             found.texts = added.isEmpty ? [] : [("Not shared", Guesses.joined(added))]
             return found
         case .audience(let share, let change):
-            guard let loan = ledger.roster.loans[share], !ledger.roster.hasEnded(share),
+            guard let loan = ledger.roster.lent(share), !ledger.roster.hasEnded(share),
                 let (added, _) = try lines(changedBy: change, in: note)
             else { return nil }
             let guest = ledger.name(of: loan.share.partner.id).printable
@@ -111,9 +111,11 @@ package final class Guesses: LedgerFollower {
             found.why =
                 "Text that may never have been meant for \(guest) has come into this note, so they get no changes."
             found.accept = "\(guest) gets the note as it now is."
-            found.reverse = "Sharing it with \(guest) ends."
+            found.reverse =
+                "Sharing \(ledger.borders.roots(of: loan).first.map { "all of \($0)/" } ?? "it") with \(guest) ends."
             found.texts = [("Held back", added)]
             return found
+        case .loss: return nil
         }
     }
 

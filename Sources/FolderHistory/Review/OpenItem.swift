@@ -16,6 +16,7 @@ package struct OpenItem {
         case directoryName(ID, Place, current: Place)
         case title(note: ID, Title)
         case olderFile(ID)
+        case stray(ID, GroupShare)
     }
 
     let id: ID

@@ -56,7 +56,7 @@ package struct Settler {
         case .name(let id, _, let current): try ledger.place(entry(id), at: current)
         case .directoryName(let id, _, let current): try ledger.moveDirectory(id, to: current)
         case .title(let id, _): try ledger.retitle(entry(id), to: entry(id).node.title)
-        case .guess, .lines, .crossed, .olderFile: break
+        case .guess, .lines, .crossed, .olderFile, .stray: break
         }
     }
 
@@ -79,6 +79,9 @@ package struct Settler {
             for rival in try ledger.rivals(of: entry(id)) where rival.isAttachment {
                 try ledger.rename(rival, to: Names.suffixed(item.path, for: rival.id))
             }
+        case .stray(let id, let share):
+            let file = try entry(id)
+            try ledger.place(file, at: ledger.place(for: file.wanted ?? item.path, in: share))
         case .guess(let guess): try reverse(guess, message: message)
         case .lines(let id, let conflict):
             let merged = try entry(id)
@@ -117,7 +120,7 @@ package struct Settler {
             try ledger.rename(shared, to: path)
             if shared.isBorrowed { try ledger.undeleteBorrowed(shared) }
             try ledger.edit(shared, to: content, message: message)
-        case .crossed: break
+        case .crossed, .loss: break
         case .audience(let share, _): try ledger.add(.roster(.unshare(share, context.signature)))
         }
     }

@@ -75,7 +75,7 @@ package final class Typing: LedgerFollower {
         lingering[note.id] = nil
         let start = try note.version(for: version, of: entry, in: ledger)
         let text = try Ledger.trusting { try note.document.delta(from: .empty, to: start) }
-        let isReadOnly = ledger.roster.borrowed[entry.id]?.isReadOnly == true
+        let isReadOnly = ledger.borrowing(of: entry)?.isReadOnly == true
         if hasFile { note.noteHeld(start, at: context.uptime) }
         editor.buffers[number] = LiveBuffer(
             on: note, at: start, hasFinalNewline: text.hasFinalNewline, isReadOnly: isReadOnly,
@@ -183,7 +183,7 @@ package final class Typing: LedgerFollower {
             note = notes.first { $0.entry.number == number }
         }
         // A borrowed note is nothing to the members of this folder.
-        guard let note, ledger.roster.borrowed[note.entry.id] == nil else { return }
+        guard let note, try !ledger.isBorrowed(note.entry.id) else { return }
         note.receive(changes, from: peer, at: context.uptime)
     }
 

@@ -80,10 +80,10 @@ package final class AttachmentFiles: MirrorPart {
         }
     }
 
-    package func completePartial(of blob: ID) throws {
+    package func completePartial(of partial: ID, as blob: ID) throws {
         try storing {
-            try disk.sync(partialPath(of: blob))
-            try disk.move(partialPath(of: blob), to: Layout.completePath(of: blob), replacing: true)
+            try disk.sync(partialPath(of: partial))
+            try disk.move(partialPath(of: partial), to: Layout.completePath(of: blob), replacing: true)
         }
     }
 

@@ -11,7 +11,7 @@ package protocol AttachmentFetcher: AnyObject {
     func joinDownload(_ entry: Entry) -> Bool
     func startDownload(_ entry: Entry) throws
     /// The entry's file is in place, or no longer wanted.
-    func noteSettled(_ entry: Entry)
+    func noteSettled(_ entry: Entry) throws
 }
 
 /// Gives a write-back the content of attachments.
@@ -39,7 +39,7 @@ struct AttachmentSupply: MirrorPart {
         return nil
     }
 
-    func noteSettled(_ entry: Entry) {
-        fetcher.noteSettled(entry)
+    func noteSettled(_ entry: Entry) throws {
+        try fetcher.noteSettled(entry)
     }
 }

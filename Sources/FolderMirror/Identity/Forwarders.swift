@@ -70,7 +70,8 @@ struct Forwarders: MirrorPart {
         let entries = try ledger.currentEntries(wanting: path)
         guard let forwarder = entries.last(where: \.isForwarder), let lineage = forwarder.disk.formerLineage,
             !entries.contains(where: \.isLive), case let note = try ledger.principal(of: forwarder),
-            note.isLive, witness.hasEditor(of: path, sinceWallMillis: forwarder.disk.usedMillis),
+            note.isLive, !ledger.borders.isCrossed(by: note, to: path),
+            witness.hasEditor(of: path, sinceWallMillis: forwarder.disk.usedMillis),
             try resembles(text, lineage, of: note)
         else { return nil }
         resume(lineage, in: forwarder, at: path)

@@ -21,6 +21,11 @@ final class Moves: MirrorPart {
     /// Paths that hold another note's file, while that path's own note has not turned up elsewhere.
     private var unclearMoves: Set<Path> = []
 
+    /// Files that have been moved into a shared subfolder, and not looked at since.
+    private var entered: [Path] = []
+
+    private var roots: SharedRoots { SharedRoots(workspace: workspace) }
+
     init(workspace: Workspace) {
         self.workspace = workspace
     }
@@ -87,6 +92,12 @@ final class Moves: MirrorPart {
         }
     }
 
+    /// They must be looked at before the commit, or a guest would get text that was removed before the move.
+    func takeEntered() -> [Path] {
+        defer { entered = [] }
+        return entered
+    }
+
     func isUnclear(_ path: Path) -> Bool {
         unclearMoves.contains(path)
     }
@@ -135,8 +146,8 @@ final class Moves: MirrorPart {
 
     /// A share follows its note only by proof. A file that we were writing when we crashed is known by its
     /// bytes.
-    func mustStayApart(from lookalike: Entry, digest: Bytes) throws -> Bool {
-        try ledger.isShared(lookalike)
+    func mustStayApart(from lookalike: Entry, digest: Bytes, at path: Path) throws -> Bool {
+        try (ledger.isShared(lookalike) || ledger.borders.isCrossed(by: lookalike, to: path))
             && !(lookalike.file?.wasNeverSeen == true && lookalike.file?.digest == digest)
     }
 
@@ -145,12 +156,20 @@ final class Moves: MirrorPart {
             try recordDirectoryMove(from: pair.source, to: pair.target)
         }
         guard let source = entry.file?.path, source != target else { return }
+        guard !entry.isLive || entry.wanted == target || !ledger.borders.changesHands(entry, at: target)
+        else {
+            // Neither history may hold the other's, so this is a deletion and a new file.
+            context.syncBeforeCommit(source.parent, target.parent)
+            agenda.look(at: target)
+            return try records.recordDeletion(of: entry)
+        }
         try records.relocate(entry, to: target)
         context.syncBeforeCommit(source.parent, target.parent)
         // After a crash, a move of our own looks just like this.
         guard entry.isLive, let wanted = entry.wanted, target != Names.suffixed(wanted, for: entry.id),
             try target != ledger.target(of: entry)
         else { return }
+        if roots.gainsGuests(from: wanted, to: target) { entered.append(target) }
         try ledger.rename(entry, to: target)
         context.reporter.report(.renamed, "Renamed \(source) to \(target).", path: target)
     }
@@ -175,7 +194,7 @@ final class Moves: MirrorPart {
             let source = move.entry.file?.path,
             let reading = try? disk.read(source, atMost: Limits.noteBytes),
             try isText(reading.bytes, of: occupant),
-            try !mustStayApart(from: occupant, digest: sha256(reading.bytes[...]))
+            try !mustStayApart(from: occupant, digest: sha256(reading.bytes[...]), at: source)
         else { return nil }
         return Move(entry: occupant, target: source, stamp: FileStamp(reading.status), occupant: move.entry)
     }
@@ -222,7 +241,9 @@ final class Moves: MirrorPart {
             pairs.append((from, to))
         }
         return try pairs.last { pair in
-            try !pair.target.contains(pair.source) && (try? disk.status(of: pair.source))?.kind != .directory
+            let verdict = try roots.verdict(from: pair.source, to: pair.target)
+            return try verdict != .noMove && !pair.target.contains(pair.source)
+                && (verdict == .proven || (try? disk.status(of: pair.source))?.kind != .directory)
                 && store.files(beneath: pair.target).isEmpty
         }
     }
@@ -230,7 +251,17 @@ final class Moves: MirrorPart {
     private func recordDirectoryMove(from source: Path, to target: Path) throws {
         let entries = try records.relocateFiles(from: source, to: target)
         guard entries.contains(where: { $0.wanted.map(source.contains) ?? false }) else { return }
+        let isEntering = roots.gainsGuests(from: source, to: target)
         if entries.contains(where: { !$0.isBorrowed }) { try ledger.moveDirectory(from: source, to: target) }
+        for entry in entries where isEntering && entry.isLive && !entry.isBorrowed {
+            if (try? disk.status(of: entry.path)) != nil {
+                entered.append(entry.path)
+            } else if let rest = entry.path.relative(to: target) {
+                // It went before its directory moved, and so was never in the share.
+                try ledger.rename(entry, to: source.appending(rest))
+            }
+        }
+        try ledger.followBorrowedDirectory(from: source, to: target)
         for entry in entries where entry.isBorrowed { try ledger.rename(entry, to: entry.path) }
         context.reporter.report(.renamed, "Renamed \(source)/ to \(target)/.", path: target)
     }

@@ -49,7 +49,7 @@ struct LiveEditors: MirrorPart {
                 "\(note.path) is not in Unicode, and the editor's text differs from it. Save it as usual, and open it again."
             )
         }
-        guard ledger.roster.borrowed[note.id]?.isReadOnly != true else {
+        guard ledger.borrowing(of: note)?.isReadOnly != true else {
             throw Failure("\(note.path) is shared read-only, and the editor has changed it. Load it again.")
         }
         return try record(text, in: note, file: file)

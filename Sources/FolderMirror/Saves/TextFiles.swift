@@ -33,11 +33,14 @@ struct TextFiles: MirrorPart {
         {
             return agenda.postpone(path, LookQueue.Cause(at: context.uptime), until: end)
         }
-        let isMatch = try lookalike.map { try !moves.mustStayApart(from: $0, digest: digest) } ?? false
+        let isMatch =
+            try lookalike.map { try !moves.mustStayApart(from: $0, digest: digest, at: path) } ?? false
         if isMatch, let moved = lookalike {
             try moves.recordMove(of: moved, to: path)
             (entry, lookalike) = (moved, nil)
         }
+        // Across a subfolder's border, each file is plainly on its own side, and nothing is left to ask.
+        if let other = lookalike, try !ledger.isShared(other) { lookalike = nil }
         let forwarder = entry == nil ? try forwarders.forwarder(of: reading.bytes, at: path) : nil
         let deleted =
             entry == nil && forwarder == nil

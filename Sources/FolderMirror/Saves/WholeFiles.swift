@@ -102,7 +102,9 @@ final class WholeFiles: MirrorPart {
             try records.recordDeletion(of: former)
             found = nil
         }
-        if found == nil, let moved = try absences.entry(digest: digest, text: nil, at: path) {
+        if found == nil, let moved = try absences.entry(digest: digest, text: nil, at: path),
+            !ledger.borders.changesHands(moved, at: path)
+        {
             try moves.recordMove(of: moved, to: path)
             found = moved
         }
@@ -132,7 +134,9 @@ final class WholeFiles: MirrorPart {
         store[disk: entry].file = file
         store[disk: entry].isDropped = false
         if found == nil {
-            (store[disk: entry].usedMillis, store[disk: entry].isOnlyHere) = (context.now.wallMillis, true)
+            (store[disk: entry].usedMillis, store[disk: entry].isOnlyHere) = (
+                context.now.wallMillis, !entry.isBorrowed
+            )
         }
         try queues.unsettle(entry)
         try absences.notePresence(of: entry)

@@ -166,7 +166,7 @@ struct WritePlanner: MirrorPart {
         if entry.file == nil { try attributes.prepare(temporary, for: entry, at: path) }
         attributes.noteDated(entry)
         context.syncBeforeCommit(temporary)
-        if entry.file == nil, ledger.roster.borrowed[entry.id]?.isReadOnly == true {
+        if entry.file == nil, ledger.borrowing(of: entry)?.isReadOnly == true {
             try disk.setMode(status.mode & 0o444, of: temporary)
         }
         try intend(

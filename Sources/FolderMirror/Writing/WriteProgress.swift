@@ -67,7 +67,7 @@ final class WriteProgress: MirrorPart {
         if let path = failedPaths.removeValue(forKey: entry.number) {
             context.reporter.clear(.writing, at: path)
         }
-        if entry.isAttachment { supply.noteSettled(entry) }
+        if entry.isAttachment { try supply.noteSettled(entry) }
         try store.save(entry)
     }
 

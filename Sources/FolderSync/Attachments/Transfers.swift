@@ -9,7 +9,8 @@ protocol PieceSource: AnyObject {
     func request(piece: Int, of blob: Blob)
 }
 
-/// Gets the content of attachments, piece by piece, and serves it to other members.
+/// Gets the content of attachments, piece by piece, and serves it to other members, and to
+/// partners what is shared with them.
 ///
 /// Every piece is checked against the hash in the attachment's record, whether it comes from a peer, from
 /// another file here, or from a transfer that was cut short.
@@ -18,6 +19,8 @@ package final class Transfers {
         let blob: Blob
         let path: Path
         var entries: Set<Int>
+        /// Whether only borrowed files have this content, so that members know nothing of it.
+        var isBorrowed: Bool
         /// Pieces written so far, and asked for so far.
         var written: Int = 0
         var requested: Int = 0
@@ -42,6 +45,10 @@ package final class Transfers {
     private let storage: any AttachmentStorage
     /// The members that are linked, in a fixed order.
     private var peers: [ID] = []
+    /// The guests and owners that are linked. They are asked after members, and hear of no blob but those of their shares.
+    private var partners: [ID] = []
+    /// As `Partners.shares(blob:with:toServe:)`.
+    var sharesBlob: (_ blob: ID, _ peer: ID, _ toServe: Bool) throws -> Bool = { _, _, _ in false }
     /// Asked only for what no linked member holds.
     private var shelves: [ID: any PieceSource] = [:]
     private var downloads: [ID: Download] = [:]
@@ -82,12 +89,20 @@ package final class Transfers {
     /// If the entry's content is on its way already, adds the entry to those that wait for it, and returns
     /// true.
     package func joinDownload(_ entry: Entry) -> Bool {
-        entry.node.blob.flatMap { downloads[$0.id]?.entries.insert(entry.number) } != nil
+        guard let id = entry.node.blob?.id, let isNew = downloads[id]?.entries.insert(entry.number).inserted
+        else {
+            return false
+        }
+        if !entry.isBorrowed { downloads[id]?.isBorrowed = false }
+        // It may come from a partner that the others could not ask.
+        if isNew { unpark(id) }
+        return true
     }
 
     package func startDownload(_ entry: Entry) throws {
         guard let blob = entry.node.blob, case let id = blob.id else { return }
-        var download = Download(blob: blob, path: entry.path, entries: [entry.number])
+        var download = Download(
+            blob: blob, path: entry.path, entries: [entry.number], isBorrowed: entry.isBorrowed)
         if let (path, former) = try storage.predecessor(of: entry) {
             let places = Dictionary(zip(former.pieces, 0...)) { first, _ in first }
             for (index, piece) in blob.pieces.enumerated() {
@@ -99,7 +114,7 @@ package final class Transfers {
     }
 
     /// The entry's file is in place, or no longer wanted.
-    package func noteSettled(_ entry: Entry) {
+    package func noteSettled(_ entry: Entry) throws {
         guard let id = entry.node.blob?.id else { return }
         downloads[id]?.entries.remove(entry.number)
         if downloads[id]?.entries.isEmpty == true {
@@ -109,7 +124,14 @@ package final class Transfers {
         guard entry.file != nil else { return }
         storage.noteHoldersChanged()
         unpark(id)
-        for peer in peers { outbox.send(.have(blob: id), to: peer) }
+        for peer in try (entry.isBorrowed ? [] : peers) + partners.filter({ try sharesBlob(id, $0, true) }) {
+            outbox.send(.have(blob: id), to: peer)
+        }
+    }
+
+    func connected(partner: ID) {
+        if !partners.contains(partner) { partners.append(partner) }
+        tryAgain(at: partner)
     }
 
     func connected(_ peer: ID) throws {
@@ -138,6 +160,7 @@ package final class Transfers {
 
     func disconnected(_ peer: ID) {
         peers.removeAll { $0 == peer }
+        partners.removeAll { $0 == peer }
         shelves[peer] = nil
         requests.removeAll { $0.peer == peer }
         for id in active where downloads[id]?.source == peer { downloads[id]?.source = nil }
@@ -162,7 +185,7 @@ package final class Transfers {
                 try advance(id, download)
             }
         case .have(let id):
-            try storage.noteHeldElsewhere([id])
+            if peers.contains(peer) { try storage.noteHeldElsewhere([id]) }
             downloads[id]?.lacking.remove(peer)
             if downloads[id]?.source.map({ shelves[$0] != nil }) == true { downloads[id]?.source = nil }
             storage.noteHoldersChanged()
@@ -178,7 +201,8 @@ package final class Transfers {
     package func work() throws {
         for request in requests.prefix(Transfers.piecesPerTurn) {
             var bytes: Bytes?
-            for path in try storage.holders(of: request.blob) where bytes == nil {
+            let isAllowed = try peers.contains(request.peer) || sharesBlob(request.blob, request.peer, true)
+            for path in try isAllowed ? storage.holders(of: request.blob) : [] where bytes == nil {
                 bytes = storage.read(piece: request.piece, of: path)
             }
             outbox.send(.piece(blob: request.blob, piece: request.piece, bytes), to: request.peer)
@@ -251,7 +275,7 @@ package final class Transfers {
         let count = download.blob.pieces.count
         guard download.written < count else {
             if count == 0 { try storage.beginPartial(of: id) }
-            try storage.completePartial(of: id)
+            try storage.completePartial(of: id, as: id)
             return end(id)
         }
         defer { downloads[id] = download }
@@ -271,7 +295,11 @@ package final class Transfers {
             return
         }
         if download.source == nil {
-            download.source = (peers + shelves.keys.sorted()).first { !download.lacking.contains($0) }
+            let own = download.isBorrowed ? [] : peers + shelves.keys.sorted()
+            let others = try ((download.isBorrowed ? peers : []) + partners).filter {
+                try sharesBlob(id, $0, false)
+            }
+            download.source = (own + others).first { !download.lacking.contains($0) }
             download.requested = download.written
         }
         guard let source = download.source else {

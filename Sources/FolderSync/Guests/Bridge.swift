@@ -17,7 +17,16 @@ struct Bridge {
     let entry: Entry
     let note: Entry
 
-    var gate: ShareGate { ShareGate(ledger: ledger, share: share, entry: entry, note: note) }
+    /// Lists the changes that must wait, and returns whether `review` has any such item for this share.
+    func holdsBack() throws -> Bool {
+        if case .lent(let base, _) = entry.tie {
+            try ShareGate(
+                ledger: ledger, share: share, note: note, base: base, past: .history(entry), subfolder: nil
+            )
+            .listDoubtfulChanges()
+        }
+        return ledger.reviews.holding.contains { $0.share == share.id }
+    }
 
     /// Records what the guest has written as a save on the version of the note that they last got.
     func carryToNote() throws {
@@ -92,18 +101,8 @@ struct Bridge {
     /// The collisions in the share's history that the other members have not been told of. They get plain text.
     private func unlistedConflicts() throws -> [Conflict] {
         guard entry.history.isConflicted else { return [] }
-        let listed = ledger.reviews.open.values.compactMap { guess -> [Bytes]? in
-            guard case .crossed(let save, let firstLine, let lineCounts) = guess.subject,
-                guess.note == note.id,
-                let content = try? ledger.document(of: note).content(at: Version([save]))
-            else { return nil }
-            return CrossedLines(in: content, firstLine: firstLine, lineCounts: lineCounts)?.versions
-        }
-        return try ledger.document(of: entry).conflicts.filter { conflict in
-            let versions = conflict.versions.map(\.text)
-            return Bytes(versions.joined()) == conflict.text && versions.count <= 64
-                && !listed.contains(versions)
-                && !ledger.reviews.isSettled(OpenItem.id(ofVersions: versions, in: note))
+        return try ledger.document(of: entry).conflicts.filter {
+            CrossedLines.canHold($0) && !CrossedLines.areKnown($0.versions.map(\.text), in: note, to: ledger)
         }
     }
 
@@ -146,7 +145,7 @@ struct Bridge {
             guard hasGuestText || version == lent.version else { break }
             return try ledger.tie(entry, note: base, share: version)
         }
-        guard !hasGuestText, note.node.version != .empty, try !gate.holdsBack() else { return }
+        guard !hasGuestText, note.node.version != .empty, try !holdsBack() else { return }
         try ledger.edit(entry, to: ledger.content(of: note))
         try tie(to: note.node.version)
     }

@@ -6,6 +6,14 @@ import TextMerge
 
 /// Keeps a note's changes from a guest for as long as a guess may have put private text into them.
 struct ShareGate {
+    /// What the guest has had of the note.
+    enum Past {
+        /// The share's own history.
+        case history(Entry)
+        /// This version of the note, and those that build on it.
+        case since(Version)
+    }
+
     private typealias Line = ArraySlice<UInt8>
 
     /// Bounds the search of a history for old lines, by its changes and by the bytes read.
@@ -14,13 +22,16 @@ struct ShareGate {
 
     let ledger: Ledger
     let share: Share
-    /// The share's own history.
-    let entry: Entry
     let note: Entry
+    /// The version that the guest has.
+    let base: Version
+    let past: Past
+    /// Nil if the note is shared by itself.
+    let subfolder: GroupShare?
 
-    /// Lists the changes that must wait, and returns whether `review` has any such item for this share.
-    func holdsBack() throws -> Bool {
-        if case .lent(let base, _) = entry.tie, base != .empty, base != note.node.version {
+    /// Puts the changes that must wait in `review`.
+    func listDoubtfulChanges() throws {
+        if base != .empty, base != note.node.version {
             let document = try ledger.document(of: note)
             // What holds for the first keystroke of a burst holds for the rest.
             var bursts: Set<ChangeID> = []
@@ -38,12 +49,17 @@ struct ShareGate {
                         signature: Signature(of: change)))
             }
         }
-        return ledger.reviews.holding.contains { $0.share == share.id }
     }
 
     /// Whether it came by a join or by likeness, on a machine that did not know of the share or could not tell.
     /// An edit that knew nothing of a match by likeness was made to the other note.
     private func isFromAnotherNote(_ change: Change, after base: Version, in document: Document) -> Bool {
+        // What is saved in a subfolder is shared, whichever note it is taken for. A note that is joined from outside is not.
+        if let subfolder {
+            return change.parents == .empty && !note.node.isRenamed
+                && !note.node.birthplaces.allSatisfy { ledger.borders.contains($0.directory, in: subfolder) }
+                && !document.isKnownCopy(change, to: ledger.context.machine.id.bytes)
+        }
         func isMatch(_ change: Change) -> Bool { change.message == Bytes(SaveMark.match) }
         guard change.parents != .empty, !isMatch(change) else {
             return !document.isKnownCopy(change, to: ledger.context.machine.id.bytes)
@@ -69,17 +85,36 @@ struct ShareGate {
             }
         }
         guard !suspects.isEmpty else { return false }
-        let lent = try ledger.document(of: entry)
-        suspects = suspects.intersection(lines(of: document.content)).subtracting(lines(of: lent.content))
-        let old = try found(suspects, in: document, upTo: base)
-        return try found(old, in: lent, upTo: lent.version) != old
+        suspects = try suspects.intersection(lines(of: document.content)).subtracting(
+            lines(of: document.content(at: base)))
+        let old = try found(suspects, in: document, after: document.changes(in: base, notIn: .empty))
+        switch past {
+        case .history(let entry):
+            let lent = try ledger.document(of: entry)
+            let unseen = old.subtracting(lines(of: lent.content))
+            return try found(unseen, in: lent, after: lent.changes(since: .empty)) != unseen
+        case .since(let first):
+            let unseen = try old.subtracting(lines(of: document.content(at: first)))
+            return try found(unseen, in: document, after: descendants(of: first, in: document)) != unseen
+        }
     }
 
-    /// Those of the lines that stand in one of the latest versions up to `end`.
-    private func found(_ sought: Set<Line>, in document: Document, upTo end: Version) throws -> Set<Line> {
+    /// The changes up to `base` that build on all of a version.
+    private func descendants(of first: Version, in document: Document) -> [Change] {
+        var reached = Dictionary(first.heads.map { ($0, Set([$0])) }) { $1 }
+        return document.changes(in: base, notIn: first).filter { change in
+            reached[change.id] = change.parents.heads.reduce([]) { $0.union(reached[$1] ?? []) }
+            return reached[change.id]?.count == first.heads.count
+        }
+    }
+
+    /// Those of the lines that stand after one of the latest of these changes.
+    private func found(_ sought: Set<Line>, in document: Document, after changes: [Change]) throws -> Set<
+        Line
+    > {
         guard !sought.isEmpty else { return [] }
         var (found, bytesRead): (Set<Line>, Int) = ([], 0)
-        for change in document.changes(in: end, notIn: .empty).suffix(ShareGate.changesSearched).reversed()
+        for change in changes.suffix(ShareGate.changesSearched).reversed()
         where found.count < sought.count && bytesRead < ShareGate.bytesSearched && !change.isRepair {
             let content = try document.content(at: Version([change.id]))
             bytesRead += content.count

@@ -4,11 +4,12 @@ import NoteStore
 import SyncCore
 import TextMerge
 
-/// Single notes, lent to guests or borrowed from their owners.
+/// Single notes as format 1 shares them: between the machine that made the share and its guest alone.
 ///
-/// A share has a history of its own, rooted at the text of the moment it was made, in an entry that members
-/// never get. On the owner's machine, a `Bridge` joins it to the note's.
-package final class Shares: LedgerFollower {
+/// Such a share has a history of its own, rooted at the text of the moment it was made, in an entry that members
+/// never get. On the owner's machine, a `Bridge` joins it to the note's. Every share of a note begins so. Once both
+/// machines are of format 2 and level, it passes to `Lending` and `Borrowing`.
+final class Shares: LedgerFollower {
     /// How many of its latest changes a side names, so that the other can tell what it lacks.
     private static let changesNamed: Int = 64
 
@@ -42,18 +43,18 @@ package final class Shares: LedgerFollower {
 
     private var context: Context { ledger.context }
 
-    package init(ledger: Ledger, store: any PeerStore, outbox: Outbox, files: any LocalFiles) throws {
+    init(ledger: Ledger, store: any PeerStore, outbox: Outbox, files: any LocalFiles) throws {
         (self.ledger, self.store, self.outbox, self.files) = (ledger, store, outbox, files)
         ledger.addFollower(self)
-        for entry in try ledger.shareEntries()
+        for entry in try entries()
         where try bridge(through: entry)?.forgottenChanges().isEmpty == false {
             footingDueMillis[entry.id] = context.uptime + Shares.membersAwaitedMillis
         }
     }
 
-    package var nextDeadline: Int64? { footingDueMillis.values.min() }
+    var nextDeadline: Int64? { footingDueMillis.values.min() }
 
-    package func follow(_ change: LedgerChange) {
+    func follow(_ change: LedgerChange) {
         switch change {
         case .amended: isStale = true
         case .lent(let share, let version): justLent[share] = version
@@ -62,14 +63,14 @@ package final class Shares: LedgerFollower {
     }
 
     /// As `update`, after this turn's messages have been taken in.
-    package func update(isLevelWithMembers: Bool) throws {
+    func update(isLevelWithMembers: Bool) throws {
         self.isLevelWithMembers = isLevelWithMembers
         try update()
     }
 
     func connected(_ peer: ID) throws {
         linked.insert(peer)
-        for entry in try ledger.shareEntries() where ledger.share(of: entry)?.partner.id == peer {
+        for entry in try entries() where ledger.share(of: entry)?.partner.id == peer {
             try greet(entry)
         }
     }
@@ -84,7 +85,7 @@ package final class Shares: LedgerFollower {
     func isLevel(with peer: ID) -> Bool {
         let own = ledger.roster.standingLoans.filter { $0.host == context.machine.id }.map(\.share)
         return (own + ledger.roster.borrowed.values).allSatisfy {
-            $0.partner.id != peer || ledger.roster.hasEnded($0.id)
+            $0.partner.id != peer || ledger.roster.hasEnded($0.id) || hasPassedOn($0.id)
                 || (partnerHas[$0.id] != nil && footingDueMillis[$0.id] == nil)
         }
     }
@@ -120,6 +121,12 @@ package final class Shares: LedgerFollower {
             else {
                 throw MalformedData("it sent too many branches")
             }
+            if !entry.isBorrowed,
+                let reason = try GuestSpace(ledger: ledger).refusal(
+                    of: fresh.reduce(0) { $0 + $1.extent.added }, from: peer)
+            {
+                throw MalformedData(reason)
+            }
             if !fresh.isEmpty { try ledger.record(.edit(fresh), about: entry) }
             if let title = titlesSent[id], let last = changes.last {
                 // This tells the partner that its changes are stored here. A reader's own edits are nothing to it.
@@ -136,7 +143,7 @@ package final class Shares: LedgerFollower {
                     ($0.heads + changes.map(\.id)).filter { !parents.contains($0) }.suffix(Message.mostIDs))
             }
         case .shareEnded(let id):
-            guard let entry = try ledger.entry(id: id), entry.tie != nil,
+            guard let entry = try ledger.entry(id: id), entry.tie != nil, entry.accord == nil,
                 ledger.share(of: entry)?.partner.id == peer
             else { return }
             if entry.isBorrowed {
@@ -152,11 +159,13 @@ package final class Shares: LedgerFollower {
     }
 
     /// Follows the roster, carries text across, and sends partners what they lack.
-    package func update() throws {
+    func update() throws {
         for (id, due) in footingDueMillis.sorted(by: { $0.key < $1.key })
         where isLevelWithMembers || due <= context.uptime || !ledger.roster.hasMembers {
             footingDueMillis[id] = nil
-            guard let entry = try ledger.entry(id: id), !ledger.roster.hasEnded(id) else { continue }
+            guard let entry = try ledger.entry(id: id), !ledger.roster.hasEnded(id), !hasPassedOn(id) else {
+                continue
+            }
             try bridge(through: entry)?.findFooting()
             isStale = true
         }
@@ -167,7 +176,7 @@ package final class Shares: LedgerFollower {
         guard wasStale || ledger.rosterChanged else { return }
         // A note that has been moved among the dot files is neither sent nor changed.
         // All guests' text goes in before any is sent out, since several may have one note.
-        let standing = try ledger.shareEntries().filter { !ledger.roster.hasEnded($0.id) }
+        let standing = try entries().filter { !ledger.roster.hasEnded($0.id) }
         let bridges = try standing.filter { footingDueMillis[$0.id] == nil }.compactMap(bridge(through:))
             .filter { !Names.isHidden($0.note.wanted ?? .root) }
         for bridge in bridges {
@@ -179,18 +188,20 @@ package final class Shares: LedgerFollower {
                 try ledger.add(.roster(.unshare(bridge.entry.id, context.signature)))
                 try followRoster()
             } else if let known = partnerHas[bridge.entry.id] {
-                guard try !bridge.gate.holdsBack() else { continue }
+                guard try !bridge.holdsBack(), try !passOnIfLevel(bridge) else { continue }
                 try bridge.carryToGuest(whoHas: known)
                 if titlesSent[bridge.entry.id] != bridge.note.node.title { try greet(bridge.entry) }
             }
         }
-        for entry in standing where !ledger.roster.hasEnded(entry.id) { try sendMissingChanges(of: entry) }
+        for entry in standing where !ledger.roster.hasEnded(entry.id) && !hasPassedOn(entry.id) {
+            try sendMissingChanges(of: entry)
+        }
     }
 
     /// How many changes to the notes shared with this machine it is not known to have.
-    package func countUnsent(to partner: ID) throws -> Int {
+    func countUnsent(to partner: ID) throws -> Int {
         var count = 0
-        for entry in try ledger.shareEntries() where !ledger.roster.hasEnded(entry.id) {
+        for entry in try entries() where !ledger.roster.hasEnded(entry.id) {
             guard let share = ledger.share(of: entry), share.partner.id == partner,
                 !(entry.isBorrowed && share.isReadOnly)
             else { continue }
@@ -201,6 +212,31 @@ package final class Shares: LedgerFollower {
             count += changes.count { !$0.isRepair && $0.author != partner.bytes }
         }
         return count
+    }
+
+    private func hasPassedOn(_ share: ID) -> Bool {
+        let book = ledger.roster.shares
+        return book.secrets[share] != nil || book.carriers[share] != nil || book.roots[share] != nil
+    }
+
+    private func entries() throws -> [Entry] {
+        try ledger.shareEntries().filter { !hasPassedOn($0.id) }
+    }
+
+    /// Makes the share the group's, if the guest has stored all of its history. The tie then stands still, and tells the
+    /// guest where to go on from.
+    private func passOnIfLevel(_ bridge: Bridge) throws -> Bool {
+        let (entry, guest) = (bridge.entry, bridge.share.partner.id)
+        guard min(ledger.roster.format(of: guest), context.format) > .first,
+            case .lent(let base, entry.node.version) = entry.tie, base != .empty,
+            entry.node.version != .empty,
+            try partnerHas[entry.id]?.heads.allSatisfy(ledger.document(of: entry).contains) == true,
+            try ledger.document(of: entry).changes(since: confirmed(of: entry.id)).allSatisfy({
+                $0.isRepair || $0.author == guest.bytes
+            })
+        else { return false }
+        try ledger.entrustToGroup(entry.id)
+        return true
     }
 
     private func confirmed(of share: ID) throws -> Version {
@@ -232,7 +268,9 @@ package final class Shares: LedgerFollower {
     /// Nil alike for a share that has ended, is somebody else's or never was, so that a guest cannot tell
     /// which.
     private func standingEntry(_ id: ID, partner: ID) throws -> Entry? {
-        guard let entry = try ledger.entry(id: id), entry.tie != nil, !ledger.roster.hasEnded(id) else {
+        guard let entry = try ledger.entry(id: id), entry.tie != nil, entry.accord == nil, !hasPassedOn(id),
+            !ledger.roster.hasEnded(id)
+        else {
             return nil
         }
         return ledger.share(of: entry)?.partner.id == partner ? entry : nil
@@ -256,7 +294,8 @@ package final class Shares: LedgerFollower {
     }
 
     private func followRoster() throws {
-        for loan in ledger.roster.standingLoans where loan.host == context.machine.id {
+        for loan in ledger.roster.standingLoans
+        where loan.host == context.machine.id && !hasPassedOn(loan.share.id) {
             let version = justLent.removeValue(forKey: loan.share.id) ?? .empty
             try open(loan.share.id, as: .lent(note: version, share: .empty))
         }
@@ -265,7 +304,9 @@ package final class Shares: LedgerFollower {
         }
         isReleasing = false
         for entry in try ledger.shareEntries() where ledger.roster.hasEnded(entry.id) {
-            if entry.isBorrowed {
+            if hasPassedOn(entry.id) {
+                if !entry.isBorrowed { try ledger.removeShareEntry(entry) }
+            } else if entry.isBorrowed {
                 if files.release(entry) { try ledger.removeShareEntry(entry) } else { isReleasing = true }
             } else if entry.node.version != .empty {
                 try ledger.emptyShareEntry(entry)
@@ -276,7 +317,8 @@ package final class Shares: LedgerFollower {
 
     private func open(_ id: ID, as tie: HistoryState.Tie) throws {
         guard try ledger.entry(id: id) == nil else { return }
-        try greet(ledger.makeShareEntry(id: id, tie: tie))
+        let entry = try ledger.makeShareEntry(id: id, tie: tie)
+        if !hasPassedOn(id) { try greet(entry) }
     }
 
     private func sendMissingChanges(of entry: Entry) throws {

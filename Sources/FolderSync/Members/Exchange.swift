@@ -51,7 +51,7 @@ package final class Exchange {
     private let outbox: Outbox
     private let files: any LocalFiles
     private let transfers: Transfers
-    private let shares: Shares
+    private let partners: Partners
     private let relay: LiveRelay
     private var links: [Link] = []
     package private(set) var peers: [Peer] = []
@@ -65,12 +65,13 @@ package final class Exchange {
 
     package init(
         ledger: Ledger, store: any PeerStore, outbox: Outbox, files: any LocalFiles, transfers: Transfers,
-        shares: Shares, relay: LiveRelay
+        partners: Partners, relay: LiveRelay
     ) throws {
-        (self.transfers, self.shares, self.relay) = (transfers, shares, relay)
+        (self.transfers, self.partners, self.relay) = (transfers, partners, relay)
         (self.ledger, context, self.store) = (ledger, ledger.context, store)
         (self.outbox, self.files) = (outbox, files)
         pushedUpTo = ledger.end.position
+        transfers.sharesBlob = partners.shares
         relayPlan = ledger.relayPlan
         peers = try ledger.peers()
     }
@@ -211,10 +212,11 @@ package final class Exchange {
             }
             if link.hasVerdict { try feed(link) }
             let isDrained = link.isMember ? link.hasVerdict && link.feed?.isDrained(upTo: end) == true : true
-            for row in isDrained ? [] : try news() where link.format.reads(record: row.bytes) {
+            for row in isDrained || !mayOvertake(on: link) ? [] : try news()
+            where link.format.reads(record: row.bytes) {
                 outbox.send(.push(row.bytes), to: link.peer)
             }
-            guard isDrained, isSettled, link.neededBytes == nil, shares.isLevel(with: link.peer) else {
+            guard isDrained, isSettled, link.neededBytes == nil, partners.isLevel(with: link.peer) else {
                 continue
             }
             if link.probeSent < probe {
@@ -226,7 +228,13 @@ package final class Exchange {
                 outbox.send(.level(number), to: link.peer)
             }
         }
-        try relay.pump()
+        try relay.pump(mayOvertake: { link(to: $0).map(mayOvertake) ?? false })
+    }
+
+    /// Whether an edit may pass the records that are on their way. One of them may take its note out of a shared subfolder,
+    /// and the peer would show the edit to that guest.
+    private func mayOvertake(on link: Link) -> Bool {
+        ledger.roster.subfolders.isEmpty || link.feed?.confirmedPosition ?? 0 >= ledger.lastMovePosition
     }
 
     /// When to ask again for a record that was refused.
@@ -251,14 +259,14 @@ package final class Exchange {
             try subscribe(link)
             try transfers.connected(peer)
         }
-        try shares.connected(peer)
+        try partners.connected(peer)
     }
 
     private func close(_ peer: ID) throws {
         if let link = link(to: peer) { try noteSighting(of: link) }
         links.removeAll { $0.peer == peer }
         transfers.disconnected(peer)
-        shares.disconnected(peer)
+        partners.disconnected(peer)
         relay.disconnected(peer)
     }
 
@@ -274,7 +282,10 @@ package final class Exchange {
     }
 
     private func receive(_ message: Message, over link: Link) throws {
-        guard link.isMember || message.isOpenToGuests else {
+        guard
+            link.isMember || message.isOpenToGuests
+                || (message.isTransfer && partners.hasSubfolder(with: link.peer))
+        else {
             throw MalformedData("a guest asked for more than its notes")
         }
         switch message {
@@ -300,17 +311,24 @@ package final class Exchange {
             do { try ledger.add(record, from: .relayed, received: bytes) } catch let error
                 where !(error is StoreError)
             {}
-        case .fetch, .piece, .have, .askKept, .kept: try transfers.receive(message, from: link.peer)
-        case .shareChanges where !files.hasRoom(for: 0):
+        case .fetch, .piece, .have, .askKept, .kept:
+            try partners.receive(message, from: link.peer)
+            try transfers.receive(message, from: link.peer)
+        case .shareChanges where !files.hasRoom(for: 0), .carried(_, .claims) where !files.hasRoom(for: 0),
+            .carried(_, .answers) where !files.hasRoom(for: 0):
             // The partner sends the changes again on the next link.
             waitForRoom()
             try hangUp(link.peer)
-        case .shareState, .shareChanges, .shareEnded: try shares.receive(message, from: link.peer)
+        case .shareState, .shareChanges, .shareEnded, .carried: try partners.receive(message, from: link.peer)
         case .presence(let editors): try relay.receive(editors, from: link.peer)
         case .keystrokes(let note, let changes): try relay.receive(changes, for: note, from: link.peer)
         case .format(let format):
             link.format = format
-            if context.format > .first { relay.connected(link.peer, isMember: link.isMember) }
+            if context.format > .first {
+                relay.connected(link.peer, isMember: link.isMember)
+                partners.showedFormat(link.peer)
+                if !link.isMember { transfers.connected(partner: link.peer) }
+            }
             if !link.isMember { try ledger.noteFormat(min(format, .current), ofPartner: link.peer) }
         case .probe(let number): link.theirProbe = number
         case .level(let number): link.probeAnswered = min(number, link.probeSent)

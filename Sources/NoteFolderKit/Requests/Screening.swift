@@ -25,12 +25,12 @@ enum Screening {
         guard self == .guestOnly else { return Screening.hasContent(folder, at: now) ? nil : .agree }
         let text =
             "That code is for the whole folder of \(proposal.machine.name.printable), which would also get all of "
-            + "your notes, so nothing was paired or sent. Ask for a code from `notefolder share NOTE`. If both "
+            + "your notes, so nothing was paired or sent. Ask for a code from `notefolder share PATH`. If both "
             + "machines are yours, get a new code and leave --guest out."
         return .refuse(
             Failure(text),
             telling: "it joins only as a guest, and this code was for the whole folder. "
-                + "Run `notefolder share NOTE` to give it one note.")
+                + "Run `notefolder share PATH` to give it a note or a subfolder.")
     }
 
     static func decision(answering isAgreed: Bool) -> Proposal.Decision {
@@ -38,10 +38,10 @@ enum Screening {
             ? .agree
             : .refuse(
                 Failure(
-                    "Nothing was paired or sent. To get just one note, ask for a code from `notefolder share NOTE`."
+                    "Nothing was paired or sent. To get just a note or a subfolder, ask for a code from `notefolder share PATH`."
                 ),
                 telling: "the person there chose not to merge the folders. "
-                    + "Run `notefolder share NOTE` to give them one note.")
+                    + "Run `notefolder share PATH` to give them a note or a subfolder.")
     }
 
     /// Deleted notes count, since their history travels too. The disk is looked at as well as the history,

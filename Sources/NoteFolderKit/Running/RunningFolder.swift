@@ -71,7 +71,8 @@ final class RunningFolder {
             isPaused: isPaused, poller: poller)
         engine = try Engine(
             disk: disk, desktop: LocalDesktop(disk: disk), store: store,
-            machine: Machine(key: keys.publicKey, name: settings.machineName), settings: settings,
+            machine: Machine(key: keys.publicKey, name: settings.machineName), secret: identity.seed,
+            settings: settings,
             mailboxes: postRoom.access,
             seed: .random(in: .min ... .max), at: now)
         try HistoryFile(home: home).salvage(into: engine)

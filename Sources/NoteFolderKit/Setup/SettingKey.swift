@@ -35,6 +35,9 @@ struct SettingKey: Sendable {
         optional(
             "attachmentBudgetBytes", \.attachmentBudgetBytes, "a whole number of bytes", spell: JSON.integer
         ) { $0.wholeNumber.flatMap { $0 >= 0 ? $0 : nil } },
+        optional("guestLimitBytes", \.guestLimitBytes, "a whole number of bytes", spell: JSON.integer) {
+            $0.wholeNumber.flatMap { $0 >= 0 ? $0 : nil }
+        },
     ]
 
     private init<Value>(

@@ -18,6 +18,8 @@ final class Links {
     var book: AddressBook = AddressBook()
 
     private var removed: Set<ID> = []
+    /// The last reports of each guest or owner. They count once it is known to carry a share here.
+    private var unheeded: [ID: [AddressReport]] = [:]
     private var ownAddresses: [Address] = []
     /// Starts anywhere, so that a number from an earlier run matches none of this one.
     private var linkNumber: UInt64 = .random(in: 1...1 << 62)
@@ -54,9 +56,15 @@ final class Links {
         for peer in wanted {
             let linker = linkers[peer.machine.id] ?? PeerLinker(peer: peer, links: self)
             let isPromoted = linker.peer.role != .member && peer.role == .member
+            let isNewlyCarried = peer.isCarried && !linker.peer.isCarried
             linker.peer = peer
             linkers[peer.machine.id] = linker
-            if isPromoted { introduce(to: linker) }
+            if isPromoted || isNewlyCarried { introduce(to: linker) }
+            if isNewlyCarried { spreadAddresses(of: linker.id) }
+        }
+        unheeded = unheeded.filter { wantedIDs.contains($0.key) }
+        for linker in linkers.values where linker.peer.isCarrier {
+            if let reports = unheeded.removeValue(forKey: linker.id) { receive(reports, from: linker) }
         }
     }
 
@@ -155,7 +163,14 @@ final class Links {
 
     /// Only first-hand news is passed on at once, so reports never circle.
     func receive(_ reports: [AddressReport], from sender: PeerLinker) {
-        guard sender.peer.role == .member else { return }
+        guard sender.peer.role == .member || sender.peer.isCarrier else {
+            unheeded[sender.id] = reports
+            return
+        }
+        // An owner may say where its group's machines are, and nothing about this one's.
+        let reports = reports.filter {
+            sender.peer.role == .member || linkers[$0.id]?.peer.isCarrier != false
+        }
         let isSameHost = sender.link?.connection.isSameHost ?? false
         var hasNewsOfSender = false
         editBook { book in
@@ -175,16 +190,21 @@ final class Links {
     }
 
     private func introduce(to linker: PeerLinker) {
-        tell(linker, about: [ownID] + linkers.values.filter { $0.peer.role == .member }.map(\.id))
+        tell(linker, about: [ownID] + linkers.keys)
     }
 
     private func spreadAddresses(of id: ID) {
-        guard linkers[id]?.peer.role == .member else { return }
         for linker in linkers.values { tell(linker, about: [id]) }
     }
 
+    /// Members hear of each other and of the guests that they may carry a share to. Such a guest hears of members.
     private func tell(_ linker: PeerLinker, about ids: [ID]) {
-        guard linker.peer.role == .member, let connection = linker.link?.connection else { return }
+        let isMember = linker.peer.role == .member
+        guard isMember || linker.peer.isCarried, let connection = linker.link?.connection else { return }
+        let ids = ids.filter {
+            $0 == ownID || linkers[$0]?.peer.role == .member
+                || (isMember && linkers[$0]?.peer.isCarried == true)
+        }
         let isSameHost = connection.isSameHost
         let own = AddressReport(
             id: ownID, addresses: ownAddresses.filter { !$0.isScoped && (isSameHost || !$0.isLoopback) })

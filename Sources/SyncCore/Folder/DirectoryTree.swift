@@ -85,6 +85,24 @@ package struct DirectoryTree: Sendable {
         }.sorted()
     }
 
+    /// The path of `place` from one of `roots`. Nil if it lies in none of them, whatever their names.
+    package func path(of place: Place, within roots: [ID]) -> Path? {
+        guard let root = ancestry(of: place.directory).first(where: roots.contains) else { return nil }
+        return path(of: root).flatMap { path(of: place)?.relative(to: $0) }
+    }
+
+    /// Every directory that this one was made in or moved to.
+    package func parents(of directory: ID) -> [ID] {
+        ([births[directory]] + moves.filter { $0.directory == directory }.map(\.place)).compactMap {
+            $0?.directory
+        }
+    }
+
+    /// The directory and those above it, nearest first. The last is the folder itself.
+    package func ancestry(of directory: ID) -> some Sequence<ID> {
+        sequence(first: directory) { place(of: $0)?.directory }
+    }
+
     /// Whether the directory, or one above it, is no longer where it was made.
     package func hasMoved(_ directory: ID) -> Bool {
         ancestry(of: directory).contains { moved[$0] != nil }
@@ -128,10 +146,6 @@ package struct DirectoryTree: Sendable {
 
     private func place(of directory: ID) -> Place? {
         moved[directory] ?? births[directory]
-    }
-
-    private func ancestry(of directory: ID) -> some Sequence<ID> {
-        sequence(first: directory) { place(of: $0)?.directory }
     }
 
     @discardableResult

@@ -11,6 +11,13 @@ package enum Names {
         mayBeRecorded(name) && name[0] != dot
     }
 
+    /// Whether a guest may send or be sent this path within a subfolder.
+    package static func mayBeShared(_ path: Path) -> Bool {
+        path.bytes.split(separator: Path.separator, omittingEmptySubsequences: false).allSatisfy {
+            mayTravel(Bytes($0))
+        }
+    }
+
     /// Whether history may hold a file or directory of this name. It has no control code but tab and line ends.
     package static func mayBeRecorded(_ name: Bytes) -> Bool {
         !name.isEmpty && name.count <= Limits.nameBytes && !isReserved(name)

@@ -33,7 +33,7 @@ package struct Register<Value: BinaryValue & Equatable & Sendable>: Equatable, S
     }
 
     /// The winner is last.
-    private var claims: [Claim] = []
+    package private(set) var claims: [Claim] = []
 
     package init() {}
 

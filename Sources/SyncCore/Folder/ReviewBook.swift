@@ -33,6 +33,13 @@ package struct ReviewBook: Sendable {
         }
     }
 
+    /// The losses by guests that are held, by id.
+    package var heldLosses: [(id: ID, share: ID, guess: Guess)] {
+        open.compactMap { id, guess in
+            if case .loss(let share, _, _) = guess.subject { (id, share, guess) } else { nil }
+        }.sorted { $0.id < $1.id }
+    }
+
     /// Whether anybody has been asked if the share's guest should get this change.
     package func hasAsked(about change: ChangeID, for share: ID) -> Bool {
         holds[[share, change.raw]] != nil

@@ -40,6 +40,15 @@ package struct Scope: Equatable {
 
     /// Nil if the path is synced.
     package func exclusion(of path: Path, isDirectory: Bool = false) -> Exclusion? {
+        exclusion(of: path, isDirectory: isDirectory, leavingOut: excluded)
+    }
+
+    /// As `exclusion`, but for the subfolders that only this machine leaves out.
+    package func groupExclusion(of path: Path) -> Exclusion? {
+        exclusion(of: path, isDirectory: false, leavingOut: [])
+    }
+
+    private func exclusion(of path: Path, isDirectory: Bool, leavingOut excluded: [Path]) -> Exclusion? {
         if path == Names.ignoreFile { return isDirectory ? .hidden : nil }
         let names = path.components
         guard let name = names.last else { return nil }

@@ -28,6 +28,9 @@ package struct Guess: Equatable, Sendable {
         /// A guest's edit collided with another, which only the share's own history shows. In the text of `save`,
         /// the versions stand one after the other from `firstLine`, counted from 0, with so many lines each.
         case crossed(save: ChangeID, firstLine: Int, lineCounts: [Int])
+        /// A guest deleted or emptied the file, which it had at `seen`, along with many others. That waits for
+        /// `deletions`, and is not listed in `review`.
+        case loss(share: ID, seen: Version, isEmptied: Bool)
     }
 
     package let note: ID
@@ -70,6 +73,11 @@ extension Guess: BinaryValue {
             writer.id(save.raw)
             writer.count(firstLine)
             writer.list(lineCounts) { $0.count($1) }
+        case .loss(let share, let seen, let isEmptied):
+            writer.byte(20)
+            writer.id(share)
+            writer.version(seen)
+            writer.flag(isEmptied)
         }
         writer.put(signature)
         writer.put(optional: replaces)
@@ -85,6 +93,9 @@ extension Guess: BinaryValue {
             subject = try .crossed(
                 save: ChangeID(reader.id()), firstLine: reader.count(atMost: Limits.messageBytes),
                 lineCounts: reader.list(atMost: 64) { try $0.count(atMost: Limits.messageBytes) })
+        case 20:
+            subject = try .loss(
+                share: reader.id(), seen: reader.version(atMost: Message.mostIDs), isEmptied: reader.flag())
         case let tag:
             guard let doubt = Doubt(rawValue: tag) else {
                 throw MalformedData("the kind of guess is unknown")

@@ -14,6 +14,7 @@ extension Record: BinaryValue {
         case guess = 64
         case settle, firstFiles, files, modes, date, typing
         case recovery = 72
+        case lendSubfolder, shareSecret, borrowSubfolder, carriers, arrival
     }
 
     static let firstTagOfFormat2: UInt8 = 64
@@ -119,6 +120,7 @@ extension Record: BinaryValue {
             writer.byte(Tag.borrow.rawValue)
             writer.put(share)
             writer.put(path)
+        case .sharing(let event): write(event, to: &writer)
         case .relay(let edition):
             writer.byte(Tag.relay.rawValue)
             writer.put(edition)
@@ -130,6 +132,33 @@ extension Record: BinaryValue {
             writer.put(edition)
         case .format(let format, let machine):
             write(.unshare(format.shareID, Signature(author: machine, timeMillis: 0)), to: &writer)
+        }
+    }
+
+    private static func write(_ event: ShareEvent, to writer: inout ByteWriter) {
+        switch event {
+        case .lend(let share, let directories, let signature):
+            writer.byte(Tag.lendSubfolder.rawValue)
+            writer.put(share)
+            writer.put(directories)
+            writer.put(signature)
+        case .secret(let share, let secret):
+            writer.byte(Tag.shareSecret.rawValue)
+            writer.id(share)
+            writer.put(secret)
+        case .borrow(let share, let path, let stamp):
+            writer.byte(Tag.borrowSubfolder.rawValue)
+            writer.put(share)
+            writer.put(path)
+            writer.put(stamp)
+        case .carriers(let share, let list):
+            writer.byte(Tag.carriers.rawValue)
+            writer.id(share)
+            writer.put(list)
+        case .arrival(let signature, let millis):
+            writer.byte(Tag.arrival.rawValue)
+            writer.put(signature)
+            writer.signed(millis)
         }
     }
 
@@ -162,6 +191,12 @@ extension Record: BinaryValue {
             case .share: try .roster(.share(reader.take(), note: reader.id(), reader.take()))
             case .unshare: try .roster(Record.unshare(reader.id(), reader.take()))
             case .borrow: try .roster(.borrow(reader.take(), reader.take()))
+            case .lendSubfolder:
+                try .roster(.sharing(.lend(reader.take(), directories: reader.takeList(), reader.take())))
+            case .shareSecret: try .roster(.sharing(.secret(share: reader.id(), reader.take())))
+            case .borrowSubfolder: try .roster(.sharing(.borrow(reader.take(), reader.take(), reader.take())))
+            case .carriers: try .roster(.sharing(.carriers(share: reader.id(), reader.take())))
+            case .arrival: try .roster(.sharing(.arrival(reader.take(), wallMillis: reader.signed())))
             case .relay: try .roster(.relay(reader.take()))
             case .firstFiles: try .roster(.firstFiles(reader.take()))
             case .files: try .roster(.files(reader.take()))

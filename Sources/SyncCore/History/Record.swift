@@ -62,6 +62,7 @@ package enum RosterEvent: Sendable {
     case unshare(ID, Signature)
     /// This machine is the guest. The record never leaves it.
     case borrow(Share, Path)
+    case sharing(ShareEvent)
     case relay(Edition<RelayChoice>)
     /// The machine has shown that it can work in this format.
     case format(Format, of: ID)
@@ -74,14 +75,14 @@ extension RosterEvent {
     /// Whether the event is a guest's own business, which no peer may send.
     package var isPrivate: Bool {
         switch self {
-        case .borrow: true
+        case .borrow, .sharing(.borrow), .sharing(.carriers): true
         case .relay(let edition): edition.value.owner != nil
         default: false
         }
     }
 }
 
-/// One note lent by one machine to another.
+/// A note or a subfolder, lent to one machine.
 package struct Share: Equatable, Sendable, BinaryValue {
     /// Random, and unrelated to the note's id.
     package let id: ID
@@ -113,6 +114,15 @@ extension NodeEvent {
         case .createNote(_, _, let root): [root]
         case .edit(let changes): changes
         default: []
+        }
+    }
+
+    /// Who made a new file, a save or a new name. Nil for any other event.
+    package var author: ID? {
+        switch self {
+        case .createAttachment(_, _, let signature): signature.author
+        case .rename(let edition): edition.stamp.signature.author
+        default: changes.last.map { Signature(of: $0).author }
         }
     }
 
@@ -154,7 +164,7 @@ extension Record {
         case .node(_, .date(let edition)): edition.stamp.clock
         case .roster(.relay(let edition)): edition.stamp.clock
         case .roster(.files(let edition)): edition.stamp.clock
-        case .roster(.name(_, let stamp)): stamp.clock
+        case .roster(.name(_, let stamp)), .roster(.sharing(.borrow(_, _, let stamp))): stamp.clock
         default: 0
         }
     }

@@ -2,7 +2,7 @@ import Basics
 import TextMerge
 
 /// Who did something, and when by their clock.
-package struct Signature: Equatable, Comparable, Sendable, BinaryValue {
+package struct Signature: Hashable, Comparable, Sendable, BinaryValue {
     package var author: ID
     package var timeMillis: Int64
 

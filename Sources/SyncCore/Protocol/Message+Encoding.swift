@@ -13,7 +13,7 @@ extension Message {
         case probe = 48
         case level
         case presence = 64
-        case keystrokes
+        case keystrokes, carried
     }
 
     private static let mostPieces: Int = Limits.attachmentBytes / Blob.pieceBytes
@@ -83,6 +83,10 @@ extension Message {
         case .shareEnded(let share):
             start(.shareEnded)
             writer.id(share)
+        case .carried(let share, let message):
+            start(.carried)
+            writer.id(share)
+            writer.blob(compressor.pack(message.encoded()))
         case .presence(let editors):
             start(.presence)
             writer.put(editors)
@@ -141,6 +145,7 @@ extension Message {
         case .shareEnded:
             let id = try reader.id()
             self = Format(shareID: id).map(Message.format) ?? .shareEnded(id)
+        case .carried: self = try .carried(share: reader.id(), unpacked { try $0.take() })
         case .presence: self = .presence(try reader.takeList(atMost: Presence.limit))
         case .keystrokes: self = try .keystrokes(note: reader.id(), PackedChanges(from: &reader).changes)
         case .probe: self = .probe(try reader.count(atMost: .max))

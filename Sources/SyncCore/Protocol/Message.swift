@@ -75,6 +75,8 @@ package enum Message: Sendable {
     case shareState(ID, known: Version, Title)
     case shareChanges(ID, [Change])
     case shareEnded(ID)
+    /// About a share that any member may carry.
+    case carried(share: ID, ShareMessage)
 
     /// Every editor that the sender knows of and the receiver may know of, in place of the last such list.
     case presence([Presence])
@@ -98,10 +100,18 @@ package enum Message: Sendable {
         }
     }
 
-    /// Whether a machine that is not a member may send this.
+    /// Whether it is about an attachment's content, which also passes to and from the guest of a subfolder.
+    package var isTransfer: Bool {
+        switch self {
+        case .fetch, .piece, .have: true
+        default: false
+        }
+    }
+
+    /// Whether any machine that is not a member may send this.
     package var isOpenToGuests: Bool {
         switch self {
-        case .shareState, .shareChanges, .shareEnded, .presence, .format, .probe, .level: true
+        case .shareState, .shareChanges, .shareEnded, .carried, .presence, .format, .probe, .level: true
         default: false
         }
     }

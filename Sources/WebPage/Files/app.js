@@ -1,8 +1,8 @@
 // Starts the page: signs in, keeps the stream open while it is needed, and shows the screen that the address
 // names.
 //
-// Addresses are `#/` for the list, `#/note/ID` with perhaps `/history` or `/sharing`, and `#/NAME` for the
-// other screens. `#key=SECRET` signs in.
+// Addresses are `#/` for the list, `#/note/ID` with perhaps `/history` or `/sharing`, `#/folder/PATH` for
+// the sharing of a folder, and `#/NAME` for the other screens. `#key=SECRET` signs in.
 
 import { isRefusal, isSignedIn, messageOf, signIn, tokenChanged } from "./api.js";
 import { clearCache } from "./cache.js";
@@ -18,6 +18,7 @@ import { NoteScreen } from "./note-screen.js";
 import { outbox } from "./outbox.js";
 import { reviewScreen } from "./review-screen.js";
 import { settingsScreen } from "./settings-screen.js";
+import { folderSharingScreen } from "./sharing-screen.js";
 import { startSidebar, updateSidebar } from "./sidebar.js";
 import { pause } from "./signal.js";
 import { stream } from "./stream.js";
@@ -51,7 +52,7 @@ function route() {
   if (!isSignedIn()) return;
   const [, name, id = "", panel = ""] = location.hash.split("/");
   const isNote = name === "note" && /^[\w-]+$/.test(id);
-  const make = SCREENS.get(name);
+  const make = name === "folder" ? folderSharingScreen(id) : SCREENS.get(name);
   part("app").classList.toggle("at-list", !isNote && !make);
   if (!isNote || note?.id !== id) {
     closeScreen();

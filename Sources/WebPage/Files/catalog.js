@@ -15,6 +15,7 @@ import { stream } from "./stream.js";
  * @property {string} version
  * @property {string} [owner] Who shares it with us.
  * @property {boolean} [readOnly]
+ * @property {boolean} [inSubfolder] Whether its owner shares a whole folder with us.
  * @property {boolean} [lent] Whether we share it with somebody.
  * @property {{text: string, version: string}} [excerpt]
  */
@@ -161,3 +162,9 @@ class Catalog {
 }
 
 export const catalog = new Catalog();
+
+/**
+ * Whether new notes can go into the note's folder. Beside a note that is shared alone, they cannot.
+ * @param {Note} note
+ */
+export const takesNeighbours = (note) => !note.owner || Boolean(note.inSubfolder && !note.readOnly);

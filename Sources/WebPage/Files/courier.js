@@ -6,7 +6,7 @@
 
 import { call, Failure, ignoreFailure, isRefusal, messageOf, post } from "./api.js";
 import { cacheText } from "./cache.js";
-import { catalog } from "./catalog.js";
+import { catalog, takesNeighbours } from "./catalog.js";
 import { Draft } from "./draft.js";
 import { directoryOf } from "./paths.js";
 import { coalesced, pause, Signal } from "./signal.js";
@@ -247,7 +247,7 @@ export class Courier {
       const title = `${[...(note?.title ?? this.state.title)].slice(0, 100).join("")} (recovered)`;
       // A note that refuses its very first text would be followed by new ones without end.
       if (this.state.title.endsWith(" (recovered)") && !this.#cachedVersion) throw error;
-      this.draft.replan({ title, directory: note && !note.owner ? directoryOf(note.path) : "" });
+      this.draft.replan({ title, directory: note && takesNeighbours(note) ? directoryOf(note.path) : "" });
       this.isReadOnly = false;
       this.#cachedVersion = "";
       this.#liveRefusals = 0;
@@ -307,7 +307,8 @@ export class Courier {
   async #madeBefore(plan) {
     if (!catalog.isComplete) throw new Failure("The list of notes is still arriving.", 0);
     for (const note of catalog.sorted) {
-      if (note.title !== plan.title || note.owner || directoryOf(note.path) !== plan.directory) continue;
+      if (note.title !== plan.title || directoryOf(note.path) !== plan.directory) continue;
+      if (!takesNeighbours(note)) continue;
       const text = await post("read", { note: note.id });
       if (text.content === "") return text;
     }

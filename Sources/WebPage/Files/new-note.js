@@ -1,6 +1,6 @@
 // Asks for a new note's title, from which the machine makes its file name.
 
-import { catalog } from "./catalog.js";
+import { catalog, takesNeighbours } from "./catalog.js";
 import { h } from "./dom.js";
 import { outbox } from "./outbox.js";
 import { directoryOf, resolved } from "./paths.js";
@@ -10,11 +10,11 @@ import { ask, field } from "./widgets.js";
 /** Keeps a title of any script within the machine's 1,024 bytes. */
 export const LONGEST_TITLE = "250";
 
-/** Every folder that holds one of our own notes, at any depth. */
+/** Every folder that holds a note, at any depth, and can take more. */
 export function folders() {
   const found = new Set();
   for (const note of catalog.notes.values()) {
-    let folder = note.owner ? "" : directoryOf(note.path);
+    let folder = takesNeighbours(note) ? directoryOf(note.path) : "";
     for (; folder && !found.has(folder); folder = directoryOf(folder)) found.add(folder);
   }
   return /** @type {string[]} */ ([...found]).sort();

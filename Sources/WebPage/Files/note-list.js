@@ -7,6 +7,7 @@ import { askForNewNote, folders } from "./new-note.js";
 import { outbox } from "./outbox.js";
 import { directoryOf } from "./paths.js";
 import { search } from "./search.js";
+import { folderSharingLink } from "./sharing-screen.js";
 import { coalesced } from "./signal.js";
 import { stream } from "./stream.js";
 import { emptyState, hint } from "./widgets.js";
@@ -69,7 +70,8 @@ function draw(element, { key, note }) {
 function passesFilter(note) {
   const { value } = filter;
   if (value === "shared") return Boolean(note.owner);
-  return value === "" || (!note.owner && (value === "own" || `/${note.path}`.startsWith(value)));
+  if (value === "own") return !note.owner;
+  return value === "" || `/${note.path}`.startsWith(value);
 }
 
 /** @returns {import("./dom.js").Child} */
@@ -120,6 +122,8 @@ function rebuild() {
     partial: "More notes match than are shown. Add a word.",
     copies: "Only the notes that are kept in this browser were searched.",
   }[search.words.length > 0 ? search.reach : "all"];
+  const folder = filter.value.startsWith("/") ? filter.value.slice(1, -1) : "";
+  refill(part("folder-link"), folder, () => [folder && folderSharingLink(folder, "Share this folder")]);
   fill(part("list-state"), reach && hint(reach), notes.length === 0 && emptiness());
 }
 

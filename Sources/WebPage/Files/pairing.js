@@ -22,7 +22,7 @@ import {
 /** @param {{name: string, role: string}} other */
 function announce({ name, role }) {
   toast(
-    role === "member" ? `Paired with ${name}.` : `The note is now shared between this machine and ${name}.`,
+    role === "member" ? `Paired with ${name}.` : `It is now shared between this machine and ${name}.`,
   );
   machine.refresh();
 }
@@ -32,8 +32,9 @@ function announce({ name, role }) {
  * @param {"pair" | "share" | "invite"} command
  * @param {{note?: string, readOnly?: boolean, name?: string}} fields
  * @param {string} title
+ * @param {string} [gift] What the code gives.
  */
-export async function offer(command, fields, title) {
+export async function offer(command, fields, title, gift = "all your notes") {
   const cancelled = new AbortController();
   const body = h("div", { class: "stack", role: "status" }, hint("Making a code…"));
   const close = button("Cancel", () => element.close());
@@ -52,9 +53,7 @@ export async function offer(command, fields, title) {
       h("code", { class: "command" }, words.join(" ")),
       fromAfar !== "" && h("p", {}, "Or, from another network:"),
       fromAfar !== "" && h("code", { class: "command" }, fromAfar),
-      hint(
-        `Whoever has the code gets ${fields.note ? "this note" : "all your notes"}. It works once. Waiting…`,
-      ),
+      hint(`Whoever has the code gets ${gift}. It works once. Waiting…`),
     );
   };
   try {
@@ -88,7 +87,7 @@ export function join(inviter) {
   const code = field("Code", { ...plain, required: true, placeholder: "4172-amber-otter-lamp" });
   const placeholder = "host:port, or relay://…";
   const address = field("Address, if it is not on this network", { ...plain, placeholder });
-  const guest = checkbox("Take a single note only");
+  const guest = checkbox("Join only as a guest");
   const isInvited = inviter !== undefined;
   const words = isInvited
     ? { title: `Accept from ${inviter}`, verb: "Accept" }

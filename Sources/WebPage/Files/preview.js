@@ -1,7 +1,7 @@
 // A note as formatted Markdown, with its pictures, its links to other notes, and checkboxes that edit it.
 
 import { download, ignoreFailure, messageOf, post } from "./api.js";
-import { catalog } from "./catalog.js";
+import { catalog, takesNeighbours } from "./catalog.js";
 import { fill, h, offerDownload } from "./dom.js";
 import { elementsOf } from "./markup.js";
 import { askForNewNote } from "./new-note.js";
@@ -149,7 +149,8 @@ export class Preview {
         if (path && /\.[a-z]\w{1,3}$/i.test(name) && !/\.(md|txt)$/i.test(name)) {
           return this.#fileLink(path, [label]);
         }
-        const directory = catalog.notes.get(this.#courier.state.note)?.owner ? "" : directoryOf(path ?? from);
+        const note = catalog.notes.get(this.#courier.state.note);
+        const directory = note && !takesNeighbours(note) ? "" : directoryOf(path ?? from);
         return button(label, () => askForNewNote(directory, nameOf(title)), {
           class: "link missing",
           title: "There is no such note yet. Start it.",

@@ -15,7 +15,7 @@ extension Action {
         }
         if command.name == .invite && invocation.has(.readOnly) && invocation.operand(1) == nil {
             throw UsageError(
-                "--read-only needs a NOTE: a whole folder is always shared for editing.", in: command)
+                "--read-only needs a PATH: a whole folder is always shared for editing.", in: command)
         }
         let place = try locate()
         let canAsk = Terminal.input.isTerminal && !invocation.has(.yes)

@@ -54,6 +54,9 @@ enum Completer {
         }
         switch kind {
         case .note: return paths(ask(ListRequest()).notes.map(\.path))
+        case .noteOrSubfolder:
+            let notes = ask(ListRequest()).notes.map(\.path)
+            return paths(notes + notes.flatMap(\.ancestors))
         case .noteOrDeleted:
             return paths(ask(ListRequest()).notes.map(\.path) + ask(TrashRequest()).notes.map(\.path))
         case .attachment:

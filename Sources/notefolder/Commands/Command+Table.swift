@@ -73,9 +73,9 @@ extension Command {
             .visible, [.choice("on", "off")], summary: "Show this machine to strangers, or hide it",
             details: "Paired machines still find a hidden one.", example: "visible off"),
         Command(
-            .invite, [Operand("NAME", .nearbyMachine), Operand.note.optional],
+            .invite, [Operand("NAME", .nearbyMachine), Operand.shared.optional],
             options: [.readOnly] + Option.network,
-            summary: "Invite a nearby machine to the folder or one note",
+            summary: "Invite a nearby machine to the folder or a part of it",
             details: "Shows a code, which the other person gives to accept within 60 seconds.",
             example: "invite desktop"),
         Command(
@@ -149,7 +149,8 @@ extension Command {
             example: "purge passwords.txt"),
         Command(
             .deletions, [.choice("apply", "undo")], summary: "Settle a held mass deletion",
-            details: "When most of the folder goes at once, the deletions are held. Use apply to pass them "
+            details:
+                "When most of the folder goes at once, or a guest deletes many files, that is held. Use apply to pass it "
                 + "on, or undo to bring the notes back.",
             example: "deletions undo"),
     ]
@@ -204,16 +205,17 @@ extension Command {
 
     private static let sharing: [Command] = [
         Command(
-            .share, [.note], options: [.readOnly] + Option.network,
-            summary: "Give one note to another person",
-            details: "Prints a code and waits, as pair does. The guest gets the note under Shared/, and "
-                + "learns nothing of other notes or of text deleted earlier.",
+            .share, [.shared], options: [.readOnly] + Option.network,
+            summary: "Give a note or a subfolder to another person",
+            details: "Prints a code and waits, as pair does. The guest gets it under Shared/, and "
+                + "learns nothing of other notes or of text deleted earlier. It does learn the names, keys and "
+                + "addresses of your paired machines, since any of them carries the share. A guest may add 1 GiB.",
             example: "share trip.txt --read-only"),
         Command(
-            .members, [.note], summary: "List who has a note",
-            details: "Shows each machine, and whether it may change the note.", example: "members trip.txt"),
+            .members, [.shared], summary: "List who has a note or a subfolder",
+            details: "Shows each machine, and whether it may make changes.", example: "members trip.txt"),
         Command(
-            .unshare, [.note, Operand("NAME", .peer)], summary: "Stop sharing a note with a guest",
+            .unshare, [.shared, Operand("NAME", .peer)], summary: "Stop sharing with a guest",
             details: "The guest keeps a plain copy.", example: "unshare trip.txt tablet"),
         Command(
             .storage, options: [.trim], summary: "Show the space used, by kind",

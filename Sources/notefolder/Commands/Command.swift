@@ -55,7 +55,7 @@ struct Command: Sendable {
 /// What a word on the command line stands for, which decides how it is checked and completed.
 enum ValueKind: Equatable, Sendable {
     case text, code, directory, address, machineName, count, seconds, version, time, command
-    case note, noteOrDeleted, attachment
+    case note, noteOrDeleted, noteOrSubfolder, attachment
     case peer, nearbyMachine, browser, relayAddress
     case reviewItem, mailbox
     case choice([String])
@@ -74,6 +74,7 @@ struct Operand: Sendable {
     }
 
     static let note: Operand = Operand("NOTE", .note)
+    static let shared: Operand = Operand("PATH", .noteOrSubfolder)
 
     static func choice(_ words: String...) -> Operand {
         Operand(words.joined(separator: "|"), .choice(words))

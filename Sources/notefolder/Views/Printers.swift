@@ -150,7 +150,11 @@ extension MembersRequest: PrintedRequest {
 
 extension UnshareRequest: PrintedRequest {
     func lines(for reply: Unsharing, using views: Views) -> [Line] {
-        ["\(reply.name.printable) no longer shares \(reply.path), and keeps a plain copy."]
+        let name = reply.name.printable
+        guard let outer = reply.through else {
+            return ["\(name) no longer shares \(reply.path), and keeps a plain copy."]
+        }
+        return ["That share has ended, but \(name) still has \(reply.path) as part of \(outer)/."]
     }
 }
 

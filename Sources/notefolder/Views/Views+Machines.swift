@@ -77,12 +77,13 @@ extension Views {
         return lines + ["", "Good for one try within \(time). Waiting; Ctrl-C cancels."]
     }
 
-    /// - Parameter note: The note that this machine offered, if it offered just one.
+    /// - Parameter note: The note or subfolder that this machine offered, unless it offered all.
     func paired(_ reply: Pairing, sharing note: Path?, readOnly: Bool) -> [Line] {
         let name = reply.name.printable
         if let note { return ["Shared \(note) with \(name)\(readOnly ? ", read-only" : "")."] }
         return reply.role == .guest
-            ? ["\(name) shares one note with you. `notefolder list` shows it."] : ["Paired with \(name)."]
+            ? ["\(name) shares with you. `notefolder list` shows what, under Shared/."]
+            : ["Paired with \(name)."]
     }
 
     func synced(_ reply: SyncOutcome) -> [Line] {
@@ -99,7 +100,7 @@ extension Views {
         let rows = reply.members.map {
             [
                 Line($0.name, .cyan), Line($0.id.shortID, .faint),
-                Line(access[$0.access] ?? ""),
+                Line((access[$0.access] ?? "") + ($0.through.map { ", as part of \($0)/" } ?? "")),
             ]
         }
         return listing(

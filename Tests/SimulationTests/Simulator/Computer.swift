@@ -78,7 +78,8 @@ final class Computer {
         self.store = store
         engine = try surviving {
             try Engine(
-                disk: disk, desktop: desktop, store: store, machine: machine, settings: settings,
+                disk: disk, desktop: desktop, store: store, machine: machine,
+                secret: Bytes("secret of \(name)"), settings: settings,
                 mailboxes: mailboxes,
                 format: format, seed: seed,
                 at: now(uptime))
