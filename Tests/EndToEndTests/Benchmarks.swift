@@ -51,6 +51,39 @@ struct Benchmarks {
         }
     }
 
+    @Test(arguments: Set(folderSizes + [1000, 100_000]).sorted()) func aGuestOf100Notes(among notes: Int)
+        async throws
+    {
+        try await World.run { world in
+            let (a, guest) = try (world.machine("a", start: false), world.machine("g"))
+            for seed in 0..<notes {
+                try a.write("d\(seed / 100)/\(seed).txt", prose(bytes: 2000, seed: seed))
+            }
+            try a.launch()
+            try poll(every: 0.1) { a.log.contains("Found") }
+            try rest(a)
+            let first = try millis {
+                try a.pair(with: guest, offering: ["share", "d0"])
+                try poll { (0..<100).allSatisfy { guest.size("Shared/a/d0/\($0).txt") != nil } }
+            }
+            try guest.stop()
+            for seed in [7] + (100..<1000) { try a.append("d\(seed / 100)/\(seed).txt", "one more line\n") }
+            try rest(a)
+            let owner = [try #require(a.watch)]
+            let before = try processorMillis(of: owner)
+            let catchUp = try millis {
+                try guest.launch()
+                try poll { guest.size("Shared/a/d0/7.txt") == a.size("d0/7.txt") }
+            }
+            report(
+                "A guest of 100 notes among \(notes)",
+                [
+                    ("pairing and first sync, ms", first), ("start and catch-up, ms", catchUp),
+                    ("its processor time at the owner, ms", try processorMillis(of: owner) - before),
+                ])
+        }
+    }
+
     @Test(.needs("rclone", "/usr/sbin/apache2")) func aFirstUploadBesideRclone() async throws {
         try await World.run { world in
             let server = try StorageServer(.apache, in: world)

@@ -159,6 +159,7 @@ final class TestPeer {
             traffic += batch.records.joined()
             cursor = batch.cursor
             if batch.wantsReceipt { reply(.receipt) }
+        case .carried(_, let inner): traffic += inner.encoded()
         case .shareChanges(_, let changes): traffic += changes.flatMap { $0.encoded() }
         default: break
         }

@@ -86,6 +86,31 @@ def test_a_note_is_shared_read_only_and_unshared(start, visit):
     assert [member["name"] for member in desk.run("members", "plan.txt")["members"]] == ["desk"]
 
 
+def test_a_folder_is_shared_and_its_guest_adds_a_note(start, visit):
+    desk = start({"our home/plan.txt": "The plan.\n", "diary.txt": "Private.\n"})
+    guest = start({"own.txt": "Own.\n"}, name="guest")
+    owner = visit(desk, DESKTOP)
+    owner.answer(nearby=nearby())
+    owner.page.get_by_label("Show", exact=True).select_option("/our home/")
+    owner.page.get_by_role("link", name="Share this folder").click()
+    owner.button("Share with a code").click()
+    writer = machines(visit(guest, DESKTOP))
+    enter_code(writer, owner.page.locator(".code").inner_text(), desk)
+    owner.sees("Can edit")
+    expect(writer.page.locator("#notes :is(h2, a)")).to_have_text(
+        ["Shared with me", "plan", "My notes", "own"])
+
+    writer.page.get_by_label("Show", exact=True).select_option("/Shared/desk/our home/")
+    writer.button("New note").click()
+    writer.page.get_by_label("Title").fill("shop")
+    writer.confirm("Create")
+    expect(owner.row("shop")).to_contain_text("Shared")
+
+    owner.button("Remove guest").click()
+    owner.confirm("Stop sharing")
+    expect(owner.row("shop")).not_to_contain_text("Shared")
+
+
 def test_visibility_is_switched(start, visit):
     desk = start()
     switch = machines(visit(desk)).page.get_by_role("switch")

@@ -58,7 +58,7 @@ package enum GitExport {
         let (store, disk) = try (Store(path: home.databasePath, readOnly: true), LocalDisk(folder: home.path))
         let machine = Machine(key: Bytes(repeating: 0, count: 32), name: Bytes("notefolder"))
         let context = Context(
-            machine: machine, settings: Settings(), format: .current, seed: 0, now: .current())
+            machine: machine, secret: [], settings: Settings(), format: .current, seed: 0, now: .current())
         return try store.reading {
             let ledger = try Ledger(context: context, store: store)
             var exporter = Exporter(ledger: ledger) { entry, index in

@@ -80,7 +80,7 @@ function heldDeletions(count) {
       h(
         "p",
         {},
-        `${counted(count, "file")} went from the folder at once. Your other machines still have them.`,
+        `${counted(count, "file")} went at once, here or at a guest's. Your other machines have them.`,
       ),
       actions(
         button("Bring them back", settle("undo", "Brought back"), { class: "solid" }),

@@ -73,10 +73,10 @@ class Machine {
     /** @type {Status | undefined} */
     const status = await call("status").catch(ignoreFailure);
     if (!status || !stream.isOpen) return;
-    // A held deletion, which comes first, and each conflict are problems too. Here they have their own cards.
-    status.problems = status.problems
-      .slice(status.heldDeletions > 0 ? 1 : 0)
-      .filter(({ message }) => !message.endsWith("`notefolder conflicts`."));
+    // A held deletion and each conflict are problems too. Here they have their own cards.
+    status.problems = status.problems.filter(
+      ({ message }) => !/`notefolder (conflicts`\.|deletions undo` to \w+ them back\.)$/.test(message),
+    );
     this.status = status;
     this.changed.send();
   }, 1000);

@@ -22,6 +22,8 @@ final class Cluster {
     var sides: [Int: Int] = [:]
     /// Called just before a machine loses power, so that people can finish their saves.
     var beforePowerCut: (Computer) -> Void = { _ in }
+    /// Called with each message that is sent, and the machine that it is for.
+    var onSend: (Computer, Bytes) -> Void = { _, _ in }
     let mailbox = SimulatedMailbox()
     /// Whether machines that use the mailbox never link to each other.
     var neverMeet = false
@@ -149,6 +151,7 @@ final class Cluster {
                     links.contains([own, other].sorted())
                 else { continue }
                 if computers[other].format == .first { try Cluster.checkThatFormat1Reads(bytes) }
+                onSend(computers[other], bytes)
                 packets.append(Packet(from: own, to: other, lane: lane, bytes: bytes))
                 bytesSent += bytes.count
             case .disconnect(let peer):
@@ -223,6 +226,7 @@ final class Cluster {
         case .batch(let batch): records = try batch.records.map(Record.init(decoding:))
         case .push(let record): records = [try Record(decoding: record)]
         case .shareChanges(_, let sent): changes = sent
+        case .carried: throw Violation("a machine of format 1 was sent something newer")
         case .presence, .keystrokes: throw Violation("a machine of format 1 was sent live typing")
         default: break
         }
