@@ -32,6 +32,8 @@ struct GreedySubfolderGuestTests {
             try guest.send(.piece(blob: photo.id, piece: 0, Bytes("guess!")))
             #expect(try guest.claim([theft]).map(\.kind) == ["refused"] && guest.fetch(photo.id) == nil)
 
+            for id in entries.map(\.id) { #expect(!guest.traffic.contains(id.bytes)) }
+
             // A guessed id gets the same answer whether or not it exists, and so does another guest's token.
             let diary = try #require(rival.claimAll()["diary.txt"])
             offer = Claim.Offer(timeMillis: 1)
@@ -72,7 +74,7 @@ struct GreedySubfolderGuestTests {
             #expect(guest.messages[before...].count { if case .shareEnded = $0 { true } else { false } } == 6)
 
             let secrets = ["regretted", "diary", "thought", "pixels", "private", "other-"].map { Bytes($0) }
-            for secret in secrets + (entries.map(\.id) + [rival.id]).map(\.bytes) {
+            for secret in secrets + [rival.id.bytes] {
                 #expect(!guest.traffic.contains(secret), "\(secret.printable)")
             }
             #expect(

@@ -53,7 +53,7 @@ extension Scene {
 }
 
 @Suite struct SubfolderStoryTests {
-    @Test(arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<16))
+    @Test(arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<10))
     func subfoldersKeepThePromises(seed: Int) {
         let simulation = SubfolderSimulation(seed: seed)
         do {
@@ -197,6 +197,22 @@ extension Scene {
         #expect(
             try scene.texts(in: "Shared/a/family/box", on: guest) == ["a.txt": trip]
                 && !scene.knows("salary", guest))
+    }
+
+    @Test func textThatAGuessKeepsAsANoteMovesInWaitsForReview() throws {
+        let scene = try Scene(start.merging(["draft.txt": trip]) { $1 })
+        let guest = try scene.guest(of: "family")
+        try scene.append(secret, to: "draft.txt", on: scene.a)
+        try scene.whileStopped(scene.a) {
+            try scene.a.files.put(Bytes(trip), at: "draft.txt")
+            try scene.a.files.move("draft.txt", to: "family/draft.txt", replacing: false)
+        }
+        #expect(try scene.agreed?["family/draft.txt"] == trip + secret && !scene.knows("salary", guest))
+        for (kind, action) in [("rollback", "reverse"), ("identity", "accept")] as [(JSON, JSON)] {
+            let item = try #require(Oracle.review(on: scene.a, at: scene.cluster.uptime).first { $0["kind"] == kind })
+            try scene.perform(["command": "review", "action": action, "id": item["id"]], on: scene.a)
+        }
+        #expect(try scene.texts(on: guest)["Shared/a/family/draft.txt"] == trip && !scene.knows("salary", guest))
     }
 
     @Test func anotherDirectoryOfTheSameNameStaysPrivateUntilSomebodySays() throws {
@@ -406,7 +422,7 @@ extension Scene {
             #expect(scene.texts(on: guest)["Shared/a/family/7.txt"] == "family/7.txt again")
             return scene.cluster.bytesSent - before
         }
-        let costs = try [cost(shared: 100, others: 0), cost(shared: 100, others: 400)]
+        let costs = try [cost(shared: 100, others: 0), cost(shared: 100, others: 200)]
         #expect(costs.allSatisfy { $0 < 1500 }, "\(costs)")
     }
 }

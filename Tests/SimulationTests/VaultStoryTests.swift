@@ -297,7 +297,7 @@ import Testing
         }
         #expect(
             try state(on: scene.a) == [0, 0, 0]
-                && scene.ask(StatusRequest(), on: guest).peers.map(\.isOwner) == [true])
+                && scene.ask(StatusRequest(), on: guest).peers.map(\.isOwner) == [true, true])
         let parted = scene.a.now(scene.cluster.uptime).wallMillis
         try scene.step { scene.cluster.sides = [0: 1] }
         scene.cluster.pass(millis: 600_000)
@@ -305,14 +305,14 @@ import Testing
         try scene.edit(scene.current("Shared/a/n.txt", on: guest), to: "zero\none\n", on: guest)
         try scene.write("picture", to: "p.png", on: scene.a)
         try scene.whileStopped(scene.a) {}
-        #expect(try state(on: scene.a) == [2, 1, 2] && state(on: guest) == [1, 0])
+        #expect(try state(on: scene.a) == [2, 1, 2] && state(on: guest) == [1, 1, 0])
         #expect(
             try scene.ask(StatusRequest(), on: scene.a).peers[0].lastSeen == Timestamp(wallMillis: parted))
         // A machine that has the record of an attachment, and not its content, does not make it safe.
         scene.b.settings.attachmentBudgetBytes = 1
         scene.b.engine?.adopt(scene.b.settings)
         try scene.step { scene.cluster.sides = [:] }
-        #expect(try state(on: scene.a) == [0, 0, 1] && state(on: guest) == [0, 0])
+        #expect(try state(on: scene.a) == [0, 0, 1] && state(on: guest) == [0, 0, 0])
         try scene.ask(FetchRequest { $0.path = "p.png" }, on: scene.b)
         #expect(try state(on: scene.a) == [0, 0, 0])
     }

@@ -34,7 +34,7 @@ extension Ledger {
         if let typing, rules == .format2, base != .empty,
             case let text = try Ledger.trusting({ try slot.document.text(at: base) }),
             typing.splices.fit(length: text.count), case let plain = NoteText.plain(content),
-            [plain, plain + [0x0A]].contains(typing.splices.applied(to: text))
+            [plain, plain + [0x0A]].contains(NoteText.plain(typing.splices.applied(to: text)))
         {
             try log { try slot.document.type(typing, on: base, author: author, timeMillis: time) }
             if try self.content(of: note, at: version) == content { return version }

@@ -123,6 +123,7 @@ struct BorrowedFiles {
             throw MalformedData("it changed the kind of a file")
         }
         let isFirst = accord.token.isEmpty && accord.pending == nil
+        guard isLive || !isFirst else { return }
         let base = accord.pending?.state ?? (isFirst ? self.state(of: entry) : accord.state)
         var version = base.version
         for step in isLive && !entry.isAttachment ? state.steps : [] {

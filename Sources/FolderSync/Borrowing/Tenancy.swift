@@ -223,6 +223,8 @@ final class Tenancy {
             }
             let (accord, noticed) = (entry?.accord, line.noticed.removeValue(forKey: file))
             guard offer != nil || noticed.map({ $0 != accord?.mark ?? .zero }) == true else { continue }
+            // With no token, the answer could only replace what has been written here.
+            if offer == nil, let entry, accord?.token.isEmpty == true, files.hasOffer(entry) { continue }
             var claim = Claim(
                 file: file, token: accord?.token ?? [], issuer: accord?.issuer ?? .zero, offer: offer)
             if let accord, let count = line.parcelCounts[file] {

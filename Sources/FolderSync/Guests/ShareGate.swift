@@ -51,6 +51,19 @@ struct ShareGate {
         }
     }
 
+    /// As `listDoubtfulChanges`, for a note that the guest is yet to get. A person may remove text and move the note in, and
+    /// the save be seen only with the move. If a guess then keeps that text, they have not seen it there.
+    func listTextKeptOnEntering() throws {
+        guard subfolder != nil, let move = note.node.renames.winner?.stamp.signature else { return }
+        for (_, guess) in ledger.reviews.open.filter({ $0.value.note == note.id }).sorted(by: { $0.key < $1.key }) {
+            guard case .base(let doubt, _, let saved, _) = guess.subject, doubt == .stale || doubt == .rollbackRefused,
+                guess.signature.author == move.author, guess.signature.timeMillis >= move.timeMillis,
+                let change = saved.heads.last, !ledger.reviews.hasAsked(about: change, for: share.id)
+            else { continue }
+            try ledger.add(Guess(note: note.id, subject: .audience(share: share.id, change: change), signature: guess.signature))
+        }
+    }
+
     /// Whether it came by a join or by likeness, on a machine that did not know of the share or could not tell.
     /// An edit that knew nothing of a match by likeness was made to the other note.
     private func isFromAnotherNote(_ change: Change, after base: Version, in document: Document) -> Bool {

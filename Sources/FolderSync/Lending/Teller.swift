@@ -20,11 +20,11 @@ struct Teller {
         let isNews = point.token?.isLive != true && point.claim.offer == nil
         let since = isNews ? nil : point.token?.since
         let gate = ShareGate(
-            ledger: ledger, share: view.share.share, note: entry, base: isNews ? .empty : point.version,
+            ledger: ledger, share: view.share.share, note: entry, base: point.version,
             past: .since(since ?? point.version), subfolder: view.isSingleNote ? nil : view.share)
-        if entry.isNote { try gate.listDoubtfulChanges() }
+        if entry.isNote { try isNews ? gate.listTextKeptOnEntering() : gate.listDoubtfulChanges() }
         let isHeld = try view.isHeld(entry)
-        guard !isHeld || point.version != .empty else { return nil }
+        guard !isHeld || (point.version != .empty && !isNews) else { return nil }
         let version = isHeld ? point.version : entry.node.version
         let token = try view.token(for: entry, at: version, since: since ?? version, isLive: true)
 
@@ -35,7 +35,9 @@ struct Teller {
         sign(&state, entry.isAttachment ? entry.node.created : nil, of: entry)
         if entry.isNote {
             let hasStayed = point.token.map { $0.isLive && $0.records == token.records } ?? false
-            state.steps = try steps(of: entry, from: point.version, to: version, byAuthor: hasStayed)
+            // A guest that was told that the file had gone may have kept other text than its token names.
+            let isBack = point.token?.isLive == false && point.claim.offer?.revision == nil
+            state.steps = try steps(of: entry, from: isBack ? .empty : point.version, to: version, byAuthor: hasStayed)
         }
         return state
     }

@@ -64,7 +64,7 @@ final class PieceShelf: PieceSource {
         let (own, now) = (station.context.machine.id, station.context.now.wallMillis)
         switch change {
         case .updated(let entry):
-            guard let blob = entry.node.blob else { return }
+            guard let blob = entry.node.blob, !entry.isBorrowed else { return }
             if entry.isLive {
                 dying.subtract(blob.pieces)
                 guard entry.node.created?.author == own else { return audit(after: PieceShelf.othersMillis) }
@@ -161,7 +161,7 @@ final class PieceShelf: PieceSource {
     private func scan() throws {
         let (numbers, keys) = (Array(unscanned.suffix(PieceShelf.entriesPerTurn)), station.keys)
         unscanned.removeLast(numbers.count)
-        for entry in try station.ledger.entries(numbers) where entry.isLive {
+        for entry in try station.ledger.entries(numbers) where entry.isLive && !entry.isBorrowed {
             guard let blob = entry.node.blob else { continue }
             dying.subtract(blob.pieces)
             for piece in blob.pieces { station.state.deadPieces[piece] = nil }

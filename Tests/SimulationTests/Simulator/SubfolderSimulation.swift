@@ -135,7 +135,7 @@ final class SubfolderSimulation {
         }
         for seat in writers {
             for (path, bytes) in seat.computer.files.tree.sorted(by: { $0.key < $1.key }) {
-                let words = Oracle.words(in: bytes)
+                var words = Oracle.words(in: bytes)
                 let depth = Self.depth(of: translate(path, for: seat, toGroup: true)!)
                 if entering[words[0]] === seat.computer,
                     let directory = someDirectory(for: seat, where: { $0 > depth })
@@ -143,6 +143,7 @@ final class SubfolderSimulation {
                     if Oracle.isText(path.name) {
                         try put(words + [newWord(at: depth)], at: path, on: seat.computer)
                         try cluster.run()
+                        words.append(newWord(at: depth))
                         try put(words, at: path, on: seat.computer)
                     }
                     for word in words { depths[word] = max(depths[word] ?? 0, Self.depth(of: directory)) }
@@ -254,6 +255,9 @@ final class SubfolderSimulation {
     private func checkAgreement() throws {
         let (oracle, tree) = (Oracle(), members[0].files.tree)
         try oracle.checkAgreement(of: members)
+        if let event = cluster.computers.flatMap(\.events).first(where: { $0.message.hasPrefix("Refused") }) {
+            throw Violation(event.message)
+        }
         for seat in seats where seat.depth > 0 {
             let expected = Dictionary(
                 uniqueKeysWithValues: tree.compactMap { path, bytes in
