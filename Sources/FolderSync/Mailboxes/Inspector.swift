@@ -54,7 +54,7 @@ final class Inspector {
 
     /// Nil once every holding is known to be there or lost.
     func next() throws -> Errand? {
-        if !isInPlace, !station.state.mayFill {
+        if !isInPlace, !station.mayFill {
             guard let newest = station.state.holdings.map(\.name).max(), !asked.contains(newest) else {
                 throw StorageFault(
                     "It is empty or not there, which deletes nothing. Mount its disk; or, to fill it again, run `notefolder mailbox add` for it."
@@ -90,9 +90,7 @@ final class Inspector {
                 : holding.name.writer != station.key.writer || asked.contains(holding.name)
             guard isUnneeded else { continue }
             station.release(holding.name)
-            if lost[holding.name] != nil, holding.isSegment || holding.name.writer == station.key.writer {
-                station.litter.insert(holding.name)
-            }
+            if lost[holding.name] != nil { station.litter.insert(holding.name) }
         }
         let held = Set(station.state.holdings.map(\.name))
         lost = lost.filter { held.contains($0.key) }

@@ -33,6 +33,8 @@ final class Station {
     let key: SigningKey
     /// Set while this machine is being let in by a recovery key.
     var recoveryKey: SigningKey?
+    /// Whether a person has just said that the place may be filled though it is empty.
+    var mayFill: Bool = false
     /// See `Mailboxes.isProved`.
     var isProved: Bool = false
     var state: MailboxState
@@ -109,9 +111,14 @@ final class Station {
         return true
     }
 
-    /// Once for each run, so that two machines cannot keep each other busy.
+    /// Only once until `forgetComplaints`, so that two machines cannot keep each other busy.
     func complain(of id: ID) {
-        if complained.insert(id).inserted { complaints.insert(id) }
+        if !state.dismissed.contains(id), complained.insert(id).inserted { complaints.insert(id) }
+    }
+
+    /// A complaint may be lost, or folded away before anyone has read it.
+    func forgetComplaints() {
+        complained = []
     }
 
     func hold(_ holding: Holding) {
