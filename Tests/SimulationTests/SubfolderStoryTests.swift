@@ -209,10 +209,12 @@ extension Scene {
         }
         #expect(try scene.agreed?["family/draft.txt"] == trip + secret && !scene.knows("salary", guest))
         for (kind, action) in [("rollback", "reverse"), ("identity", "accept")] as [(JSON, JSON)] {
-            let item = try #require(Oracle.review(on: scene.a, at: scene.cluster.uptime).first { $0["kind"] == kind })
+            let item = try #require(
+                Oracle.review(on: scene.a, at: scene.cluster.uptime).first { $0["kind"] == kind })
             try scene.perform(["command": "review", "action": action, "id": item["id"]], on: scene.a)
         }
-        #expect(try scene.texts(on: guest)["Shared/a/family/draft.txt"] == trip && !scene.knows("salary", guest))
+        #expect(
+            try scene.texts(on: guest)["Shared/a/family/draft.txt"] == trip && !scene.knows("salary", guest))
     }
 
     @Test func anotherDirectoryOfTheSameNameStaysPrivateUntilSomebodySays() throws {

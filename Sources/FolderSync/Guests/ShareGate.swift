@@ -55,12 +55,18 @@ struct ShareGate {
     /// the save be seen only with the move. If a guess then keeps that text, they have not seen it there.
     func listTextKeptOnEntering() throws {
         guard subfolder != nil, let move = note.node.renames.winner?.stamp.signature else { return }
-        for (_, guess) in ledger.reviews.open.filter({ $0.value.note == note.id }).sorted(by: { $0.key < $1.key }) {
-            guard case .base(let doubt, _, let saved, _) = guess.subject, doubt == .stale || doubt == .rollbackRefused,
+        for (_, guess) in ledger.reviews.open.filter({ $0.value.note == note.id }).sorted(by: {
+            $0.key < $1.key
+        }) {
+            guard case .base(let doubt, _, let saved, _) = guess.subject,
+                doubt == .stale || doubt == .rollbackRefused,
                 guess.signature.author == move.author, guess.signature.timeMillis >= move.timeMillis,
                 let change = saved.heads.last, !ledger.reviews.hasAsked(about: change, for: share.id)
             else { continue }
-            try ledger.add(Guess(note: note.id, subject: .audience(share: share.id, change: change), signature: guess.signature))
+            try ledger.add(
+                Guess(
+                    note: note.id, subject: .audience(share: share.id, change: change),
+                    signature: guess.signature))
         }
     }
 

@@ -37,7 +37,8 @@ struct Teller {
             let hasStayed = point.token.map { $0.isLive && $0.records == token.records } ?? false
             // A guest that was told that the file had gone may have kept other text than its token names.
             let isBack = point.token?.isLive == false && point.claim.offer?.revision == nil
-            state.steps = try steps(of: entry, from: isBack ? .empty : point.version, to: version, byAuthor: hasStayed)
+            state.steps = try steps(
+                of: entry, from: isBack ? .empty : point.version, to: version, byAuthor: hasStayed)
         }
         return state
     }
