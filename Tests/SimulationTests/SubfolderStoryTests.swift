@@ -203,18 +203,21 @@ extension Scene {
         let scene = try Scene(start.merging(["draft.txt": trip]) { $1 })
         let guest = try scene.guest(of: "family")
         try scene.append(secret, to: "draft.txt", on: scene.a)
-        try scene.whileStopped(scene.a) {
-            try scene.a.files.put(Bytes(trip), at: "draft.txt")
+        try scene.step {
+            scene.a.read("draft.txt")
+            try scene.a.files.put(Bytes(trip + door), at: "draft.txt")
             try scene.a.files.move("draft.txt", to: "family/draft.txt", replacing: false)
         }
-        #expect(try scene.agreed?["family/draft.txt"] == trip + secret && !scene.knows("salary", guest))
-        for (kind, action) in [("rollback", "reverse"), ("identity", "accept")] as [(JSON, JSON)] {
+        #expect(
+            try scene.agreed?["family/draft.txt"]?.contains(secret) == true && !scene.knows("salary", guest))
+        for (kind, action) in [("stale", "reverse"), ("identity", "accept")] as [(JSON, JSON)] {
             let item = try #require(
                 Oracle.review(on: scene.a, at: scene.cluster.uptime).first { $0["kind"] == kind })
             try scene.perform(["command": "review", "action": action, "id": item["id"]], on: scene.a)
         }
         #expect(
-            try scene.texts(on: guest)["Shared/a/family/draft.txt"] == trip && !scene.knows("salary", guest))
+            try scene.texts(on: guest)["Shared/a/family/draft.txt"] == trip + door
+                && !scene.knows("salary", guest))
     }
 
     @Test func anotherDirectoryOfTheSameNameStaysPrivateUntilSomebodySays() throws {

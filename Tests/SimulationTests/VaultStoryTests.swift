@@ -299,7 +299,7 @@ import Testing
             try state(on: scene.a) == [0, 0, 0]
                 && scene.ask(StatusRequest(), on: guest).peers.map(\.isOwner) == [true, true])
         let parted = scene.a.now(scene.cluster.uptime).wallMillis
-        try scene.step { scene.cluster.sides = [0: 1] }
+        try scene.step { scene.cluster.sides = [0: 1, 2: 2] }
         scene.cluster.pass(millis: 600_000)
         try scene.edit(scene.current("n.txt", on: scene.a), to: "one\ntwo\n", on: scene.a)
         try scene.edit(scene.current("Shared/a/n.txt", on: guest), to: "zero\none\n", on: guest)

@@ -63,6 +63,7 @@ struct Parcels {
         case .directory(.create(let place, _)): return isInside(place)
         case .directory(.move(let id, let edition)):
             return try isInside(edition.value) && ledger.borders.contains(id, in: view.share)
+                && staysWithItsGuests(edition.value) { ledger.borders.contains(id, in: $0) }
                 && !view.share.directories.contains(id) && edition.replaces.allSatisfy(view.store.hasRecord)
         case .node(note, let event):
             guard let entry = try ledger.entry(id: note).map(ledger.principal) else {
@@ -77,7 +78,9 @@ struct Parcels {
             case .edit(let changes):
                 return try !changes.map(\.id).allSatisfy(ledger.document(of: entry).contains)
             case .rename(let edition):
-                return try isInside(edition.value) && edition.replaces.allSatisfy(view.store.hasRecord)
+                return try isInside(edition.value)
+                    && staysWithItsGuests(edition.value) { ledger.borders.path(of: entry, in: $0) != nil }
+                    && edition.replaces.allSatisfy(view.store.hasRecord)
             case .retitle(let edition): return try edition.replaces.allSatisfy(view.store.hasRecord)
             case .delete(let seen, _):
                 return try !view.isSingleNote && seen.heads.allSatisfy(ledger.document(of: entry).contains)
@@ -89,6 +92,11 @@ struct Parcels {
 
     private func isInside(_ place: Place) -> Bool {
         ledger.borders.contains(place.directory, in: view.share)
+    }
+
+    /// A move into a further share waits for a member's log, which also has what may hold the file back from that guest.
+    private func staysWithItsGuests(_ place: Place, isIn: (GroupShare) -> Bool) -> Bool {
+        ledger.roster.subfolders.allSatisfy { isIn($0) || !ledger.borders.contains(place.directory, in: $0) }
     }
 
     private func isBornInside(_ entry: Entry) -> Bool {

@@ -61,18 +61,17 @@ struct ShareView {
         }
     }
 
-    /// As in `Notices`. It stands still while the guest is to hear nothing, so not even the time of an edit gets out.
+    /// As in `Notices`. It stands still while the file is outside, so not even the time of an edit there gets out.
     func mark(of entry: Entry) throws -> ID {
         guard let path = try shownPath(of: entry) else { return .zero }
         var writer = ByteWriter()
         writer.id(entry.id)
         writer.put(path)
-        if try !isHeld(entry) {
-            writer.version(entry.node.version)
-            writer.put(placement(of: entry))
-            writer.blob(entry.node.title)
-            writer.flag(ledger.rules(for: entry) == .format2)
-        }
+        writer.version(entry.node.version)
+        writer.put(placement(of: entry))
+        writer.blob(entry.node.title)
+        writer.flag(ledger.rules(for: entry) == .format2)
+        writer.flag(try isHeld(entry))
         return key.name(for: ID(hashing: writer.bytes))
     }
 

@@ -145,6 +145,11 @@ final class SubfolderSimulation {
                         try cluster.run()
                         words.append(newWord(at: depth))
                         try put(words, at: path, on: seat.computer)
+                        // A guest knows of no border inside its share, so it moves only what it has seen recorded.
+                        if seat.depth > 0 || roll(2) == 0 {
+                            try cluster.run()
+                            words = Oracle.words(in: seat.computer.files.tree[path] ?? [])
+                        }
                     }
                     for word in words { depths[word] = max(depths[word] ?? 0, Self.depth(of: directory)) }
                     try move(path, to: directory, by: seat)
@@ -213,7 +218,8 @@ final class SubfolderSimulation {
         if roll(2) == 0 { try cluster.run(millis: [5, 50, 1500][roll(3)]) }
     }
 
-    /// Ends every fault. A file that was moved to two places goes to the more private.
+    /// Ends every fault. A file that was moved to two places goes to the more private, and text that a guess has
+    /// kept goes before its note is let through.
     private func heal() throws {
         cluster.log("healing")
         cluster.sides = [:]
@@ -232,6 +238,14 @@ final class SubfolderSimulation {
             _ = try members[0].perform(
                 ["command": "review", "action": action, "id": item["id"]], at: cluster.uptime)
             try cluster.run()
+        }
+        for (label, action) in [("Kept", "reverse"), ("Held back", "accept")] as [(JSON, JSON)] {
+            for item in try Oracle.review(on: members[0], at: cluster.uptime)
+            where item["texts"].array?.first?["label"] == label {
+                _ = try members[0].perform(
+                    ["command": "review", "action": action, "id": item["id"]], at: cluster.uptime)
+                try cluster.run()
+            }
         }
     }
 
