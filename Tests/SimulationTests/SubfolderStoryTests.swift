@@ -202,6 +202,7 @@ extension Scene {
     @Test func textThatAGuessKeepsAsANoteMovesInWaitsForReview() throws {
         let scene = try Scene(start.merging(["draft.txt": trip]) { $1 })
         let guest = try scene.guest(of: "family")
+        scene.a.read("draft.txt")
         try scene.append(secret, to: "draft.txt", on: scene.a)
         try scene.step {
             scene.a.read("draft.txt")

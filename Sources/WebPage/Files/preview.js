@@ -149,8 +149,8 @@ export class Preview {
         if (path && /\.[a-z]\w{1,3}$/i.test(name) && !/\.(md|txt)$/i.test(name)) {
           return this.#fileLink(path, [label]);
         }
-        const note = catalog.notes.get(this.#courier.state.note);
-        const directory = note && !takesNeighbours(note) ? "" : directoryOf(path ?? from);
+        const own = catalog.notes.get(this.#courier.state.note);
+        const directory = own && !takesNeighbours(own) ? "" : directoryOf(path ?? from);
         return button(label, () => askForNewNote(directory, nameOf(title)), {
           class: "link missing",
           title: "There is no such note yet. Start it.",

@@ -124,7 +124,7 @@ final class Computer {
     func pair(with other: Computer, offering words: [String] = ["pair"]) throws {
         let (offer, code) = try offer(words)
         let joined = try other.run("pair", code, "--address", address)
-        #expect(joined.lines.first?.contains("shares with you") == (words.first == "share"))
+        #expect(joined.lines.first?.contains(" with you") == (words.first == "share"))
         try offer.finish().succeeding()
     }
 
