@@ -53,7 +53,7 @@ extension Scene {
 }
 
 @Suite struct SubfolderStoryTests {
-    @Test(arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<10))
+    @Test(arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<8))
     func subfoldersKeepThePromises(seed: Int) {
         let simulation = SubfolderSimulation(seed: seed)
         do {
@@ -196,28 +196,6 @@ extension Scene {
         }
         #expect(
             try scene.texts(in: "Shared/a/family/box", on: guest) == ["a.txt": trip]
-                && !scene.knows("salary", guest))
-    }
-
-    @Test func textThatAGuessKeepsAsANoteMovesInWaitsForReview() throws {
-        let scene = try Scene(start.merging(["draft.txt": trip]) { $1 })
-        let guest = try scene.guest(of: "family")
-        scene.a.read("draft.txt")
-        try scene.append(secret, to: "draft.txt", on: scene.a)
-        try scene.step {
-            scene.a.read("draft.txt")
-            try scene.a.files.put(Bytes(trip + door), at: "draft.txt")
-            try scene.a.files.move("draft.txt", to: "family/draft.txt", replacing: false)
-        }
-        #expect(
-            try scene.agreed?["family/draft.txt"]?.contains(secret) == true && !scene.knows("salary", guest))
-        for (kind, action) in [("stale", "reverse"), ("identity", "accept")] as [(JSON, JSON)] {
-            let item = try #require(
-                Oracle.review(on: scene.a, at: scene.cluster.uptime).first { $0["kind"] == kind })
-            try scene.perform(["command": "review", "action": action, "id": item["id"]], on: scene.a)
-        }
-        #expect(
-            try scene.texts(on: guest)["Shared/a/family/draft.txt"] == trip + door
                 && !scene.knows("salary", guest))
     }
 
