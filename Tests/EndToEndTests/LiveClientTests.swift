@@ -148,6 +148,10 @@ struct LiveClientTests {
             let ids = try ["diary.txt", "n.txt"].map { try a.entry($0).id }
             try guest.catchUp()
             try guest.send(.format(.current))
+            let known = try guest.document(of: guest.share).version
+            try guest.send(.shareState(guest.share, known: known, Title([])))
+            let token = try #require(guest.claimAll()[.root]).state.token
+            try guest.send(.carried(share: guest.share, .receipt(1)))
             let claims = (ids + [guest.share]).map {
                 Presence(editor: $0, note: $0, name: Bytes("a"), ranges: [TextRange()])
             }
@@ -158,7 +162,9 @@ struct LiveClientTests {
             #expect(try a.json("status")["editing"].array?.map { $0["names"].array?.count } == [1, 2])
             try shared.call("edit", shared.edit("x", at: Self.start))
             try guest.run(until: "the typing") {
-                try guest.document(of: guest.share).content == Bytes("xone\n")
+                let answers = try guest.claim([Claim(file: guest.share, token: token)])
+                guard case .state(let state) = answers.first?.outcome else { return false }
+                return state.steps.first?.revision.applied(to: Bytes("one\n")) == Bytes("xone\n")
             }
             for secret in ids.map(\.bytes) + [Bytes("thought"), Bytes("diary")] {
                 #expect(!guest.traffic.contains(secret))
