@@ -12,7 +12,8 @@ struct CompletionTests {
     }
 
     @Test(arguments: [
-        ("visible ", ["on", "off"]), ("unshare ", ["noteOrSubfolder"]), ("unshare --folder d n.txt ", ["peer"]),
+        ("visible ", ["on", "off"]), ("unshare ", ["noteOrSubfolder"]),
+        ("unshare --folder d n.txt ", ["peer"]),
         ("restore ", ["noteOrDeleted"]), ("show n.txt --at ", ["version"]),
         ("show n.txt --at=", ["--at=version"]),
         ("purge --json -", ["--yes", "--folder", "--help"]), ("pause ", ["--folder", "--json", "--help"]),
