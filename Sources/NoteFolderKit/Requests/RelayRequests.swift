@@ -63,7 +63,10 @@ extension RunningFolder {
     var relayStatuses: [RelayStatus] {
         guard let relays = engine.relayPlan else { return [] }
         let owners = partners.compactMap { partner in relays.owners[partner.id].map { ($0, partner.name) } }
-        return ([(relays.group, nil)] + owners).filter { !$0.0.isEmpty }.map(status)
+        // The machines of one group carry a share together, and have one relay.
+        var seen: Set<Bytes> = []
+        let distinct = owners.filter { seen.insert($0.0).inserted }
+        return ([(relays.group, nil)] + distinct).filter { !$0.0.isEmpty }.map(status)
     }
 
     fileprivate func chooseRelay(_ relay: RelayAddress?, at now: Now) throws {
