@@ -1,5 +1,5 @@
 /// A value with a binary encoding.
-package protocol BinaryValue {
+@usableFromInline package protocol BinaryValue {
     func write(to writer: inout ByteWriter)
     init(from reader: inout ByteReader) throws
 }
@@ -7,6 +7,7 @@ package protocol BinaryValue {
 extension BinaryValue {
     package func encoded() -> Bytes {
         var writer = ByteWriter()
+        writer.reserve(64)
         write(to: &writer)
         return writer.bytes
     }
@@ -19,29 +20,29 @@ extension BinaryValue {
 }
 
 extension ByteWriter {
-    package mutating func put(_ value: some BinaryValue) {
+    @inlinable package mutating func put(_ value: some BinaryValue) {
         value.write(to: &self)
     }
 
-    package mutating func put(_ values: [some BinaryValue]) {
+    @inlinable package mutating func put(_ values: [some BinaryValue]) {
         list(values) { $1.write(to: &$0) }
     }
 
-    package mutating func put(optional value: (some BinaryValue)?) {
+    @inlinable package mutating func put(optional value: (some BinaryValue)?) {
         optional(value) { $1.write(to: &$0) }
     }
 }
 
 extension ByteReader {
-    package mutating func take<Value: BinaryValue>() throws -> Value {
+    @inlinable package mutating func take<Value: BinaryValue>() throws -> Value {
         try Value(from: &self)
     }
 
-    package mutating func takeList<Value: BinaryValue>(atMost limit: Int = .max) throws -> [Value] {
+    @inlinable package mutating func takeList<Value: BinaryValue>(atMost limit: Int = .max) throws -> [Value] {
         try list(atMost: limit) { try Value(from: &$0) }
     }
 
-    package mutating func takeOptional<Value: BinaryValue>() throws -> Value? {
+    @inlinable package mutating func takeOptional<Value: BinaryValue>() throws -> Value? {
         try flag() ? Value(from: &self) : nil
     }
 }

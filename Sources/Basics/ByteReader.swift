@@ -8,7 +8,7 @@ package struct MalformedData: Error, Equatable, CustomStringConvertible {
 }
 
 /// Reads what `ByteWriter` wrote. Every length is checked against the input before it is used.
-package struct ByteReader {
+@usableFromInline package struct ByteReader {
     private let bytes: Bytes
     package private(set) var offset: Int = 0
 
@@ -16,7 +16,7 @@ package struct ByteReader {
         self.bytes = bytes
     }
 
-    package var remaining: Int { bytes.count - offset }
+    @usableFromInline package var remaining: Int { bytes.count - offset }
 
     package mutating func byte() throws -> UInt8 {
         guard offset < bytes.count else { throw MalformedData("the data ends early") }
@@ -24,7 +24,7 @@ package struct ByteReader {
         return bytes[offset - 1]
     }
 
-    package mutating func flag() throws -> Bool {
+    @usableFromInline package mutating func flag() throws -> Bool {
         let value = try byte()
         guard value <= 1 else { throw MalformedData("a flag is neither set nor clear") }
         return value == 1
@@ -45,7 +45,7 @@ package struct ByteReader {
         }
     }
 
-    package mutating func count(atMost limit: Int) throws -> Int {
+    @usableFromInline package mutating func count(atMost limit: Int) throws -> Int {
         let value = try unsigned()
         guard limit >= 0, value <= UInt64(limit) else {
             throw MalformedData("a size of \(value) is over the limit of \(limit)")
@@ -79,15 +79,18 @@ package struct ByteReader {
     }
 
     /// Each element must take at least one byte.
-    package mutating func list<Element>(
+    @inlinable package mutating func list<Element>(
         atMost limit: Int = .max, _ read: (inout ByteReader) throws -> Element
     ) throws -> [Element] {
+        let count = try count(atMost: min(limit, remaining))
         var values: [Element] = []
-        for _ in 0..<(try count(atMost: min(limit, remaining))) { values.append(try read(&self)) }
+        // A larger count is not believed before its elements have been read.
+        if count > 0 { values.reserveCapacity(min(count, 64)) }
+        for _ in 0..<count { values.append(try read(&self)) }
         return values
     }
 
-    package mutating func optional<Value>(_ read: (inout ByteReader) throws -> Value) throws -> Value? {
+    @inlinable package mutating func optional<Value>(_ read: (inout ByteReader) throws -> Value) throws -> Value? {
         try flag() ? read(&self) : nil
     }
 

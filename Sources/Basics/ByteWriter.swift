@@ -1,5 +1,7 @@
 /// Builds the binary encodings that `ByteReader` takes apart.
-package struct ByteWriter {
+///
+/// The generic methods of both are inlinable, since another module would otherwise run them unspecialized.
+@usableFromInline package struct ByteWriter {
     package private(set) var bytes: Bytes = []
 
     package init() {}
@@ -13,7 +15,7 @@ package struct ByteWriter {
         bytes.append(value)
     }
 
-    package mutating func flag(_ value: Bool) {
+    @usableFromInline package mutating func flag(_ value: Bool) {
         bytes.append(value ? 1 : 0)
     }
 
@@ -28,7 +30,7 @@ package struct ByteWriter {
     }
 
     /// A length, index or count, which is never negative.
-    package mutating func count(_ value: Int) {
+    @usableFromInline package mutating func count(_ value: Int) {
         unsigned(UInt64(value))
     }
 
@@ -43,8 +45,7 @@ package struct ByteWriter {
     }
 
     package mutating func id(_ value: ID) {
-        fixed(value.high)
-        fixed(value.low)
+        withUnsafeBytes(of: (value.high.bigEndian, value.low.bigEndian)) { bytes.append(contentsOf: $0) }
     }
 
     /// The bytes alone, with no length.
@@ -63,13 +64,18 @@ package struct ByteWriter {
         raw(value)
     }
 
+    package mutating func blob(_ value: Bytes) {
+        count(value.count)
+        raw(value)
+    }
+
     /// A count, then each element.
-    package mutating func list<Element>(_ values: [Element], _ write: (inout ByteWriter, Element) -> Void) {
+    @inlinable package mutating func list<Element>(_ values: [Element], _ write: (inout ByteWriter, Element) -> Void) {
         count(values.count)
         for value in values { write(&self, value) }
     }
 
-    package mutating func optional<Value>(_ value: Value?, _ write: (inout ByteWriter, Value) -> Void) {
+    @inlinable package mutating func optional<Value>(_ value: Value?, _ write: (inout ByteWriter, Value) -> Void) {
         flag(value != nil)
         if let value { write(&self, value) }
     }

@@ -1,5 +1,5 @@
 /// Raw bytes: the type of all note content, names and messages.
-package typealias Bytes = [UInt8]
+@usableFromInline package typealias Bytes = [UInt8]
 
 extension [UInt8] {
     /// The UTF-8 of `text`.
@@ -18,24 +18,16 @@ extension [UInt8] {
 
 extension Collection<UInt8> {
     /// Two lower-case hexadecimal digits for each byte.
-    package var hex: String {
-        var digits = Bytes()
-        digits.reserveCapacity(count * 2)
-        for byte in self {
-            digits.append(hexDigit(byte >> 4))
-            digits.append(hexDigit(byte & 15))
-        }
-        return String(decoding: digits, as: UTF8.self)
-    }
+    package var hex: String { hexDigits(of: Bytes(self)) }
 
     /// The bytes with `A` to `Z` lowered, and all others as they are.
-    package var asciiLowercased: Bytes {
+    @inlinable package var asciiLowercased: Bytes {
         map { $0 >= 0x41 && $0 <= 0x5A ? $0 + 0x20 : $0 }
     }
 }
 
 extension BidirectionalCollection<UInt8> {
-    package func ends(with suffix: some BidirectionalCollection<UInt8>) -> Bool {
+    @inlinable package func ends(with suffix: some BidirectionalCollection<UInt8>) -> Bool {
         reversed().starts(with: suffix.reversed())
     }
 }
@@ -55,6 +47,15 @@ extension UInt8 {
         case 0x61...0x66: self - 0x57
         default: nil
         }
+    }
+}
+
+private func hexDigits(of bytes: Bytes) -> String {
+    String(unsafeUninitializedCapacity: 2 * bytes.count) { digits in
+        for (index, byte) in bytes.enumerated() {
+            (digits[2 * index], digits[2 * index + 1]) = (hexDigit(byte >> 4), hexDigit(byte & 15))
+        }
+        return 2 * bytes.count
     }
 }
 

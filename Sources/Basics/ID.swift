@@ -13,9 +13,9 @@ package struct ID: Hashable, Comparable, Sendable, CustomStringConvertible {
     }
 
     package init?(bytes: Bytes) {
-        var reader = ByteReader(bytes)
-        guard bytes.count == 16, let id = try? reader.id() else { return nil }
-        self = id
+        guard bytes.count == 16 else { return nil }
+        let words = bytes.withUnsafeBytes { $0.loadUnaligned(as: (UInt64, UInt64).self) }
+        self.init(high: words.0.bigEndian, low: words.1.bigEndian)
     }
 
     package init?(hex: some Collection<UInt8>) {

@@ -18,7 +18,16 @@ package struct Path: Hashable, Comparable, Sendable, ExpressibleByStringLiteral,
 
     package var isAbsolute: Bool { bytes.first == Path.separator }
 
-    package var components: [Bytes] { bytes.split(separator: Path.separator).map { Bytes($0) } }
+    private var isTop: Bool { bytes.count == 1 && isAbsolute }
+
+    package var components: [Bytes] {
+        var (names, start) = ([Bytes](), 0)
+        for end in 0...bytes.count where end == bytes.count || bytes[end] == Path.separator {
+            if end > start { names.append(Bytes(bytes[start..<end])) }
+            start = end + 1
+        }
+        return names
+    }
 
     /// The last component.
     package var name: Bytes {
@@ -30,15 +39,20 @@ package struct Path: Hashable, Comparable, Sendable, ExpressibleByStringLiteral,
         bytes.lastIndex(of: Path.separator).map { Path(Bytes(bytes[..<max($0, 1)])) } ?? .root
     }
 
-    /// Safe to show to a person; see `printable`.
     /// The directories above this path, nearest first, without the root.
     package var ancestors: [Path] { Array(sequence(first: parent) { $0.parent }.prefix { !$0.isRoot }) }
 
+    /// Safe to show to a person; see `printable`.
     package var description: String { bytes.printable }
 
     package func appending(_ tail: Bytes) -> Path {
-        if isRoot || tail.isEmpty || bytes == [Path.separator] { return Path(bytes + tail) }
-        return Path(bytes + [Path.separator] + tail)
+        guard !isRoot else { return Path(tail) }
+        var joined = Bytes()
+        joined.reserveCapacity(bytes.count + 1 + tail.count)
+        joined += bytes
+        if !tail.isEmpty, !isTop { joined.append(Path.separator) }
+        joined += tail
+        return Path(joined)
     }
 
     package func appending(_ tail: Path) -> Path {
@@ -48,7 +62,7 @@ package struct Path: Hashable, Comparable, Sendable, ExpressibleByStringLiteral,
     /// Whether `other` is this path or lies beneath it.
     package func contains(_ other: Path) -> Bool {
         guard other.bytes.starts(with: bytes) else { return false }
-        return isRoot || bytes == [Path.separator] || other.bytes.count == bytes.count
+        return isRoot || isTop || other.bytes.count == bytes.count
             || other.bytes[bytes.count] == Path.separator
     }
 
@@ -56,6 +70,10 @@ package struct Path: Hashable, Comparable, Sendable, ExpressibleByStringLiteral,
     package func relative(to ancestor: Path) -> Path? {
         guard ancestor.contains(self) else { return nil }
         return Path(Bytes(bytes[ancestor.bytes.count...].drop { $0 == Path.separator }))
+    }
+
+    package func hash(into hasher: inout Hasher) {
+        bytes.withUnsafeBytes { hasher.combine(bytes: $0) }
     }
 
     package static func < (left: Path, right: Path) -> Bool {

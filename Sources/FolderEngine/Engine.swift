@@ -358,7 +358,7 @@ package final class Engine {
         var result: Result?
         if let parts {
             try guarded {
-                defer { parts.ledger.endTurn(resting: false) }
+                defer { parts.endCommand() }
                 let before = parts.ledger.end
                 result = try action(parts)
                 if parts.ledger.end != before || store.hasUncommittedWrites { try parts.commitCommand() }

@@ -15,6 +15,7 @@ final class Parts {
 
     /// After this long without work, caches are emptied and the store is tidied.
     private static let restMillis: Int64 = 2000
+    private static let littleBytes: Int = 1 << 20
 
     let surroundings: Surroundings
     let history: History
@@ -29,6 +30,8 @@ final class Parts {
     private var needsTurn: Bool = true
     private var openNotes: Set<ID>?
     private var restDueMillis: Int64?
+    /// What the loaded histories took after the last rest.
+    private var restingBytes: Int = 0
     private var progressToldMillis: Int64
 
     var context: Context { surroundings.context }
@@ -147,6 +150,13 @@ final class Parts {
         needsTurn = true
     }
 
+    /// A command that has only read leaves nothing to tidy, unless it has loaded much.
+    func endCommand() {
+        ledger.endCommand()
+        guard ledger.documentBytes > restingBytes + Parts.littleBytes else { return }
+        restDueMillis = restDueMillis ?? context.uptime + Parts.restMillis
+    }
+
     func finish() throws {
         try mirror.forgetToldWarnings()
         try writeBack.checkLeftovers(hurrying: true)
@@ -224,7 +234,7 @@ final class Parts {
         let isResting = restDueMillis ?? .max <= context.uptime
         ledger.endTurn(resting: isResting)
         guard isResting else { return false }
-        restDueMillis = nil
+        (restDueMillis, restingBytes) = (nil, ledger.documentBytes)
         try tidyStore(hurrying: false)
         context.reporter.reportTotals()
         history.guesses.releaseMemory()

@@ -24,6 +24,7 @@ final class Surroundings {
 
     /// The files that the store vouches for become durable first.
     func commit() throws {
+        try store.prepareCommit()
         try files.syncFiles()
         try store.commit()
     }

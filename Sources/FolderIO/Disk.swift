@@ -56,6 +56,9 @@ package protocol Disk: AnyObject {
     /// Makes a file's bytes, or a directory's entries, durable.
     func sync(_ path: Path) throws
 
+    /// As `sync`, for a file, but the caller goes on meanwhile.
+    func startSync(_ path: Path) throws -> any StartedSync
+
     /// Makes everything on the folder's file system durable.
     func syncAll() throws
 
@@ -88,8 +91,22 @@ package protocol Disk: AnyObject {
     var lacksWatches: Bool { get }
 }
 
+package protocol StartedSync {
+    /// Returns once the file is durable. To be called once.
+    func wait() throws
+}
+
+private struct DeferredSync: StartedSync {
+    let disk: any Disk
+    let path: Path
+
+    func wait() throws { try disk.sync(path) }
+}
+
 /// The answers of a disk that is one plain file system.
 extension Disk {
+    package func startSync(_ path: Path) throws -> any StartedSync { DeferredSync(disk: self, path: path) }
+
     package func create(_ path: Path, holding bytes: Bytes, like model: Path?, modifiedNanos: Int64?) throws
         -> FileStatus
     {

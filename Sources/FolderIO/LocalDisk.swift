@@ -102,6 +102,10 @@ package final class LocalDisk: Disk {
         }
     }
 
+    package func startSync(_ path: Path) throws -> any StartedSync {
+        try BackgroundSync(of: root.open(path, flags: O_RDONLY | O_NONBLOCK | O_NOCTTY), on: self)
+    }
+
     package func syncAll() throws {
         try root.file.syncFileSystem()
     }

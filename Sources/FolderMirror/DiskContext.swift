@@ -19,6 +19,10 @@ package final class DiskContext {
     private(set) var mountPoints: [Path] = []
     private let shared: Context
     private var unsynced: Set<Path> = []
+    /// The sync that is under way beside this turn's other work.
+    private var started: (any StartedSync)?
+    /// The file whose bytes, as last read, that sync takes care of.
+    private var covered: Path?
 
     package init(_ shared: Context, disk: any Disk, desktop: (any Desktop)?, store: any DiskStore) {
         (self.shared, self.disk, self.desktop, self.store) = (shared, disk, desktop, store)
@@ -60,13 +64,31 @@ package final class DiskContext {
     /// The next commit will say that these files or directories are as they now are. If a power cut could
     /// then take that back, the old content would pass for a save.
     func syncBeforeCommit(_ paths: Path...) {
-        unsynced.formUnion(paths)
+        for path in paths where path != covered { unsynced.insert(path) }
+    }
+
+    /// As `syncBeforeCommit`, for a file that is complete. The first of a turn is synced while the turn goes on.
+    func startSync(of path: Path) {
+        if started == nil, unsynced.isEmpty, let sync = try? disk.startSync(path) {
+            started = sync
+        } else {
+            syncBeforeCommit(path)
+        }
+    }
+
+    /// Syncs a file that has just been read, while `record` deals with those bytes.
+    func syncing(_ path: Path, during record: () throws -> Void) rethrows {
+        startSync(of: path)
+        covered = path
+        defer { covered = nil }
+        try record()
     }
 
     /// To be called just before each commit.
     package func syncFiles() throws {
         let paths = unsynced
         unsynced = []
+        if let sync = started.take() { try unlessGone(sync.wait) }
         if paths.count > DiskContext.mostSingleSyncs {
             try disk.syncAll()
             for point in mountPoints where paths.contains(where: point.contains) {

@@ -15,11 +15,12 @@ final class FileQueues: LedgerFollower {
     /// Directories that a record has moved, and that may still stand at the old path on disk.
     private var movedDirectories: [(from: Path, to: Path)] = []
     private let context: DiskContext
+    private let agenda: Agenda
 
     private var store: any DiskStore { context.store }
 
-    init(context: DiskContext, ledger: Ledger) throws {
-        self.context = context
+    init(context: DiskContext, ledger: Ledger, agenda: Agenda) throws {
+        (self.context, self.agenda) = (context, agenda)
         for number in try store.entries(marked: .unsettled) { unsettled.add(number) }
         for number in try store.entries(marked: .sidecarDue) { undescribed.add(number) }
         ledger.addFollower(self)
@@ -73,6 +74,8 @@ final class FileQueues: LedgerFollower {
             try store.save(entry)
             describeLater(heir)
             try store.save(heir)
+            // The file may be missing or changed already, which was noted of the other entry.
+            agenda.look(at: file.path)
         case .directoryMoved(let source, let target): movedDirectories.append((source, target))
         case .amended, .removed, .lent, .borrowedDirectoryMoved, .accessChanged, .guessed: break
         }

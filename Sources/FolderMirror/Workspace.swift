@@ -23,13 +23,13 @@ final class Workspace {
 
     init(context: DiskContext, ledger: Ledger, typing: Typing) throws {
         (self.context, self.ledger) = (context, ledger)
-        queues = try FileQueues(context: context, ledger: ledger)
+        agenda = Agenda(context: context)
+        queues = try FileQueues(context: context, ledger: ledger, agenda: agenda)
         witness = Witness(context: context)
         recorder = try SaveRecorder(context: context, ledger: ledger, witness: witness, typing: typing)
         mounts = try Mounts(context: context)
         (spellings, staging) = try (Spellings(context: context), Staging(context: context))
         attributes = Attributes(context: context, ledger: ledger, staging: staging)
-        agenda = Agenda(context: context)
         rules = try Rules(context: context, ledger: ledger, queues: queues, agenda: agenda)
         unsynced = UnsyncedFiles(context: context, rules: rules)
         absences = try Absences(context: context, ledger: ledger, queues: queues, agenda: agenda)

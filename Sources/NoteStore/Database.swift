@@ -8,11 +8,12 @@ final class Database {
         case null
         case integer(Int64)
         case blob(Bytes)
+        case id(ID)
 
         init(_ value: Int?) { self = value.map { .integer(Int64($0)) } ?? .null }
         init(_ value: UInt64?) { self = value.map { .integer(Int64(bitPattern: $0)) } ?? .null }
         init(_ value: Bytes?) { self = value.map(Value.blob) ?? .null }
-        init(_ value: ID?) { self.init(value?.bytes) }
+        init(_ value: ID?) { self = value.map(Value.id) ?? .null }
         init(_ value: Path?) { self.init(value?.bytes) }
     }
 
@@ -48,6 +49,7 @@ final class Database {
     }
 
     private static let busyMillis: Int32 = 2000
+    private static let setUp: Int32 = csqlite_skip_statistics()
 
     private let name: DatabaseName
     private var connection: OpaquePointer?
@@ -55,6 +57,7 @@ final class Database {
     private var statements: [UnsafePointer<UInt8>: OpaquePointer] = [:]
 
     init(path: Bytes, readOnly: Bool) throws {
+        _ = Database.setUp
         let mode = readOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE
         name = try DatabaseName(Path(path))
         try check(sqlite3_open_v2(name.path, &connection, mode | SQLITE_OPEN_NOMUTEX, name.layer))
@@ -86,6 +89,10 @@ final class Database {
             switch value {
             case .null: break
             case .integer(let number): try check(sqlite3_bind_int64(statement, index, number))
+            case .id(let id):
+                try withUnsafeBytes(of: (id.high.bigEndian, id.low.bigEndian)) {
+                    try check(sqlite3_bind_blob(statement, index, $0.baseAddress, 16, copy))
+                }
             case .blob(let bytes) where bytes.isEmpty: try check(sqlite3_bind_zeroblob(statement, index, 0))
             case .blob(let bytes):
                 try check(sqlite3_bind_blob64(statement, index, bytes, UInt64(bytes.count), copy))

@@ -20,6 +20,7 @@ extension Store {
 
     func writeEntries() throws {
         guard !unwritten.isEmpty else { return }
+        answers = RecentAnswers()
         for entry in unwritten.entries {
             let (file, keys) = (entry.file, UnwrittenEntries.Keys(of: entry))
             let values: [Database.Value] = [
@@ -56,6 +57,7 @@ extension Store {
     package func removeEntry(_ number: Int) throws {
         try writeEntries()
         try eraseRecords(ofEntry: number)
+        answers = RecentAnswers()
         try write("DELETE FROM entries WHERE number = ?", [.init(number)])
     }
 
@@ -91,22 +93,18 @@ extension Store {
 
     package func number(ofEntry id: ID) throws -> Int? {
         try unwritten.number(ofNewEntry: id)
-            ?? stored("SELECT number FROM checked_entries WHERE id = ?", [.init(id)]).first
+            ?? stored(.id(id)).first
     }
 
     package func entries(wanting path: Path) throws -> [Int] {
         try unwritten.entries(
             wanting: path,
-            stored: stored(
-                "SELECT number FROM checked_entries WHERE wanted = ? ORDER BY number", [.init(path)]))
+            stored: database.rows("SELECT number FROM checked_entries WHERE wanted = ? ORDER BY number", [.init(path)]) { $0.integer(0) })
     }
 
     /// As `entries(wanting:)`, in a time that does not grow with the deleted attachments there, which it may leave out.
     package func currentEntries(wanting path: Path) throws -> [Int] {
-        try unwritten.entries(
-            wanting: path,
-            stored: stored(
-                "SELECT number FROM checked_entries WHERE wanted = ? AND (flags & 5 = 4) = 0", [.init(path)]))
+        try unwritten.entries(wanting: path, stored: stored(.claimants(path)))
     }
 
     package func entries(wantingBeneath directory: Path) throws -> [Int] {
@@ -121,33 +119,32 @@ extension Store {
     }
 
     package func entry(withFileAt path: Path) throws -> Int? {
-        try unwritten.entries(
-            withFileAt: path,
-            stored: stored("SELECT number FROM checked_entries WHERE path = ?", [.init(path)])
-        ).first
+        try unwritten.entries(withFileAt: path, stored: stored(.file(path))).first
     }
 
     /// The recorded files whose paths are spellings of `path`, that one included.
     package func files(spelledLike path: Path) throws -> [Path] {
         if unwritten.changesPaths { try writeEntries() }
-        return try database.rows(
+        return try answers.files(spelledLike: path) { [database] in try database.rows(
             """
             SELECT path FROM checked_entries WHERE folded = ?1
             UNION ALL SELECT path FROM checked_entries WHERE path = ?1
             """, [.init(Folding.fold(path))]
-        ) { Path($0.bytes(0)) }
+        ) { Path($0.bytes(0)) } }
     }
 
     /// Spellings of `directory` that have recorded files. If there is only one, it is among them.
     package func directories(spelledLike directory: Path) throws -> [Path] {
         if unwritten.changesPaths { try writeEntries() }
-        let depth = directory.components.count
-        return try database.rows(
+        return try answers.directories(spelledLike: directory) { [database] in
+let depth = directory.components.count
+return try database.rows(
             """
             SELECT * FROM (SELECT path FROM checked_entries WHERE folded > ?1 AND folded < ?2 LIMIT 1)
             UNION ALL SELECT * FROM (SELECT path FROM checked_entries WHERE path > ?1 AND path < ?2 LIMIT 1)
             """, Store.bounds(of: Folding.fold(directory))
         ) { Path($0.bytes(0)).components.prefix(depth).reduce(Path.root) { $0.appending($1) } }
+}
     }
 
     package func entries(withInode inode: UInt64) throws -> [Int] {
@@ -208,8 +205,16 @@ extension Store {
     }
 
     /// Leaves out what is unwritten.
-    private func stored(_ sql: StaticString, _ values: [Database.Value]) throws -> [Int] {
-        try database.rows(sql, values) { $0.integer(0) }
+    private func stored(_ question: RecentAnswers.Question) throws -> [Int] {
+        try answers.numbers(for: question) { [database] in
+            let (sql, value): (StaticString, Database.Value) =
+                switch question {
+                case .id(let id): ("SELECT number FROM checked_entries WHERE id = ?", .init(id))
+                case .file(let path): ("SELECT number FROM checked_entries WHERE path = ?", .init(path))
+                case .claimants(let path): ("SELECT number FROM checked_entries WHERE wanted = ? AND (flags & 5 = 4) = 0", .init(path))
+                }
+            return try database.rows(sql, [value]) { $0.integer(0) }
+        }
     }
 
     /// Every path beneath a directory sorts between these. No name is 256 bytes long.

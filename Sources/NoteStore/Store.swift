@@ -13,7 +13,10 @@ package final class Store {
     let database: Database
     private(set) lazy var blocks: Blocks = Blocks(database: database)
     var unwritten: UnwrittenEntries = UnwrittenEntries()
+    var answers: RecentAnswers = RecentAnswers()
     var lastEntryNumber: Int?
+    /// The values of `number(for:)`, several of which every turn asks for.
+    private var numbers: [String: Int] = [:]
     package private(set) var hasUncommittedWrites: Bool = false
     let intercept: (Step) throws -> Void
     /// Nil for a store in memory.
@@ -70,10 +73,16 @@ package final class Store {
         needsSync = true
     }
 
+    /// Does the part of a commit that takes time and promises nothing yet.
+    package func prepareCommit() throws {
+        guard hasUncommittedWrites else { return }
+        try writeEntries()
+        try blocks.finishTransaction()
+    }
+
     package func commit() throws {
         if hasUncommittedWrites {
-            try writeEntries()
-            try blocks.finishTransaction()
+            try prepareCommit()
             try intercept(.commit)
             try database.run("COMMIT")
             hasUncommittedWrites = false
@@ -85,7 +94,7 @@ package final class Store {
     }
 
     package func rollBack() {
-        blocks.forget()
+        forget()
         (unwritten, lastEntryNumber, hasUncommittedWrites) = (UnwrittenEntries(), nil, false)
         if database.isInTransaction { try? database.run("ROLLBACK") }
     }
@@ -96,7 +105,7 @@ package final class Store {
     package func rest() throws -> Bool {
         let isFolded = try database.emptyLog()
         database.releaseMemory()
-        blocks.forget()
+        forget()
         return isFolded
     }
 
@@ -126,6 +135,7 @@ package final class Store {
 
     package func setValue(_ value: Bytes?, for key: String) throws {
         guard try value != self.value(for: key) else { return }
+        numbers[key] = nil
         if let value {
             try write(
                 "INSERT OR REPLACE INTO local VALUES (?1, ?2, seal(?1, ?2))",
@@ -136,11 +146,16 @@ package final class Store {
     }
 
     package func number(for key: String) throws -> Int {
-        try value(for: key).flatMap { Int(String(decoding: $0, as: UTF8.self)) } ?? 0
+        if let number = numbers[key] { return number }
+        let number = try value(for: key).flatMap { Int(String(decoding: $0, as: UTF8.self)) } ?? 0
+        numbers[key] = number
+        return number
     }
 
     package func setNumber(_ number: Int, for key: String) throws {
+        guard numbers[key] != number else { return }
         try setValue(number == 0 ? nil : Bytes(String(number)), for: key)
+        numbers[key] = number
     }
 
     func write(_ sql: StaticString, _ values: [Database.Value] = []) throws {
@@ -151,6 +166,11 @@ package final class Store {
     func begin() throws {
         if !database.isInTransaction { try database.run("BEGIN IMMEDIATE") }
         hasUncommittedWrites = true
+    }
+
+    private func forget() {
+        blocks.forget()
+        (answers, numbers) = (RecentAnswers(), [:])
     }
 
     private static func copyPath(of path: Path) -> Path { Path(path.bytes + Bytes("-copy")) }

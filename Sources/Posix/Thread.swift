@@ -45,6 +45,33 @@ package func runInBackground(_ job: @escaping () -> Void) throws {
     try Thread(running: job).detach()
 }
 
+/// A job that runs on a thread of its own until somebody needs its outcome.
+package final class SideJob {
+    private final class Outcome {
+        var job: (() throws -> Void)?
+        var error: (any Error)?
+    }
+
+    private let outcome: Outcome = Outcome()
+    private var thread: Thread?
+
+    package init(_ job: @escaping () throws -> Void) throws {
+        outcome.job = job
+        thread = try Thread { [outcome] in
+            do { try outcome.job?() } catch { outcome.error = error }
+        }
+    }
+
+    deinit { thread?.join() }
+
+    /// Throws what the job threw. What the job holds is let go here, on the caller's thread.
+    package func wait() throws {
+        thread.take()?.join()
+        outcome.job = nil
+        if let error = outcome.error { throw error }
+    }
+}
+
 extension Array where Element: Sendable {
     /// Gives each half to `transform` on a core of its own, and joins the results in order. Starting the thread
     /// costs about 0.1 ms. Dispatch would keep a pool, whose timer wakes an idle process every second.

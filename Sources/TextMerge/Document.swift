@@ -137,6 +137,11 @@ public struct Document {
     /// Roughly how much memory the document takes.
     package var footprintBytes: Int { storage.replica.footprintBytes }
 
+    /// Gives up all that only speeds reading, but for the latest texts.
+    package func shedCaches() {
+        storage.replica.shedCaches()
+    }
+
     /// The text of the current version before any tidying and encoding.
     package var rawText: Bytes { storage.replica.rawText(at: history.graph.heads) }
 

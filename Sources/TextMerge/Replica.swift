@@ -13,6 +13,11 @@ struct Replica {
         history.reserve(changeCount)
     }
 
+    mutating func shedCaches() {
+        walker.shedCaches()
+        merges.shed()
+    }
+
     /// For each root, the changes that had its text and do not descend from it.
     mutating func twins() -> [Node: [Node]] {
         kinship.update(in: history, walker: &walker)

@@ -32,7 +32,7 @@ struct UsageTests {
     @Test func helpAndVersionNeedNoFolder() async throws {
         try await World.run { world in
             let a = try world.machine("a", start: false)
-            #expect(try a.shell("notefolder --version").output == "notefolder 1.0.0\n")
+            #expect(try a.shell("notefolder --version").output == "notefolder 2.0.0\n")
             #expect(try a.shell("notefolder --help").succeeding().output.contains("notefolder watch ~/Notes"))
             let page = try a.run("restore", "--help").output
             #expect(page.contains("Example\n  notefolder restore "))

@@ -136,7 +136,22 @@ private func checkGuestTraffic(of folder: FuzzedFolder) throws {
     let third = Machine(key: Bytes(repeating: 4, count: 32), name: Bytes("third"))
     let grant = Record.roster(.grant(third, signature))
     let localSave: [Script.Step] = [(PeerAction.save.rawValue, [0] + Bytes("one II\nthree\nfour\nfive\n"))]
+    var offer = Claim.Offer(timeMillis: folder.now.wallMillis)
+    (offer.revision, offer.collisions) = (Revision(whole: Bytes("one\nfive\n")), [(0, [1, 1])])
+    var state = FileState()
+    (state.token, state.mark, state.parcel) = ([1], fresh, [2])
+    state.steps = [FileState.Step(author: [97], timeMillis: 5, revision: Revision(whole: Bytes("lent\n")))]
     let scripts: [[Script.Step]] = [
+        messages(
+            .fromGuest, .format(.current), .shareState(lent.id, known: lent.node.version, Title([])),
+            .carried(share: lent.id, .survey(Survey(of: [:]))),
+            .carried(share: lent.id, .claims(Claims([Claim(file: lent.id, offer: offer)]))),
+            .carried(share: lent.id, .receipt(1))) + localSave,
+        messages(
+            .fromGuest, .format(.current),
+            .carried(share: borrowed, .welcome(Welcome(carriers: CarrierList(), wallMillis: 5))),
+            .carried(share: borrowed, .notices(Notices(marks: [borrowed: fresh], buckets: [0]))),
+            .carried(share: borrowed, .answers([Answer(file: borrowed, outcome: .state(state))]))),
         localSave + records(edit, .node(a.id, .retitle(edition(Title([65]))))),
         records(creation, .node(fresh, .join(a.id)), .node(b.id, .rename(edition(place("a.txt"))))),
         records(.node(a.id, .delete(seen: a.node.version, signature)), edit),

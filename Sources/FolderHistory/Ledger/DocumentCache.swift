@@ -26,14 +26,19 @@ struct DocumentCache {
         }
     }
 
+    var footprintBytes: Int { slots.values.reduce(0) { $0 + $1.document.footprintBytes } }
+
+    func shedCaches() {
+        for (number, slot) in slots where !pinned.contains(number) { slot.document.shedCaches() }
+    }
+
     /// Keeps the latest documents that fit, and the very latest if it is within `latestBytes`.
     mutating func trim(toCount count: Int, bytes: Int, latestBytes: Int) {
-        guard slots.count > count || slots.values.reduce(0, { $0 + $1.document.footprintBytes }) > bytes
-        else { return }
+        guard slots.count > count || footprintBytes > bytes else { return }
         var kept: [Int: Slot] = [:]
         var total = 0
-        for (number, slot) in slots.sorted(by: { $0.value.lastUse > $1.value.lastUse }).prefix(count) {
-            let size = slot.document.footprintBytes
+        for (number, slot) in slots.sorted(by: { $0.value.lastUse > $1.value.lastUse }).prefix(slots.count > count ? count - count / 4 : count) {
+ let size = slot.document.footprintBytes
             guard total + size <= (kept.isEmpty ? latestBytes : bytes) else { continue }
             kept[number] = slot
             total += size

@@ -158,6 +158,8 @@ extension Ledger {
         guard !entry.isBorrowed else {
             store[history: entry].tie = .borrowed(path)
             if entry.isBorrowedAlone { rosterChanged = true }
+            // No record tells of it, which would have had the commit synced.
+            store.requireSync()
             return try refresh(entry, wasLive: entry.isLive)
         }
         try place(entry, at: place(for: path))
@@ -191,6 +193,7 @@ extension Ledger {
     /// Undoes the deletion of a borrowed note, which no record of another machine holds.
     package func undeleteBorrowed(_ entry: Entry) throws {
         store[history: entry].node.forgetDeletion()
+        store.requireSync()
         try refresh(entry, wasLive: false)
     }
 

@@ -15,6 +15,8 @@ package final class Ledger {
     /// The largest document that stays in memory while nothing happens.
     static let restingDocumentBytes: Int = 12 << 20
 
+    private static let entriesKept: Int = 32
+
     package let context: Context
     let store: any HistoryStore
     package internal(set) var tree: DirectoryTree = DirectoryTree()
@@ -177,16 +179,26 @@ package final class Ledger {
         signature.map { name(of: $0.author) } ?? []
     }
 
-    /// Forgets the turn's entries, and documents beyond a budget that is smaller when `resting`.
+    /// Forgets entries and documents beyond a budget, which is smaller when `resting`. All must have been saved.
     package func endTurn(resting: Bool) {
-        loaded = [:]
+        if resting || loaded.count > Ledger.entriesKept { loaded = [:] }
         trimDocuments(resting: resting)
+        if resting { documents.shedCaches() }
     }
+
+    /// For after a command, which may have failed between changing an entry and saving it.
+    package func endCommand() {
+        loaded = [:]
+        trimDocuments()
+    }
+
+    /// Roughly how much memory the loaded histories take.
+    package var documentBytes: Int { documents.footprintBytes }
 
     /// For work that goes through many notes within one turn.
     package func trimDocuments(resting: Bool = false) {
         documents.trim(
-            toCount: resting ? 8 : 32, bytes: resting ? 1 << 20 : 24 << 20,
+            toCount: resting ? 8 : 256, bytes: resting ? 1 << 20 : 24 << 20,
             latestBytes: resting ? Ledger.restingDocumentBytes : .max)
     }
 }

@@ -36,12 +36,9 @@ private struct LogReader {
     }
 
     mutating func log(of entry: Entry, limit: Int) throws -> Log {
-        let saves = try Timeline(of: ledger.document(of: entry), at: ledger.context.now).timedSaves.filter {
-            includes(Signature(author: Signature(of: $0.change).author, timeMillis: $0.timeMillis))
-        }
+        let (saves, hasMore) = try latestSaves(of: entry, limit: limit)
         var log = Log()
-        log.versions = try saves.suffix(limit).reversed().map { try shown($0.change, of: entry) }
-        log.hasMore = limit < saves.count
+        (log.versions, log.hasMore) = (try saves.map { try shown($0, of: entry) }, hasMore)
         if entry.node.isRenamed || entry.node.deletion != nil {
             var found: [NodeEvent] = []
             try ledger.store.forEachRecord(ofEntry: entry.number) {
@@ -51,6 +48,16 @@ private struct LogReader {
         }
         log.events = events.prefix(limit).map(\.item)
         return log
+    }
+
+    /// Newest first.
+    private func latestSaves(of entry: Entry, limit: Int) throws -> (saves: [Change], hasMore: Bool) {
+        let document = try ledger.document(of: entry)
+        if sinceMillis == .min, authors == nil, let saves = document.latestSteps(limit) { return (saves, true) }
+        let saves = Timeline(of: document, at: ledger.context.now).timedSaves.filter {
+            includes(Signature(author: Signature(of: $0.change).author, timeMillis: $0.timeMillis))
+        }
+        return (saves.suffix(limit).reversed().map(\.change), limit < saves.count)
     }
 
     /// What reached this machine last, by time. Each list has up to `limit` items.

@@ -37,8 +37,11 @@ extension BlameRequest: HistoryRequest {
     package func answer(from history: History) throws -> Blame {
         let (ledger, entry) = (history.ledger, try history.finder.note(note))
         let document = try ledger.document(of: entry)
-        let lines = document.blame().enumerated().map { index, line in
-            let signature = document.change(line.change).map(Signature.init(of:))
+        let blamed = document.blame()
+        // Getting a change copies its text, so each is got once.
+        let signatures = Dictionary(uniqueKeysWithValues: Set(blamed.map(\.change)).compactMap(document.change).map { ($0.id, Signature(of: $0)) })
+        let lines = blamed.enumerated().map { index, line in
+            let signature = signatures[line.change]
             return Blame.Line {
                 ($0.number, $0.text, $0.version) = (index + 1, line.text, line.change.raw)
                 ($0.author, $0.time) = (ledger.author(of: signature), Timestamp(of: signature))

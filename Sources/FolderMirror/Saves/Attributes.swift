@@ -74,14 +74,16 @@ final class Attributes {
     }
 
     /// Gives history's modes to a file that is about to become the entry's. The caller saves the entry.
-    func prepare(_ temporary: Path, for entry: Entry, at path: Path) throws {
-        guard let mode = try disk.status(of: temporary)?.mode else { return }
+    func prepare(_ temporary: Path, withStatus known: FileStatus? = nil, for entry: Entry, at path: Path) throws {
+        var status = try known ?? disk.status(of: temporary)
+        guard let mode = status?.mode else { return }
         let wanted = entry.history.attributes.modes
         if case let next = wanted.applied(to: mode, changed: wanted, usual: 0), next != mode {
             try change { try disk.setMode(next, of: temporary) }
+            status = try disk.status(of: temporary)
         }
         store[disk: entry].shown.modesOnDisk =
-            try disk.status(of: temporary).map { modes(of: $0, at: path) } ?? []
+            status.map { modes(of: $0, at: path) } ?? []
         store[disk: entry].shown.modesInHistory = wanted
     }
 

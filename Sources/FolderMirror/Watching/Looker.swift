@@ -125,6 +125,19 @@ final class Looker: MirrorPart {
         }
 
         let reading = try disk.read(path, atMost: Limits.noteBytes)
+        func weigh() throws { try self.weigh(reading, at: path, entry: entry, cause: cause, status: status) }
+        // This is all but sure to be a save.
+        if let file = entry?.file, cause.wasWritten, reading.writers == .absent, !reading.bytes.isEmpty,
+            !file.stamp.isUnwritten(since: FileStamp(reading.status))
+        {
+            try context.syncing(path, during: weigh)
+        } else {
+            try weigh()
+        }
+        return reading.bytes.count
+    }
+
+    private func weigh(_ reading: FileReading, at path: Path, entry: Entry?, cause: LookQueue.Cause, status: FileStatus) throws {
         let digest = sha256(reading.bytes[...])
         switch FileMeaning(
             facts(of: reading, digest: digest, at: path, entry: entry, cause: cause, status: status))
@@ -137,7 +150,7 @@ final class Looker: MirrorPart {
                     .reading, at: path, "\(path) waits for the program that is writing it. Close it there.")
             }
             agenda.lookAgain(at: path, cause: cause, shortestMillis: 1, longestMillis: 1000)
-            if entry?.file?.digest == digest { return 0 }
+            
         case .emptied: if let entry { try absences.noteAbsence(of: entry, isEmptied: true) }
         case .newAndEmpty:
             let graceEnd = cause.sinceMillis + LookQueue.graceMillis
@@ -147,7 +160,6 @@ final class Looker: MirrorPart {
         case .text: try texts.record(reading, digest: digest, at: path, entry: entry)
         case .opaque: try hasher.start(path, status: status, cause: cause)
         }
-        return reading.bytes.count
     }
 
     /// Whether a new file is too young to record, as it may yet be renamed over another. If so, a later look is planned.

@@ -163,9 +163,9 @@ struct WritePlanner: MirrorPart {
         let status = try disk.create(
             temporary, holding: content, like: model, modifiedNanos: modifiedNanos(for: entry),
             isPrivate: entry.history.attributes.modes.contains(.isPrivate))
-        if entry.file == nil { try attributes.prepare(temporary, for: entry, at: path) }
+        if entry.file == nil { try attributes.prepare(temporary, withStatus: status, for: entry, at: path) }
         attributes.noteDated(entry)
-        context.syncBeforeCommit(temporary)
+        if entry.file == nil { context.syncBeforeCommit(temporary) } else { context.startSync(of: temporary) }
         if entry.file == nil, ledger.borrowing(of: entry)?.isReadOnly == true {
             try disk.setMode(status.mode & 0o444, of: temporary)
         }

@@ -44,6 +44,8 @@ package final class Exchange {
     private static let refusalShownMillis: Int64 = 3_600_000
     /// A turn that adds more records than this is bulk work.
     private static let mostPushed: Int = 4
+    /// A larger record would itself hold up the live lane.
+    private static let mostPushedBytes: Int = 32 << 10
 
     private let context: Context
     private let ledger: Ledger
@@ -190,7 +192,7 @@ package final class Exchange {
         let fresh = end - pushedUpTo <= Exchange.mostPushed ? pushedUpTo..<end : 0..<0
         func news() throws -> [Store.LogRow] {
             try fresh.compactMap { try store.record(at: $0 + 1) }.filter {
-                try !$0.isPrivate && $0.bytes.count <= Feed.batchBytes && $0.record().mayOvertake
+                try !$0.isPrivate && $0.bytes.count <= Exchange.mostPushedBytes && $0.record().mayOvertake
             }
         }
         pushedUpTo = end
@@ -210,9 +212,10 @@ package final class Exchange {
                 link.receiptsOwed -= 1
                 outbox.send(.receipt, to: link.peer)
             }
+            let isBacklogged = link.feed?.isBacklogged == true
             if link.hasVerdict { try feed(link) }
             let isDrained = link.isMember ? link.hasVerdict && link.feed?.isDrained(upTo: end) == true : true
-            for row in isDrained || !mayOvertake(on: link) ? [] : try news()
+            for row in (isDrained && !isBacklogged) || !mayOvertake(on: link) ? [] : try news()
             where link.format.reads(record: row.bytes) {
                 outbox.send(.push(row.bytes), to: link.peer)
             }

@@ -60,6 +60,7 @@ final class Connection {
     private let pinnedKey: KeyPin?
     private var session: TLSSession?
     private var queue: FrameQueue = FrameQueue()
+    private var pacer: Pacer = Pacer()
     private var decoder: FrameDecoder = FrameDecoder()
     /// Frames that the socket has not taken yet.
     private var record: Bytes = []
@@ -127,6 +128,7 @@ final class Connection {
     }
 
     func send(_ message: LinkMessage) {
+        if message == .probe { pacer.noteProbe(isOwn: false, at: Now.current().uptimeMillis) }
         send(message.encoded(), on: .control)
     }
 
@@ -236,6 +238,8 @@ final class Connection {
             version = min(theirs.upperBound, versions.upperBound)
         case (_, false): throw MalformedData("the first message names no version")
         case (.refuse(let refusal), true): throw ConnectionEnd.refused(refusal)
+        case (.probeReply, true):
+            if !pacer.noteReply(at: heardMillis) { try handler(self, .control(.probeReply)) }
         case (let message, true): try handler(self, .control(message))
         }
     }
@@ -248,7 +252,7 @@ final class Connection {
                 if queue.isEmpty, let message = lastWords.take() {
                     _ = queue.append(message.encoded(), to: .control)
                 }
-                if record.isEmpty { record = queue.takeFrames(atMost: TLSSession.recordBytes) }
+                if record.isEmpty { record = takeRecord() }
                 guard !record.isEmpty, budget > 0, try session.write(record) else { break }
                 budget -= record.count
                 record = []
@@ -258,6 +262,19 @@ final class Connection {
         } catch {
             fail(ConnectionEnd(error))
         }
+    }
+
+    /// A connection that is finishing hears no more replies, and so is not paced.
+    private func takeRecord() -> Bytes {
+        guard phase == .open else { return queue.takeFrames(atMost: TLSSession.recordBytes) }
+        let now = Now.current().uptimeMillis
+        if pacer.wantsProbe, queue.append(LinkMessage.probe.encoded(), to: .control) {
+            pacer.noteProbe(isOwn: true, at: now)
+        }
+        let room = pacer.room(at: now)
+        var left = room
+        defer { pacer.noteSent(room - left) }
+        return queue.takeFrames(atMost: TLSSession.recordBytes, bulkRoom: &left)
     }
 
     private func fail(_ reason: ConnectionEnd) {

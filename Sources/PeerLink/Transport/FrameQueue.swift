@@ -12,6 +12,8 @@ package enum Channel: UInt8, CaseIterable, Sendable {
 
     static let continues: UInt8 = 0x80
 
+    var isBulk: Bool { self == .history || self == .attachments }
+
     package init(_ lane: Lane) {
         switch lane {
         case .live: self = .live
@@ -54,15 +56,17 @@ package struct FrameQueue {
     }
 
     /// Takes as many frames as fit in `limit` bytes, the most urgent first.
-    package mutating func takeFrames(atMost limit: Int) -> Bytes {
+    /// - Parameter bulkRoom: How many bytes of history and attachments may be among them. It goes down by as many.
+    package mutating func takeFrames(atMost limit: Int, bulkRoom: inout Int) -> Bytes {
         var output = Bytes()
         output.reserveCapacity(min(limit, queuedBytes))
-        for index in lines.indices {
+        for (index, channel) in Channel.allCases.enumerated() {
             while lines[index].next < lines[index].messages.count,
-                output.count + FrameQueue.headerBytes < limit
+                output.count + FrameQueue.headerBytes < limit, !channel.isBulk || bulkRoom > 0
             {
                 let rest = lines[index].messages[lines[index].next][lines[index].sentBytes...]
-                let piece = rest.prefix(limit - output.count - FrameQueue.headerBytes)
+                let piece = rest.prefix(min(limit - output.count - FrameQueue.headerBytes, channel.isBulk ? bulkRoom : .max))
+                if channel.isBulk { bulkRoom -= piece.count }
                 var header = ByteWriter()
                 header.byte(UInt8(index) | (piece.count < rest.count ? Channel.continues : 0))
                 header.count(piece.count)
@@ -74,6 +78,11 @@ package struct FrameQueue {
             }
         }
         return output
+    }
+
+    package mutating func takeFrames(atMost limit: Int) -> Bytes {
+        var room = Int.max
+        return takeFrames(atMost: limit, bulkRoom: &room)
     }
 
     private mutating func finishMessage(in index: Int) {

@@ -8,7 +8,8 @@ import Basics
 package enum Folding {
     /// The same for all spellings of a path. It has as many components as the path.
     package static func fold(_ path: Path) -> Path {
-        Path(Bytes(path.components.map { fold(name: $0) }.joined(separator: [Path.separator])))
+        guard !isPlain(path.bytes) else { return Path(path.bytes.asciiLowercased) }
+        return Path(Bytes(path.components.map { fold(name: $0) }.joined(separator: [Path.separator])))
     }
 
     package static func fold(name: Bytes) -> Bytes {
@@ -32,6 +33,17 @@ package enum Folding {
     package static func differInCase(_ one: Bytes, _ other: Bytes) -> Bool {
         let plain = [one, other].map(trimmed).map { nonASCIIText($0).map(composed) ?? $0 }
         return plain[0] != plain[1]
+    }
+
+    /// Whether a path is ASCII, and none of its names is empty or would be trimmed.
+    private static func isPlain(_ path: Bytes) -> Bool {
+        func mayEndName(_ byte: UInt8) -> Bool { byte != 0x2E && byte != 0x20 && byte != Path.separator }
+        var previous = Path.separator
+        for byte in path {
+            guard byte < 0x80, byte != Path.separator || mayEndName(previous) else { return false }
+            previous = byte
+        }
+        return mayEndName(previous)
     }
 
     private static func trimmed(_ name: Bytes) -> Bytes {

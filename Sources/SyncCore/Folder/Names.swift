@@ -34,11 +34,13 @@ package enum Names {
     }
 
     package static func isHidden(_ path: Path) -> Bool {
-        path != ignoreFile && path.components.contains { $0.first == dot }
+        let bytes = path.bytes
+        return bytes.indices.contains { bytes[$0] == dot && ($0 == 0 || bytes[$0 - 1] == Path.separator) } && path != ignoreFile
     }
 
     package static func isNote(_ name: Bytes) -> Bool {
-        noteExtensions.contains(fileExtension(of: name))
+        guard let start = name.lastIndex(of: dot).map({ $0 + 1 }) else { return false }
+        return noteExtensions.contains { name[start...].elementsEqual($0) { $0 | 0x20 == $1 } }
     }
 
     /// In lower case, without the dot.

@@ -27,6 +27,8 @@ package struct Scope: Equatable {
         }
     }
 
+    private static let officeLock: Bytes = Bytes("~$")
+
     package var rules: IgnoreRules = IgnoreRules(parsing: [])
     package let breadth: Breadth
     private let excluded: [Path]
@@ -59,7 +61,7 @@ package struct Scope: Equatable {
                 isDirectory || name[0] != 0x2E || !FileKinds.isLitter(name)
             else { return .hidden }
         }
-        if !isDirectory, name.starts(with: "~$".utf8) || (!isOfFirstKinds(name) && FileKinds.isLitter(name)) {
+        if !isDirectory, name.starts(with: Scope.officeLock) || (!isOfFirstKinds(name) && FileKinds.isLitter(name)) {
             return .sideFile
         }
         if excluded.contains(where: { $0.contains(path) }) { return .leftOut }

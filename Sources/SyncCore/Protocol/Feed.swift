@@ -62,6 +62,9 @@ package struct Feed: Sendable {
         reached.position >= end && offered == nil && queue.isEmpty
     }
 
+    /// Whether what is sent now might have to wait behind a large batch.
+    package var isBacklogged: Bool { awaited.contains(where: \.isLarge) }
+
     /// What to send now, if anything. `headers` gives up to `Message.mostIDs` rows after a position.
     package mutating func next(logEnd: Int, headers: (Int) throws -> [LogHeader]) rethrows -> Step? {
         while offered == nil, awaited.count(where: \.isLarge) < Feed.batchesInFlight {

@@ -31,7 +31,7 @@ struct Comparison {
 
     init(_ text: Bytes, with save: Bytes) {
         self.text = text
-        edits = TextDiff.words(from: text, to: save)
+        edits = TextDiff.distantWords(from: text, to: save)
         distance = edits.reduce(0) { $0 + $1.old.count + $1.new.count }
         hasTyping = edits.contains { weight(of: text[$0.old]) + weight(of: save[$0.new]) > 0 }
     }

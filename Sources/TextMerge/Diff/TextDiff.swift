@@ -10,7 +10,40 @@ package enum TextDiff {
 
     /// Whole lines where lines came or went, and words within the lines that changed.
     package static func words(from old: Bytes, to new: Bytes) -> [Hunk] {
+        words(old, new, inChanged: changedLines(old, new))
+    }
+
+    /// As `words`, but quick where the first and the last edit lie far apart. Its hunks may differ, so no merge may use it.
+    package static func distantWords(from old: Bytes, to new: Bytes) -> [Hunk] {
         let part = changedLines(old, new)
+        guard let middle = landmark(old, new, in: part) else { return words(old, new, inChanged: part) }
+        let halves = [
+            Hunk(old: part.old.lowerBound..<middle.old, new: part.new.lowerBound..<middle.new),
+            Hunk(old: middle.old..<part.old.upperBound, new: middle.new..<part.new.upperBound),
+        ].map { changedLines(old, new, in: $0) }
+        // Otherwise the landmark may be in a passage that has moved.
+        guard 4 * (halves[0].old.count + halves[1].old.count) < part.old.count else {
+            return words(old, new, inChanged: part)
+        }
+        return halves.flatMap { words(old, new, inChanged: $0) }
+    }
+
+    /// The start of a line in the middle of the old part, and of the only line near there in the new one from which the
+    /// text goes on alike.
+    private static func landmark(_ old: Bytes, _ new: Bytes, in part: Hunk) -> Match? {
+        let (length, reach) = (256, 256 + abs(part.old.count - part.new.count))
+        guard part.old.count > 4 * (length + reach),
+            let end = old.first(newline, in: part.old.dropFirst(part.old.count / 2).dropLast(length))
+        else { return nil }
+        let expected = part.new.lowerBound + end - part.old.lowerBound
+        let found = new.lineRanges(in: (expected - reach..<expected + reach).clamped(to: part.new.dropLast(length)))
+            .map(\.upperBound).filter {
+                new[$0 - 1] == newline && old.matches(end + 1..<end + 1 + length, new, $0..<$0 + length)
+            }
+        return found.count == 1 ? (end + 1, found[0]) : nil
+    }
+
+    private static func words(_ old: Bytes, _ new: Bytes, inChanged part: Hunk) -> [Hunk] {
         if part.old.isEmpty || part.new.isEmpty { return part.old.isEmpty && part.new.isEmpty ? [] : [part] }
         if old.first(newline, in: part.old.dropLast()) == nil,
             new.first(newline, in: part.new.dropLast()) == nil
@@ -57,20 +90,21 @@ package enum TextDiff {
     }
 
     /// Leaves out the lines that both texts start and end with.
-    private static func changedLines(_ old: Bytes, _ new: Bytes) -> Hunk {
-        let prefix = old.commonPrefix(old.indices, with: new, new.indices)
-        if prefix == old.count, prefix == new.count {
-            return Hunk(old: prefix..<prefix, new: prefix..<prefix)
+    private static func changedLines(_ old: Bytes, _ new: Bytes, in lines: Hunk? = nil) -> Hunk {
+        let whole = lines ?? Hunk(old: old.indices, new: new.indices)
+        var prefix = old.commonPrefix(whole.old, with: new, whole.new)
+        if prefix < whole.old.count || prefix < whole.new.count {
+            prefix = old.last(newline, in: whole.old.prefix(prefix)).map { $0 + 1 - whole.old.lowerBound } ?? 0
         }
-        let start = old.last(newline, in: 0..<prefix).map { $0 + 1 } ?? 0
-        var suffix = old.commonSuffix(start..<old.count, with: new, start..<new.count)
-        func startsLine(_ text: Bytes) -> Bool {
-            text.count - suffix == start || text[text.count - suffix - 1] == newline
+        let rest = Hunk(old: whole.old.dropFirst(prefix), new: whole.new.dropFirst(prefix))
+        var suffix = old.commonSuffix(rest.old, with: new, rest.new)
+        func startsLine(_ text: Bytes, _ range: Range<Int>) -> Bool {
+            suffix == range.count || text[range.upperBound - suffix - 1] == newline
         }
-        if !startsLine(old) || !startsLine(new) {
-            suffix = old.first(newline, in: old.count - suffix..<old.count).map { old.count - $0 - 1 } ?? 0
+        if !startsLine(old, rest.old) || !startsLine(new, rest.new) {
+            suffix = old.first(newline, in: rest.old.suffix(suffix)).map { rest.old.upperBound - $0 - 1 } ?? 0
         }
-        return Hunk(old: start..<old.count - suffix, new: start..<new.count - suffix)
+        return Hunk(old: rest.old.dropLast(suffix), new: rest.new.dropLast(suffix))
     }
 
     /// Leaves out most of the tokens that both start and end with, so that a very long line costs little.

@@ -18,6 +18,11 @@ struct RecentValues<Value> {
         return entries.last?.value
     }
 
+    /// Keeps only those that are kept whatever their size.
+    mutating func shed() {
+        while entries.count > Self.minimumCount { bytes -= entries.removeFirst().bytes }
+    }
+
     mutating func remember(_ value: Value, at version: [Node], bytes size: Int) {
         entries.append((version, value, size))
         bytes += size

@@ -68,6 +68,11 @@ struct Walker {
         if footprintBytes > Self.largeBytes { self = Walker() }
     }
 
+    mutating func shedCaches() {
+        weave = nil
+        texts.shed()
+    }
+
     /// Follows single parents back to a root or a known text, and applies the changes from there.
     private mutating func replayed(to target: Node, in history: History) -> Bytes? {
         var chain: [Node] = []

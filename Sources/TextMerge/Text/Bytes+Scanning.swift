@@ -21,6 +21,12 @@ extension UnsafeRawPointer {
         (word(0) | word(8) | word(16) | word(24)) & highBits == 0
     }
 
+    @inline(__always) fileprivate func blockHolds(_ byte: UInt8) -> Bool {
+        let found = (loadUnaligned(as: SIMD16<UInt8>.self) .== byte) .| (loadUnaligned(fromByteOffset: 16, as: SIMD16<UInt8>.self) .== byte)
+        let halves = unsafeBitCast(found, to: SIMD2<UInt64>.self)
+        return halves[0] | halves[1] != 0
+    }
+
     @inline(__always) fileprivate func word(_ offset: Int, holds byte: UInt8) -> Bool {
         let difference = word(offset) ^ (lowBits &* UInt64(byte))
         return (difference &- lowBits) & ~difference & highBits != 0
@@ -80,6 +86,7 @@ extension [UInt8] {
         let end = range.upperBound
         let found = scan(range) { bytes in
             var offset = range.lowerBound
+            while offset + 32 <= end, !UnsafeRawPointer(bytes + offset).blockHolds(byte) { offset += 32 }
             while offset + 8 <= end, !UnsafeRawPointer(bytes).word(offset, holds: byte) { offset += 8 }
             while offset < end, bytes[offset] != byte { offset += 1 }
             return offset

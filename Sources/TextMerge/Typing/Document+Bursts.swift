@@ -47,6 +47,29 @@ extension Document {
         return steps
     }
 
+    /// The last changes of the latest `count` saves and bursts, newest first. Nil unless there are more, and each was made
+    /// on the one before it, so that their order is beyond doubt.
+    /// - Complexity: O(n) in their changes, however long the history is.
+    package func latestSteps(_ count: Int) -> [Change]? {
+        let history = history
+        guard history.graph.heads.count == 1, count < history.entries.count else { return nil }
+        var (ends, node) = ([Node](), history.graph.heads[0])
+        while ends.count <= count {
+            let end = node
+            guard history.endOfBurst(end) == end else { return nil }
+            while true {
+                let entry = history.entries[node]
+                guard entry.kind == .save, entry.burst == history.entries[end].burst,
+                    let parent = history.graph.soleParent(of: node)
+                else { return nil }
+                defer { node = parent }
+                if entry.burst ?? node == node { break }
+            }
+            ends.append(end)
+        }
+        return ends.dropLast().map(history.change)
+    }
+
     /// The step that a change is part of.
     package func step(with id: ChangeID) -> Step? {
         let history = history

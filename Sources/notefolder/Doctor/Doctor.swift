@@ -34,7 +34,7 @@ final class Doctor {
             ("settings", settings), ("inotify", inotify), ("file system", fileSystem), ("key", key),
             ("free space", freeSpace), ("database", database), ("other synchronizers", otherSynchronizers),
             ("port", port), ("multicast", multicast), ("relay", relays), ("peers", peers),
-            ("mailboxes", mailboxes),
+            ("web app", webApp), ("mailboxes", mailboxes),
         ]
     }
 

@@ -1,6 +1,6 @@
 /// The text of `--help`.
 enum Help {
-    static let version: String = "1.0.0"
+    static let version: String = "2.0.0"
     static let tagline: String = "make a folder of plain text notes collaborative"
 
     /// The first steps, as commands with their purposes.

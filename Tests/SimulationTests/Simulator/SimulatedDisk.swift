@@ -46,7 +46,7 @@ final class SimulatedDisk: Disk {
 
     func status(of path: Path) throws -> FileStatus? {
         try step("status")
-        return try? files.inode(stored(path)).status
+        return (try? stored(path)).flatMap(files.existing)?.status
     }
 
     func list(_ directory: Path, watching: Bool) throws -> [DirectoryEntry] {

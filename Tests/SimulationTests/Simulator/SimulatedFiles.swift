@@ -46,8 +46,12 @@ final class SimulatedFiles {
     }
 
     func inode(_ path: Path) throws -> Inode {
-        guard let inode = path.isRoot ? rootInode : names[path] else { throw Self.error(ENOENT, path) }
+        guard let inode = existing(path) else { throw Self.error(ENOENT, path) }
         return inode
+    }
+
+    func existing(_ path: Path) -> Inode? {
+        path.isRoot ? rootInode : names[path]
     }
 
     func watch(_ directory: Path) throws {
@@ -63,7 +67,7 @@ final class SimulatedFiles {
     }
 
     func emit(_ kind: DiskEvent.Kind, _ path: Path) {
-        guard !losesEvents, let parent = try? inode(kind == .listed ? path : path.parent),
+        guard !losesEvents, let parent = existing(kind == .listed ? path : path.parent),
             watched.contains(ObjectIdentifier(parent))
         else { return }
         events.append(DiskEvent(kind, path))
@@ -141,7 +145,7 @@ final class SimulatedFiles {
         if !replacing || names[target] == nil { try checkFree(target) }
         guard !source.contains(target) else { throw Self.error(EINVAL, target) }
         change { names in
-            for (path, item) in names where source.contains(path) {
+            for (path, item) in inode.status.kind == .directory ? names : [source: inode] where source.contains(path) {
                 names[path] = nil
                 names[target.appending(path.relative(to: source)!)] = item
             }
@@ -171,7 +175,7 @@ final class SimulatedFiles {
 
     func remove(_ path: Path) throws {
         let inode = try inode(path)
-        guard !names.keys.contains(where: { $0.parent == path }) else { throw Self.error(ENOTEMPTY, path) }
+        guard inode.status.kind != .directory || !names.keys.contains(where: { $0.parent == path }) else { throw Self.error(ENOTEMPTY, path) }
         change { $0[path] = nil }
         watched.remove(ObjectIdentifier(inode))
         emit(inode.status.kind == .directory ? .directoryChanged : .removed, path)
