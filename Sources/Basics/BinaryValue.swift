@@ -38,7 +38,8 @@ extension ByteReader {
         try Value(from: &self)
     }
 
-    @inlinable package mutating func takeList<Value: BinaryValue>(atMost limit: Int = .max) throws -> [Value] {
+    @inlinable package mutating func takeList<Value: BinaryValue>(atMost limit: Int = .max) throws -> [Value]
+    {
         try list(atMost: limit) { try Value(from: &$0) }
     }
 

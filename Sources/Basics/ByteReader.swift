@@ -90,7 +90,9 @@ package struct MalformedData: Error, Equatable, CustomStringConvertible {
         return values
     }
 
-    @inlinable package mutating func optional<Value>(_ read: (inout ByteReader) throws -> Value) throws -> Value? {
+    @inlinable package mutating func optional<Value>(_ read: (inout ByteReader) throws -> Value) throws
+        -> Value?
+    {
         try flag() ? read(&self) : nil
     }
 

@@ -70,12 +70,16 @@
     }
 
     /// A count, then each element.
-    @inlinable package mutating func list<Element>(_ values: [Element], _ write: (inout ByteWriter, Element) -> Void) {
+    @inlinable package mutating func list<Element>(
+        _ values: [Element], _ write: (inout ByteWriter, Element) -> Void
+    ) {
         count(values.count)
         for value in values { write(&self, value) }
     }
 
-    @inlinable package mutating func optional<Value>(_ value: Value?, _ write: (inout ByteWriter, Value) -> Void) {
+    @inlinable package mutating func optional<Value>(
+        _ value: Value?, _ write: (inout ByteWriter, Value) -> Void
+    ) {
         flag(value != nil)
         if let value { write(&self, value) }
     }

@@ -99,7 +99,9 @@ extension Store {
     package func entries(wanting path: Path) throws -> [Int] {
         try unwritten.entries(
             wanting: path,
-            stored: database.rows("SELECT number FROM checked_entries WHERE wanted = ? ORDER BY number", [.init(path)]) { $0.integer(0) })
+            stored: database.rows(
+                "SELECT number FROM checked_entries WHERE wanted = ? ORDER BY number", [.init(path)]
+            ) { $0.integer(0) })
     }
 
     /// As `entries(wanting:)`, in a time that does not grow with the deleted attachments there, which it may leave out.
@@ -125,26 +127,28 @@ extension Store {
     /// The recorded files whose paths are spellings of `path`, that one included.
     package func files(spelledLike path: Path) throws -> [Path] {
         if unwritten.changesPaths { try writeEntries() }
-        return try answers.files(spelledLike: path) { [database] in try database.rows(
-            """
-            SELECT path FROM checked_entries WHERE folded = ?1
-            UNION ALL SELECT path FROM checked_entries WHERE path = ?1
-            """, [.init(Folding.fold(path))]
-        ) { Path($0.bytes(0)) } }
+        return try answers.files(spelledLike: path) { [database] in
+            try database.rows(
+                """
+                SELECT path FROM checked_entries WHERE folded = ?1
+                UNION ALL SELECT path FROM checked_entries WHERE path = ?1
+                """, [.init(Folding.fold(path))]
+            ) { Path($0.bytes(0)) }
+        }
     }
 
     /// Spellings of `directory` that have recorded files. If there is only one, it is among them.
     package func directories(spelledLike directory: Path) throws -> [Path] {
         if unwritten.changesPaths { try writeEntries() }
         return try answers.directories(spelledLike: directory) { [database] in
-let depth = directory.components.count
-return try database.rows(
-            """
-            SELECT * FROM (SELECT path FROM checked_entries WHERE folded > ?1 AND folded < ?2 LIMIT 1)
-            UNION ALL SELECT * FROM (SELECT path FROM checked_entries WHERE path > ?1 AND path < ?2 LIMIT 1)
-            """, Store.bounds(of: Folding.fold(directory))
-        ) { Path($0.bytes(0)).components.prefix(depth).reduce(Path.root) { $0.appending($1) } }
-}
+            let depth = directory.components.count
+            return try database.rows(
+                """
+                SELECT * FROM (SELECT path FROM checked_entries WHERE folded > ?1 AND folded < ?2 LIMIT 1)
+                UNION ALL SELECT * FROM (SELECT path FROM checked_entries WHERE path > ?1 AND path < ?2 LIMIT 1)
+                """, Store.bounds(of: Folding.fold(directory))
+            ) { Path($0.bytes(0)).components.prefix(depth).reduce(Path.root) { $0.appending($1) } }
+        }
     }
 
     package func entries(withInode inode: UInt64) throws -> [Int] {
@@ -211,7 +215,11 @@ return try database.rows(
                 switch question {
                 case .id(let id): ("SELECT number FROM checked_entries WHERE id = ?", .init(id))
                 case .file(let path): ("SELECT number FROM checked_entries WHERE path = ?", .init(path))
-                case .claimants(let path): ("SELECT number FROM checked_entries WHERE wanted = ? AND (flags & 5 = 4) = 0", .init(path))
+                case .claimants(let path):
+                    (
+                        "SELECT number FROM checked_entries WHERE wanted = ? AND (flags & 5 = 4) = 0",
+                        .init(path)
+                    )
                 }
             return try database.rows(sql, [value]) { $0.integer(0) }
         }

@@ -30,6 +30,10 @@ struct WebServerTests {
             #expect(sockets.contains("0100007F:" + String(browser.port, radix: 16, uppercase: true)))
             #expect(throws: SystemError.self) { try Browser.Connection(port: browser.port + 1) }
 
+            #expect(
+                try a.attempt("doctor").output.contains("ok       web app: It is served at http://127.0.0.1:")
+            )
+
             kill(try #require(try server(of: a)), SIGKILL)
             try wait(for: "a new server", until: isServed)
             try a.stop(SIGKILL)
@@ -37,7 +41,8 @@ struct WebServerTests {
             try a.start()
             try wait(for: "the server's return", until: isServed)
             try a.run("web", "off")
-            #expect(try server(of: a) == nil && !isServed())
+            #expect(
+                try server(of: a) == nil && !isServed() && !a.attempt("doctor").output.contains("web app"))
             try a.run("web")
             #expect(isServed())
         }

@@ -15,6 +15,25 @@ private func applying(_ hunks: [Hunk], from old: Bytes, to new: Bytes) -> Bytes 
 }
 
 struct DiffTests {
+    @Test(arguments: 0..<60) func distantEditsAreFoundAsByTheWholeDiff(seed: Int) {
+        var random = SeededRandom(seed: seed)
+        let isRepetitive = seed % 3 == 0
+        var lines = (0..<400).map { "line \(isRepetitive ? $0 % 7 : $0) of a note" }
+        let old = Bytes(lines.joined(separator: "\n"))
+        for _ in 0...random.below(3) {
+            let index = random.below(lines.count)
+            switch random.below(3) {
+            case 0: lines[index] += " more"
+            case 1: lines.remove(at: index)
+            default: lines.insert("Something else \(index).", at: index)
+            }
+        }
+        let new = Bytes(lines.joined(separator: "\n"))
+        let hunks = TextDiff.distantWords(from: old, to: new)
+        #expect(applying(hunks, from: old, to: new) == new)
+        #expect(hunks == TextDiff.words(from: old, to: new))
+    }
+
     @Test(arguments: [
         ("a cat sat\n", "a cart sat\n", ["cat>cart"]),
         ("one two\n", "one and two\n", [">and "]),

@@ -37,8 +37,10 @@ struct DocumentCache {
         guard slots.count > count || footprintBytes > bytes else { return }
         var kept: [Int: Slot] = [:]
         var total = 0
-        for (number, slot) in slots.sorted(by: { $0.value.lastUse > $1.value.lastUse }).prefix(slots.count > count ? count - count / 4 : count) {
- let size = slot.document.footprintBytes
+        for (number, slot) in slots.sorted(by: { $0.value.lastUse > $1.value.lastUse }).prefix(
+            slots.count > count ? count - count / 4 : count)
+        {
+            let size = slot.document.footprintBytes
             guard total + size <= (kept.isEmpty ? latestBytes : bytes) else { continue }
             kept[number] = slot
             total += size

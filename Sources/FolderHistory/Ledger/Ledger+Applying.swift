@@ -94,7 +94,8 @@ extension Ledger {
             !entry.node.isRenamed && entry.node.birthplaces.count > 1
             && Set(entry.node.birthplaces.map(tree.path(of:))).count > 1
         if wasLive, let former, former != entry.wanted || !entry.isLive {
-            for rival in try claimants(of: former).sorted(by: { $0.number < $1.number }) where rival !== entry {
+            for rival in try claimants(of: former).sorted(by: { $0.number < $1.number }) where rival !== entry
+            {
                 try publish(.pathFreed(for: rival))
             }
             // If it was the last file in a directory, a note may now take that directory's name.

@@ -53,7 +53,9 @@ private struct LogReader {
     /// Newest first.
     private func latestSaves(of entry: Entry, limit: Int) throws -> (saves: [Change], hasMore: Bool) {
         let document = try ledger.document(of: entry)
-        if sinceMillis == .min, authors == nil, let saves = document.latestSteps(limit) { return (saves, true) }
+        if sinceMillis == .min, authors == nil, let saves = document.latestSteps(limit) {
+            return (saves, true)
+        }
         let saves = Timeline(of: document, at: ledger.context.now).timedSaves.filter {
             includes(Signature(author: Signature(of: $0.change).author, timeMillis: $0.timeMillis))
         }

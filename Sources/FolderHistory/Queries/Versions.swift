@@ -39,7 +39,10 @@ extension BlameRequest: HistoryRequest {
         let document = try ledger.document(of: entry)
         let blamed = document.blame()
         // Getting a change copies its text, so each is got once.
-        let signatures = Dictionary(uniqueKeysWithValues: Set(blamed.map(\.change)).compactMap(document.change).map { ($0.id, Signature(of: $0)) })
+        let signatures = Dictionary(
+            uniqueKeysWithValues: Set(blamed.map(\.change)).compactMap(document.change).map {
+                ($0.id, Signature(of: $0))
+            })
         let lines = blamed.enumerated().map { index, line in
             let signature = signatures[line.change]
             return Blame.Line {

@@ -119,7 +119,12 @@ final class Moves: MirrorPart {
     func followUnrecordedMoves() throws {
         func holds(_ path: Path, _ entry: Entry) throws -> Bool {
             guard let reading = try? disk.read(path, atMost: Limits.noteBytes) else { return false }
+            // Another note's file may look alike.
+            let stamp = FileStamp(reading.status)
             return try isText(reading.bytes, of: entry)
+                && !ledger.entries(store.entries(withInode: stamp.inode)).contains {
+                    $0 !== entry && $0.file?.stamp.isSameFile(as: stamp) == true
+                }
         }
         for entry in try ledger.entries(store.entries(marked: .unsettled)) {
             guard entry.isNote, entry.isLive, let file = entry.file, let wanted = entry.wanted,

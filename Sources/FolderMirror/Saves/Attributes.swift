@@ -74,7 +74,9 @@ final class Attributes {
     }
 
     /// Gives history's modes to a file that is about to become the entry's. The caller saves the entry.
-    func prepare(_ temporary: Path, withStatus known: FileStatus? = nil, for entry: Entry, at path: Path) throws {
+    func prepare(_ temporary: Path, withStatus known: FileStatus? = nil, for entry: Entry, at path: Path)
+        throws
+    {
         var status = try known ?? disk.status(of: temporary)
         guard let mode = status?.mode else { return }
         let wanted = entry.history.attributes.modes

@@ -107,7 +107,9 @@ final class SaveRecorder {
                 details.guess = id
             }
         }
-        if try mayBeUnrelated || mayPredateHistory(save, base: base) || removesUnread(save, base: base) {
+        if try mayBeUnrelated || mayPredateHistory(save, base: base) || removesUnread(save, base: base)
+            || mayBeOnDropped(save, base: base)
+        {
             // With no common version, the other outcome is the lines of both.
             let subject = Guess.Subject.base(.removal, before: before, saved: saved.version, other: .empty)
             try list(Guess(note: note.id, subject: subject, signature: context.signature), at: file.path)
@@ -160,12 +162,12 @@ final class SaveRecorder {
     }
 
     /// Whether the save lacks whole lines of the oldest version that we know, and its editor may hold a still
-    /// older one: the note was saved several times before we first saw it, or a hint names a version that we
-    /// have dropped.
+    /// older one: the note was saved several times before we first saw it, or last by another kind of program, or
+    /// a hint names a version that we have dropped.
     private func mayPredateHistory(_ save: Save, base: Base) throws -> Bool {
         guard base.index == 0, !base.isEqual, !save.evidence.extendsDisk, save.evidence.manner.keepsBuffer,
             case let oldest = save.file.lineage.all[0],
-            oldest.followsGap
+            oldest.followsGap || (oldest.isSave && !oldest.isMarked && save.evidence.manner.bearsMark)
                 || save.evidence.hint.map({ save.file.lineage.index(namedBy: $0) == nil }) == true,
             save.evidence.hint?.loadedFingerprint != oldest.fingerprint,
             try lacksLine(of: text(of: save.note, at: oldest.version), in: NoteText.plain(save.bytes))
@@ -183,6 +185,24 @@ final class SaveRecorder {
             save.file.lineage.all[index].isStrange(to: save.evidence)
         else { return false }
         return try lacksLine(of: text(of: save.note, at: base.version), in: NoteText.plain(save.bytes))
+    }
+
+    /// Whether the save lacks whole lines of its base, and has one that only an earlier version had. That is how a buffer
+    /// looks whose version has been taken for given up.
+    private func mayBeOnDropped(_ save: Save, base: Base) throws -> Bool {
+        let (lineage, evidence) = (save.file.lineage, save.evidence)
+        guard base.doubt == nil, !base.isEqual, let index = base.index, !evidence.extendsDisk,
+            evidence.manner.keepsBuffer,
+            !evidence.isByLastSaver, evidence.hint == nil || evidence.mayBeSeveral, !lineage.former.isEmpty,
+            !lineage.former.contains(where: { $0.fingerprint == evidence.fingerprint }),
+            !(lineage.all[index].isBySoleEditor && evidence.manner.bearsMark)
+        else { return false }
+        let later = Set(lineage.all[index...].map(\.fingerprint))
+        return try bringsBackLine(
+            NoteText.plain(save.bytes), inPlaceOf: text(of: save.note, at: base.version),
+            from: lineage.former.filter { !later.contains($0.fingerprint) }.map { former in
+                { try self.text(of: save.note, at: former.version) }
+            })
     }
 
     /// Deals with a save that is an old version. Returns that version if the save is applied without being

@@ -54,9 +54,9 @@ final class Witness {
         planLook()
     }
 
-    /// A scan has found that a recorded file has changed.
-    func noteScanned(changed path: Path) {
-        if hasGap { reads.noteMissedSave(of: path) }
+    /// A scan has found a file that has changed, or is new.
+    func noteScanned(changed path: Path, isRecorded: Bool) {
+        if hasGap, isRecorded || reads.isBeingSaved(path) { reads.noteMissedSave(of: path) }
     }
 
     func noteScannedAll() {
@@ -320,8 +320,13 @@ final class Witness {
         let sightings = reads.take(file.path)
         _ = takeHint(for: file.path, status: status)
         file.lineage.enter(boot: desktop?.boot ?? 0)
-        file.lineage.onDisk.sinceMillis = min(max(uptime(of: status.changedNanos), 0), context.uptime)
-        file.lineage.onDisk.followsGap = sightings.sawSeveral || (!sightings.sawSave && !isFirstScan)
+        let since = uptime(of: status.changedNanos)
+        // A save may have been seen, but not the one that made the file, in a directory that was not watched yet.
+        let followsGap = sightings.sawSeveral || (sightings.sawSave ? !sightings.sawArrival : !isFirstScan)
+        // A time from before the machine started may also show that the clock has been set since.
+        file.lineage.onDisk.sinceMillis =
+            since < 0 && followsGap ? context.uptime : min(max(since, 0), context.uptime)
+        file.lineage.onDisk.followsGap = followsGap
         file.lineage.noteReads(sightings.laterReads)
         if !sightings.sawSave, keepsAccessTimes, Witness.wasAccessed(status) == false {
             file.lineage.onDisk.wasFound = true

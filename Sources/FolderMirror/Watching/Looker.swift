@@ -111,7 +111,7 @@ final class Looker: MirrorPart {
             try moves.decide(path)
         }
         let entry = try ledger.entry(withFileAt: path)
-        if let entry, let file = entry.file, file.trustedStampHash == FileStamp(status).hash,
+        if let entry, let file = entry.file, file.trustedStampHash != 0, file.stamp == FileStamp(status),
             !cause.wasWritten || entry.isAttachment
         {
             try absences.notePresence(of: entry)
@@ -137,7 +137,9 @@ final class Looker: MirrorPart {
         return reading.bytes.count
     }
 
-    private func weigh(_ reading: FileReading, at path: Path, entry: Entry?, cause: LookQueue.Cause, status: FileStatus) throws {
+    private func weigh(
+        _ reading: FileReading, at path: Path, entry: Entry?, cause: LookQueue.Cause, status: FileStatus
+    ) throws {
         let digest = sha256(reading.bytes[...])
         switch FileMeaning(
             facts(of: reading, digest: digest, at: path, entry: entry, cause: cause, status: status))
@@ -150,7 +152,7 @@ final class Looker: MirrorPart {
                     .reading, at: path, "\(path) waits for the program that is writing it. Close it there.")
             }
             agenda.lookAgain(at: path, cause: cause, shortestMillis: 1, longestMillis: 1000)
-            
+
         case .emptied: if let entry { try absences.noteAbsence(of: entry, isEmptied: true) }
         case .newAndEmpty:
             let graceEnd = cause.sinceMillis + LookQueue.graceMillis

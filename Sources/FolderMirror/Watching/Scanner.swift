@@ -127,7 +127,7 @@ final class Scanner: MirrorPart {
                     path = try moves.followCaseOnlyRename(of: spelled, in: listing)
                 }
                 if known?.stampHash == FileStamp(item.status).hash { continue }
-                if known != nil { witness.noteScanned(changed: path) }
+                witness.noteScanned(changed: path, isRecorded: known != nil)
                 if agenda.isStarting, Staging.isTemporary(item.name) { try removeIfAbandoned(path) }
             }
             if let exclusion = rules.exclusion(of: path, item.status) {

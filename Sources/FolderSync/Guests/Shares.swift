@@ -237,7 +237,9 @@ final class Shares: LedgerFollower {
         else { return false }
         // What has just been let through goes first, or the group would ask about it by its own lights.
         let waiting = try ledger.document(of: bridge.note).changes(since: base)
-        guard !waiting.contains(where: { ledger.reviews.hasAsked(about: $0.id, for: entry.id) }) else { return false }
+        guard !waiting.contains(where: { ledger.reviews.hasAsked(about: $0.id, for: entry.id) }) else {
+            return false
+        }
         try ledger.entrustToGroup(entry.id)
         return true
     }

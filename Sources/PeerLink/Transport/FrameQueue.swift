@@ -65,7 +65,8 @@ package struct FrameQueue {
                 output.count + FrameQueue.headerBytes < limit, !channel.isBulk || bulkRoom > 0
             {
                 let rest = lines[index].messages[lines[index].next][lines[index].sentBytes...]
-                let piece = rest.prefix(min(limit - output.count - FrameQueue.headerBytes, channel.isBulk ? bulkRoom : .max))
+                let piece = rest.prefix(
+                    min(limit - output.count - FrameQueue.headerBytes, channel.isBulk ? bulkRoom : .max))
                 if channel.isBulk { bulkRoom -= piece.count }
                 var header = ByteWriter()
                 header.byte(UInt8(index) | (piece.count < rest.count ? Channel.continues : 0))

@@ -35,7 +35,8 @@ package enum Names {
 
     package static func isHidden(_ path: Path) -> Bool {
         let bytes = path.bytes
-        return bytes.indices.contains { bytes[$0] == dot && ($0 == 0 || bytes[$0 - 1] == Path.separator) } && path != ignoreFile
+        return bytes.indices.contains { bytes[$0] == dot && ($0 == 0 || bytes[$0 - 1] == Path.separator) }
+            && path != ignoreFile
     }
 
     package static func isNote(_ name: Bytes) -> Bool {

@@ -61,7 +61,9 @@ package struct Scope: Equatable {
                 isDirectory || name[0] != 0x2E || !FileKinds.isLitter(name)
             else { return .hidden }
         }
-        if !isDirectory, name.starts(with: Scope.officeLock) || (!isOfFirstKinds(name) && FileKinds.isLitter(name)) {
+        if !isDirectory,
+            name.starts(with: Scope.officeLock) || (!isOfFirstKinds(name) && FileKinds.isLitter(name))
+        {
             return .sideFile
         }
         if excluded.contains(where: { $0.contains(path) }) { return .leftOut }

@@ -84,6 +84,18 @@ struct Comparison {
         }
     }
 
+    /// Whether the save has kept nothing of some line.
+    /// - Complexity: O(n) in the lines that it has removed text from.
+    var lacksLine: Bool {
+        var checked = 0
+        return edits.contains { edit in
+            guard !edit.old.isEmpty, edit.old.upperBound > checked else { return false }
+            let start = text[checked..<max(edit.old.lowerBound, checked)].lastIndex(of: 0x0A) ?? checked
+            checked = text[edit.old.upperBound...].firstIndex(of: 0x0A) ?? text.count
+            return linesLacking(of: start..<checked) > 0
+        }
+    }
+
     /// Of how many lines in `range` the save has kept nothing.
     func linesLacking(of range: Range<Int>) -> Int {
         guard !edits(near: range).isEmpty else { return 0 }

@@ -11,6 +11,8 @@ package struct ReadTracker: Sendable {
         package var wasSwept: Bool = false
         /// Whether any event told of the save.
         package var sawSave: Bool = false
+        /// Whether the file was seen to come to its name.
+        package var sawArrival: Bool = false
         /// Whether one save had ended and another begun before we could look.
         package var sawSeveral: Bool = false
         package var saveFollowsRead: Bool = false
@@ -45,6 +47,7 @@ package struct ReadTracker: Sendable {
         var isReading: Bool = false
         var isSaving: Bool = false
         var hasFinished: Bool = false
+        var sawArrival: Bool = false
         var sawSeveral: Bool = false
         var missedSave: Bool = false
         var hasLaterHint: Bool = false
@@ -133,6 +136,7 @@ package struct ReadTracker: Sendable {
         }
         if seen.hasFinished { (seen.sawSeveral, seen.hasLaterHint) = (true, false) }
         seen.hasFinished = kind == .movedHere
+        if kind == .created || kind == .movedHere { seen.sawArrival = true }
         if kind == .movedHere, let mover { seen.manner = mover }
         if kind == .removed || kind == .movedAway { seen.wasRemoved = true }
         let hasBackup =
@@ -179,7 +183,7 @@ package struct ReadTracker: Sendable {
         )
         (sightings.manner, sightings.wasRemoved) = (seen.manner, seen.wasRemoved)
         sightings.sawSave = seen.isSaving && !seen.missedSave
-        sightings.hasLaterHint = seen.hasLaterHint
+        (sightings.hasLaterHint, sightings.sawArrival) = (seen.hasLaterHint, seen.sawArrival)
         sightings.writes = seen.writes > 0 ? Int(seen.writes) : nil
         if seen.sawSeveral || seen.missedSave {
             // What was seen of the manner may belong to any of them.

@@ -1,4 +1,5 @@
 import Basics
+import TextMerge
 
 /// How alike two texts are, from 0 to 1: the share of the longer one's lines, by length, that the other has too.
 package func likeness(of one: Bytes, to other: Bytes) -> Double {
@@ -52,5 +53,15 @@ package func replacesLines(of old: Bytes, with new: Bytes) -> Bool {
 
 /// Whether nothing is left in `new` of some line of `old`.
 package func lacksLine(of old: Bytes, in new: Bytes) -> Bool {
-    Comparison(old, with: new).linesLacking(of: old.indices) > 0
+    Comparison(old, with: new).lacksLine
+}
+
+/// Whether `new` lacks a line of `old`, and has one that `old` lacks and one of the `earlier` texts has.
+package func bringsBackLine(_ new: Bytes, inPlaceOf old: Bytes, from earlier: [() throws -> Bytes]) throws
+    -> Bool
+{
+    guard lacksLine(of: old, in: new) else { return false }
+    let added = Set(new.split(separator: 0x0A).filter(NoteText.hasWords)).subtracting(
+        old.split(separator: 0x0A))
+    return try !added.isEmpty && earlier.contains { try !added.isDisjoint(with: $0().split(separator: 0x0A)) }
 }

@@ -36,10 +36,12 @@ package enum TextDiff {
             let end = old.first(newline, in: part.old.dropFirst(part.old.count / 2).dropLast(length))
         else { return nil }
         let expected = part.new.lowerBound + end - part.old.lowerBound
-        let found = new.lineRanges(in: (expected - reach..<expected + reach).clamped(to: part.new.dropLast(length)))
-            .map(\.upperBound).filter {
-                new[$0 - 1] == newline && old.matches(end + 1..<end + 1 + length, new, $0..<$0 + length)
-            }
+        let found = new.lineRanges(
+            in: (expected - reach..<expected + reach).clamped(to: part.new.dropLast(length))
+        )
+        .map(\.upperBound).filter {
+            new[$0 - 1] == newline && old.matches(end + 1..<end + 1 + length, new, $0..<$0 + length)
+        }
         return found.count == 1 ? (end + 1, found[0]) : nil
     }
 
@@ -94,7 +96,8 @@ package enum TextDiff {
         let whole = lines ?? Hunk(old: old.indices, new: new.indices)
         var prefix = old.commonPrefix(whole.old, with: new, whole.new)
         if prefix < whole.old.count || prefix < whole.new.count {
-            prefix = old.last(newline, in: whole.old.prefix(prefix)).map { $0 + 1 - whole.old.lowerBound } ?? 0
+            prefix =
+                old.last(newline, in: whole.old.prefix(prefix)).map { $0 + 1 - whole.old.lowerBound } ?? 0
         }
         let rest = Hunk(old: whole.old.dropFirst(prefix), new: whole.new.dropFirst(prefix))
         var suffix = old.commonSuffix(rest.old, with: new, rest.new)

@@ -22,14 +22,17 @@ extension UnsafeRawPointer {
     }
 
     @inline(__always) fileprivate func blockHolds(_ byte: UInt8) -> Bool {
-        let found = (loadUnaligned(as: SIMD16<UInt8>.self) .== byte) .| (loadUnaligned(fromByteOffset: 16, as: SIMD16<UInt8>.self) .== byte)
-        let halves = unsafeBitCast(found, to: SIMD2<UInt64>.self)
-        return halves[0] | halves[1] != 0
+        (marks(0, of: byte) | marks(8, of: byte) | marks(16, of: byte) | marks(24, of: byte)) & highBits != 0
     }
 
     @inline(__always) fileprivate func word(_ offset: Int, holds byte: UInt8) -> Bool {
+        marks(offset, of: byte) & highBits != 0
+    }
+
+    /// Has one of `highBits` set if the word holds the byte.
+    @inline(__always) private func marks(_ offset: Int, of byte: UInt8) -> UInt64 {
         let difference = word(offset) ^ (lowBits &* UInt64(byte))
-        return (difference &- lowBits) & ~difference & highBits != 0
+        return (difference &- lowBits) & ~difference
     }
 }
 

@@ -127,17 +127,22 @@ extension Doctor {
 
     /// Nothing while it is off.
     func webApp() throws -> [Finding] {
-        guard try Files.info(home.webSwitchPath) != nil, let settings = try WebStore(directory: home.webDirectory).settings()
+        guard try Files.info(home.webSwitchPath) != nil,
+            let settings = try WebStore(directory: home.webDirectory).settings()
         else { return [] }
         guard isWatching else { return [.skipped("It is served only while `notefolder watch` runs.")] }
         do {
             _ = try place.perform(WebRequest())
         } catch let failure as Failure {
-            return [.failed("\(failure)", mend: "Mend that and run `notefolder web`, or run `notefolder web off`.")]
+            return [
+                .failed(
+                    "\(failure)", mend: "Mend that and run `notefolder web`, or run `notefolder web off`.")
+            ]
         }
         let outside =
             settings.servesNetwork
-            ? ", and at \(settings.outsideAddress). A firewall must let TCP port \(settings.networkPort) through" : ""
+            ? ", and at \(settings.outsideAddress). A firewall must let TCP port \(settings.networkPort) through"
+            : ""
         return [.ok("It is served at \(settings.loopbackAddress)\(outside).")]
     }
 

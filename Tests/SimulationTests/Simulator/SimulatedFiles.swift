@@ -145,7 +145,8 @@ final class SimulatedFiles {
         if !replacing || names[target] == nil { try checkFree(target) }
         guard !source.contains(target) else { throw Self.error(EINVAL, target) }
         change { names in
-            for (path, item) in inode.status.kind == .directory ? names : [source: inode] where source.contains(path) {
+            for (path, item) in inode.status.kind == .directory ? names : [source: inode]
+            where source.contains(path) {
                 names[path] = nil
                 names[target.appending(path.relative(to: source)!)] = item
             }
@@ -175,7 +176,9 @@ final class SimulatedFiles {
 
     func remove(_ path: Path) throws {
         let inode = try inode(path)
-        guard inode.status.kind != .directory || !names.keys.contains(where: { $0.parent == path }) else { throw Self.error(ENOTEMPTY, path) }
+        guard inode.status.kind != .directory || !names.keys.contains(where: { $0.parent == path }) else {
+            throw Self.error(ENOTEMPTY, path)
+        }
         change { $0[path] = nil }
         watched.remove(ObjectIdentifier(inode))
         emit(inode.status.kind == .directory ? .directoryChanged : .removed, path)
