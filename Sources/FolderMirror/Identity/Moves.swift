@@ -117,26 +117,38 @@ final class Moves: MirrorPart {
     /// Finds the files that we moved just before a crash. Their inodes may be gone, if an editor has saved
     /// them since, and their old names may be in use again.
     func followUnrecordedMoves() throws {
-        func holds(_ path: Path, _ entry: Entry) throws -> Bool {
-            guard let reading = try? disk.read(path, atMost: Limits.noteBytes) else { return false }
+        func fit(_ path: Path, _ entry: Entry) throws -> Double {
+            guard let reading = try? disk.read(path, atMost: Limits.noteBytes) else { return 0 }
             // Another note's file may look alike.
             let stamp = FileStamp(reading.status)
-            return try isText(reading.bytes, of: entry)
-                && !ledger.entries(store.entries(withInode: stamp.inode)).contains {
-                    $0 !== entry && $0.file?.stamp.isSameFile(as: stamp) == true
-                }
+            let isAnothers = try ledger.entries(store.entries(withInode: stamp.inode)).contains {
+                $0 !== entry && $0.file?.stamp.isSameFile(as: stamp) == true
+            }
+            return try isAnothers ? 0 : likeness(of: reading.bytes, to: entry)
         }
+        var moves: [(entry: Entry, target: Path)] = []
         for entry in try ledger.entries(store.entries(marked: .unsettled)) {
             guard entry.isNote, entry.isLive, let file = entry.file, let wanted = entry.wanted,
                 wanted != file.path,
                 (try? disk.status(of: file.path)).map({ FileStamp($0).isSameFile(as: file.stamp) }) != true,
-                try !holds(file.path, entry),
-                let target = try [wanted, Names.suffixed(wanted, for: entry.id)].first(where: {
-                    try ledger.entry(withFileAt: $0) == nil && holds($0, entry)
+                case let least = try max(fit(file.path, entry), relatedLikeness),
+                let best = try [wanted, Names.suffixed(wanted, for: entry.id)].map({
+                    (path: $0, fit: try fit($0, entry))
                 })
+                .max(by: { $0.fit < $1.fit }),
+                best.fit > least, !moves.contains(where: { $0.target == best.path })
             else { continue }
-            try records.relocate(entry, to: target)
+            moves.append((entry, best.path))
         }
+        // A name that is recorded as another note's is free only if that note has moved too, as in a swap.
+        while let blocked = try moves.firstIndex(where: { move in
+            try ledger.entry(withFileAt: move.target).map { occupant in
+                !moves.contains { $0.entry === occupant }
+            } ?? false
+        }) {
+            moves.remove(at: blocked)
+        }
+        for (entry, target) in moves { try records.relocate(entry, to: target) }
     }
 
     /// Returns where the file is recorded afterwards.
@@ -217,12 +229,16 @@ final class Moves: MirrorPart {
     /// Whether the bytes look like a later version of the entry's file, or of one that an editor may still
     /// hold.
     private func isText(_ bytes: Bytes, of entry: Entry) throws -> Bool {
+        try likeness(of: bytes, to: entry) > relatedLikeness
+    }
+
+    private func likeness(of bytes: Bytes, to entry: Entry) throws -> Double {
         let (text, held) = (
             NoteText.plain(bytes), entry.file?.lineage.all.filter { $0.isPinned || $0.isSave } ?? []
         )
-        return try ([entry.file?.version] + held.map(\.version)).contains {
-            try areRelated(text, NoteText.plain(ledger.content(of: entry, at: $0)))
-        }
+        return try ([entry.file?.version] + held.map(\.version)).map {
+            try SyncCore.likeness(of: text, to: NoteText.plain(ledger.content(of: entry, at: $0)))
+        }.max() ?? 0
     }
 
     /// Some programs save by way of a file whose name is a note's too.

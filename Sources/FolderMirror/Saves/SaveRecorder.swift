@@ -9,23 +9,7 @@ import TextMerge
 /// Records the new bytes of a note's file as a change on the version that their editor had, and lists what it
 /// had to guess.
 final class SaveRecorder {
-    /// A save and all that is known of it.
-    private struct Save {
-        let bytes: Bytes
-        let note: Entry
-        let file: FileRecord
-        let evidence: SaveEvidence
-    }
-
-    /// The version that a save is recorded on.
-    private struct Base {
-        var version: Version
-        /// Into `Lineage.all`, if it is there.
-        var index: Int?
-        /// Whether the save has the very bytes of that version.
-        var isEqual: Bool
-        var doubt: (kind: Guess.Doubt, other: Version)?
-    }
+    private typealias Base = Save.Base
 
     /// Notes that go back within this time of each other are being restored together.
     private static let togetherMillis: Int64 = 3000
@@ -72,6 +56,7 @@ final class SaveRecorder {
             if footing.restored != nil, base.doubt == nil { base.doubt = (.stale, footing.version) }
         }
 
+        let suspicions = Suspicions(save: save, base: base, ledger: ledger, witness: witness)
         let before = note.node.version
         var saved = Lineage.Candidate(
             version: base.version, fingerprint: evidence.fingerprint, size: save.bytes.count)
@@ -81,10 +66,10 @@ final class SaveRecorder {
         if !base.isEqual {
             let time = min(max(reading.status.changedNanos / 1_000_000, 0), context.now.wallMillis)
             let signature = Signature(author: context.machine.id, timeMillis: time)
-            let isRevival = try message.isEmpty && base.doubt != nil && hasRemovedLine(save)
+            let mark = try message.isEmpty ? suspicions.mark() : message
             let change = try ledger.edit(
                 note, to: save.bytes, on: base.version, by: signature,
-                message: isRevival ? SaveMark.revival : message)
+                message: mark)
             saved.version = Version([change.id])
             if extendsDisk, base.version == file.version, before != file.version {
                 try keepOrder(ofAppend: change, save, before: before, by: signature)
@@ -107,9 +92,7 @@ final class SaveRecorder {
                 details.guess = id
             }
         }
-        if try mayBeUnrelated || mayPredateHistory(save, base: base) || removesUnread(save, base: base)
-            || mayBeOnDropped(save, base: base)
-        {
+        if try mayBeUnrelated || suspicions.mayRemoveUnseenLines() {
             // With no common version, the other outcome is the lines of both.
             let subject = Guess.Subject.base(.removal, before: before, saved: saved.version, other: .empty)
             try list(Guess(note: note.id, subject: subject, signature: context.signature), at: file.path)
@@ -159,50 +142,6 @@ final class SaveRecorder {
             version: all[choice.index].version, index: choice.index,
             isEqual: all[choice.index].fingerprint == evidence.fingerprint,
             doubt: choice.other.map { (choice.isOverruled ? .stale : .removal, all[$0].version) })
-    }
-
-    /// Whether the save lacks whole lines of the oldest version that we know, and its editor may hold a still
-    /// older one: the note was saved several times before we first saw it, or last by another kind of program, or
-    /// a hint names a version that we have dropped.
-    private func mayPredateHistory(_ save: Save, base: Base) throws -> Bool {
-        guard base.index == 0, !base.isEqual, !save.evidence.extendsDisk, save.evidence.manner.keepsBuffer,
-            case let oldest = save.file.lineage.all[0],
-            oldest.followsGap || (oldest.isSave && !oldest.isMarked && save.evidence.manner.bearsMark)
-                || save.evidence.hint.map({ save.file.lineage.index(namedBy: $0) == nil }) == true,
-            save.evidence.hint?.loadedFingerprint != oldest.fingerprint,
-            try lacksLine(of: text(of: save.note, at: oldest.version), in: NoteText.plain(save.bytes))
-        else { return false }
-        let editors = witness.editors(of: save.file.path, before: save.evidence.timeMillis)
-        guard editors.account(for: save.evidence.manner) else { return true }
-        let isOwnSave = oldest.isSave && oldest.isBySoleEditor && editors.leastCount == 1
-        return !isOwnSave && editors.contains { $0.sinceMillis < oldest.sinceMillis }
-    }
-
-    /// Whether the save lacks whole lines of a base that its writer was never seen to read. A second program
-    /// that maps a file leaves no trace, as only the first read moves the time of access.
-    private func removesUnread(_ save: Save, base: Base) throws -> Bool {
-        guard base.doubt == nil, !base.isEqual, let index = base.index,
-            save.file.lineage.all[index].isStrange(to: save.evidence)
-        else { return false }
-        return try lacksLine(of: text(of: save.note, at: base.version), in: NoteText.plain(save.bytes))
-    }
-
-    /// Whether the save lacks whole lines of its base, and has one that only an earlier version had. That is how a buffer
-    /// looks whose version has been taken for given up.
-    private func mayBeOnDropped(_ save: Save, base: Base) throws -> Bool {
-        let (lineage, evidence) = (save.file.lineage, save.evidence)
-        guard base.doubt == nil, !base.isEqual, let index = base.index, !evidence.extendsDisk,
-            evidence.manner.keepsBuffer,
-            !evidence.isByLastSaver, evidence.hint == nil || evidence.mayBeSeveral, !lineage.former.isEmpty,
-            !lineage.former.contains(where: { $0.fingerprint == evidence.fingerprint }),
-            !(lineage.all[index].isBySoleEditor && evidence.manner.bearsMark)
-        else { return false }
-        let later = Set(lineage.all[index...].map(\.fingerprint))
-        return try bringsBackLine(
-            NoteText.plain(save.bytes), inPlaceOf: text(of: save.note, at: base.version),
-            from: lineage.former.filter { !later.contains($0.fingerprint) }.map { former in
-                { try self.text(of: save.note, at: former.version) }
-            })
     }
 
     /// Deals with a save that is an old version. Returns that version if the save is applied without being
@@ -301,17 +240,6 @@ final class SaveRecorder {
             shown: save.file.lineage.all.reversed().map { shown in
                 { try self.text(of: save.note, at: shown.version) }
             })
-    }
-
-    /// Whether the save has a line that has been on this disk, and that the note no longer has.
-    private func hasRemovedLine(_ save: Save) throws -> Bool {
-        func lines(_ text: Bytes) -> [ArraySlice<UInt8>] { text.split(separator: 0x0A) }
-        let added = try Set(lines(NoteText.plain(save.bytes)).filter(NoteText.hasWords)).subtracting(
-            lines(text(of: save.note, at: save.note.node.version)))
-        return try !added.isEmpty
-            && save.file.lineage.all.contains {
-                try !added.isDisjoint(with: lines(text(of: save.note, at: $0.version)))
-            }
     }
 
     /// The earlier guess, if all the text that it kept is in `version` too, and it took away none. A base that is older

@@ -287,7 +287,8 @@ final class Witness {
         }
         if let manner = file.lineage.lastSave?.manner, sightings.sawSave, !sightings.sawSeveral {
             file.lineage.onDisk.isBySoleEditor = isBySoleEditor(
-                path, manner: manner, followsRead: sightings.saveFollowsRead, saveMillis: since)
+                path, manner: manner, followsRead: sightings.saveFollowsRead, saveMillis: since,
+                lastSaveMillis: file.lineage.earlier.last(where: \.isSave)?.sinceMillis ?? .min)
         }
         desktop?.countWrites(to: path)
         if file.lineage.lastSave?.manner.keepsBuffer == false {
@@ -366,7 +367,9 @@ final class Witness {
         return reading
     }
 
-    private func isBySoleEditor(_ path: Path, manner: SaveManner, followsRead: Bool, saveMillis: Int64)
+    private func isBySoleEditor(
+        _ path: Path, manner: SaveManner, followsRead: Bool, saveMillis: Int64, lastSaveMillis: Int64
+    )
         -> Bool
     {
         if nextDeadline != nil, manner.bearsMark, !hasJustLooked { lookAtPrograms() }
@@ -374,7 +377,12 @@ final class Witness {
         lookAtLocks(of: path)
         let editors = register.editors(of: path, before: saveMillis + Witness.tickMillis, now: context.uptime)
         // Another editor may have opened the note, saved it and quit before it could be seen.
-        let isReadExplained = !followsRead || editors.contains { context.uptime - $0.sinceMillis < 2000 }
+        let isReadExplained =
+            !followsRead
+            || editors.contains {
+                context.uptime - $0.sinceMillis < 2000
+                    && $0.sinceMillis + Witness.tickMillis >= lastSaveMillis
+            }
         return editors.leastCount == 1 && isReadExplained
             && !register.hasLostProcess(on: path, since: saveMillis)
     }

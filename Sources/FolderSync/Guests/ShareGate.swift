@@ -41,7 +41,7 @@ struct ShareGate {
             }
             for change in waiting
             where try isFromAnotherNote(change, after: base, in: document)
-                || revives(change, after: base, in: document)
+                || revives(change, after: base, in: document) || mayPredateShare(change, in: document)
             {
                 try ledger.add(
                     Guess(
@@ -87,6 +87,13 @@ struct ShareGate {
             && document.changes(in: base, notIn: change.parents).contains {
                 isMatch($0) && !ledger.reviews.hasAsked(about: $0.id, for: share.id)
             }
+    }
+
+    /// Whether it may add text that was saved before the sharing, overwritten, and never seen by anybody.
+    private func mayPredateShare(_ change: Change, in document: Document) -> Bool {
+        guard change.message == Bytes(SaveMark.unseen), change.extent.added > 0 else { return false }
+        let first = if case .since(let first) = past { first } else { base }
+        return !document.changes(in: first, notIn: change.parents).isEmpty
     }
 
     /// Whether it may have brought back a line that had been removed, and that the guest has never had. An

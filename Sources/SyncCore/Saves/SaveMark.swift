@@ -5,4 +5,6 @@ package enum SaveMark {
     package static let match: String = "taken for this note by its text"
     /// The save's base was unsure, and it has a line that had been removed.
     package static let revival: String = "may bring back removed lines"
+    /// Its buffer may have made an earlier save that was overwritten unseen, so not all that it adds need be new.
+    package static let unseen: String = "may repeat a save that was never seen"
 }

@@ -1,14 +1,16 @@
 import Basics
-import TextMerge
 
 /// How alike two texts are, from 0 to 1: the share of the longer one's lines, by length, that the other has too.
 package func likeness(of one: Bytes, to other: Bytes) -> Double {
     one == other ? 1 : LineSet(one).likeness(to: LineSet(other))
 }
 
+/// Texts that are more alike than this are related.
+package let relatedLikeness: Double = 0.5
+
 /// Whether two texts look like versions of one note. Notes made from one template do too.
 package func areRelated(_ one: Bytes, _ other: Bytes) -> Bool {
-    likeness(of: one, to: other) > 0.5
+    likeness(of: one, to: other) > relatedLikeness
 }
 
 /// Pairs texts that have gone with related ones that have appeared, the most alike first.
@@ -23,7 +25,7 @@ package func bestMatches(of old: [Bytes], among new: [Bytes]) -> [Int: Int] {
         }
     }
     var (matches, taken) = ([Int: Int](), Set<Int>())
-    for pair in pairs.filter({ $0.score > 0.5 }).sorted(by: { $0.score > $1.score })
+    for pair in pairs.filter({ $0.score > relatedLikeness }).sorted(by: { $0.score > $1.score })
     where matches[pair.to] == nil && taken.insert(pair.from).inserted {
         matches[pair.to] = pair.from
     }
@@ -54,14 +56,4 @@ package func replacesLines(of old: Bytes, with new: Bytes) -> Bool {
 /// Whether nothing is left in `new` of some line of `old`.
 package func lacksLine(of old: Bytes, in new: Bytes) -> Bool {
     Comparison(old, with: new).lacksLine
-}
-
-/// Whether `new` lacks a line of `old`, and has one that `old` lacks and one of the `earlier` texts has.
-package func bringsBackLine(_ new: Bytes, inPlaceOf old: Bytes, from earlier: [() throws -> Bytes]) throws
-    -> Bool
-{
-    guard lacksLine(of: old, in: new) else { return false }
-    let added = Set(new.split(separator: 0x0A).filter(NoteText.hasWords)).subtracting(
-        old.split(separator: 0x0A))
-    return try !added.isEmpty && earlier.contains { try !added.isDisjoint(with: $0().split(separator: 0x0A)) }
 }

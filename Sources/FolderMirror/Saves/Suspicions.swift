@@ -1,0 +1,109 @@
+import Basics
+import FolderHistory
+import NoteStore
+import SyncCore
+import TextMerge
+
+/// Looks for signs that a save's editor held none of the versions that its base was chosen from.
+struct Suspicions {
+    let save: Save
+    let base: Save.Base
+    let ledger: Ledger
+    let witness: Witness
+
+    private var lineage: Lineage { save.file.lineage }
+    private var evidence: SaveEvidence { save.evidence }
+
+    /// Whether the save lacks whole lines of its base that its editor may never have had.
+    func mayRemoveUnseenLines() throws -> Bool {
+        guard !base.isEqual, let index = base.index else { return false }
+        return try mayPredateHistory(index) || removesUnread(index) || mayBeOnDropped(index)
+            || mayBeStillOlder()
+    }
+
+    /// The `SaveMark` that the save needs, or none.
+    func mark() throws -> String {
+        if try base.doubt != nil && hasRemovedLine() { return SaveMark.revival }
+        let later = lineage.all.dropFirst(base.index.map { $0 + 1 } ?? 0)
+        return evidence.manner.keepsBuffer && later.contains(where: \.followsGap) ? SaveMark.unseen : ""
+    }
+
+    /// The base is the oldest version that we know, and the editor may hold a still older one: the note was saved
+    /// several times before we first saw it, or last by another kind of program, or a hint names a version that we
+    /// have dropped.
+    private func mayPredateHistory(_ index: Int) throws -> Bool {
+        guard index == 0, !evidence.extendsDisk, evidence.manner.keepsBuffer,
+            case let oldest = lineage.all[0],
+            oldest.followsGap || (oldest.isSave && !oldest.isMarked && evidence.manner.bearsMark)
+                || evidence.hint.map({ lineage.index(namedBy: $0) == nil }) == true,
+            evidence.hint?.loadedFingerprint != oldest.fingerprint, try lacksLine(of: oldest.version)
+        else { return false }
+        let editors = witness.editors(of: save.file.path, before: evidence.timeMillis)
+        guard editors.account(for: evidence.manner) else { return true }
+        let isOwnSave = oldest.isSave && oldest.isBySoleEditor && editors.leastCount == 1
+        return !isOwnSave && editors.contains { $0.sinceMillis < oldest.sinceMillis }
+    }
+
+    /// The writer was never seen to read the base. A second program that maps a file leaves no trace, as only the
+    /// first read moves the time of access.
+    private func removesUnread(_ index: Int) throws -> Bool {
+        try base.doubt == nil && lineage.all[index].isStrange(to: evidence) && lacksLine(of: base.version)
+    }
+
+    /// The save has a line that only an earlier version had. That is how a buffer looks whose version has been taken
+    /// for given up.
+    private func mayBeOnDropped(_ index: Int) throws -> Bool {
+        guard base.doubt == nil, !evidence.extendsDisk, evidence.manner.keepsBuffer, !evidence.isByLastSaver,
+            evidence.hint == nil || evidence.mayBeSeveral, !lineage.former.isEmpty,
+            !lineage.former.contains(where: { $0.fingerprint == evidence.fingerprint }),
+            !(lineage.all[index].isBySoleEditor && evidence.manner.bearsMark), try lacksLine(of: base.version)
+        else { return false }
+        let later = Set(lineage.all[index...].map(\.fingerprint))
+        return try hasLine(
+            beyond: base.version,
+            from: lineage.former.filter { !later.contains($0.fingerprint) }.map(\.version))
+    }
+
+    /// An unknown editor is taken to be stale, and the save has nothing of what its supposed base added either.
+    private func mayBeStillOlder() throws -> Bool {
+        guard base.doubt?.kind == .stale, try lacksLine(of: base.version),
+            !witness.editors(of: save.file.path, before: evidence.timeMillis).account(for: evidence.manner)
+        else { return false }
+        let document = try ledger.document(of: save.note)
+        return try base.version.heads.compactMap(document.change).contains { change in
+            guard change.parents != .empty else { return false }
+            let added = try lines(at: Version([change.id])).subtracting(lines(at: change.parents))
+            return try added.isDisjoint(with: savedLines) && !added.isDisjoint(with: lines(at: base.version))
+        }
+    }
+
+    /// Whether the save has a line that has been on this disk, and that the note no longer has.
+    private func hasRemovedLine() throws -> Bool {
+        try hasLine(beyond: save.note.node.version, from: lineage.all.map(\.version))
+    }
+
+    /// Whether the save has a line that `version` lacks and one of `others` has.
+    private func hasLine(beyond version: Version, from others: [Version]) throws -> Bool {
+        let added = try savedLines.subtracting(lines(at: version))
+        return try !added.isEmpty
+            && others.contains { try !added.isDisjoint(with: text(at: $0).split(separator: 0x0A)) }
+    }
+
+    private func lacksLine(of version: Version) throws -> Bool {
+        try SyncCore.lacksLine(of: text(at: version), in: NoteText.plain(save.bytes))
+    }
+
+    private var savedLines: Set<ArraySlice<UInt8>> { Suspicions.lines(of: NoteText.plain(save.bytes)) }
+
+    private func lines(at version: Version) throws -> Set<ArraySlice<UInt8>> {
+        Suspicions.lines(of: try text(at: version))
+    }
+
+    private static func lines(of text: Bytes) -> Set<ArraySlice<UInt8>> {
+        Set(text.split(separator: 0x0A).filter(NoteText.hasWords))
+    }
+
+    private func text(at version: Version) throws -> Bytes {
+        NoteText.plain(try ledger.content(of: save.note, at: version))
+    }
+}
