@@ -103,6 +103,9 @@ package final class Store {
     /// - Returns: False if another reader still needs the old pages, which therefore stay in the files.
     @discardableResult
     package func rest() throws -> Bool {
+        // Whatever waited for a later sync should wait no longer.
+        requireSync()
+        try commit()
         let isFolded = try database.emptyLog()
         database.releaseMemory()
         forget()

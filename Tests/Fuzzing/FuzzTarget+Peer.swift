@@ -144,6 +144,8 @@ private func checkGuestTraffic(of folder: FuzzedFolder) throws {
     let scripts: [[Script.Step]] = [
         messages(
             .fromGuest, .format(.current), .shareState(lent.id, known: lent.node.version, Title([])),
+            // The first survey makes the share the group's, and the second is answered.
+            .carried(share: lent.id, .survey(Survey(of: [:]))),
             .carried(share: lent.id, .survey(Survey(of: [:]))),
             .carried(share: lent.id, .claims(Claims([Claim(file: lent.id, offer: offer)]))),
             .carried(share: lent.id, .receipt(1))) + localSave,

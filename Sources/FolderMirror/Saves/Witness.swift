@@ -124,7 +124,7 @@ final class Witness {
     private func noteReadIfAccessed(_ path: Path, _ status: @autoclosure () -> FileStatus?) {
         guard let unread = awaited[path.hashValue], status()?.accessedNanos ?? .max > unread else { return }
         noteRead(of: path)
-        reads.noteClosing(of: path)
+        reads.noteClosingExplained(of: path)
     }
 
     private func planLook() {
@@ -154,6 +154,10 @@ final class Witness {
         // A read that passed for the echo of the last save was a load after all, by a script that goes on at
         // once.
         if sightings.saveFollowsRead, file.lineage.onDisk.holders == 0 { file.lineage.noteReads(1) }
+        // Only the first read moves the time of access, so this is all that shows of a second program that maps the file.
+        if sightings.wasClosedUnread, file.lineage.onDisk.holders > 0 {
+            file.lineage.onDisk.wasUnwatched = true
+        }
         let unreadNanos = awaited.removeValue(forKey: file.path.hashValue)
         if file.watch != watch {
             if wasAccessed(file, at: place) != false { file.lineage.onDisk.wasUnwatched = true }

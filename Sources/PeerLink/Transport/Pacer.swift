@@ -1,8 +1,8 @@
 /// Limits how much history and attachment data is on its way, so that a live message is never far behind it.
 ///
 /// TCP fills every buffer on the path, which on a slow link holds many seconds. So probes go out between the data.
-/// Each reply shows that all before it has arrived, and how long that took. The window doubles while replies are
-/// prompt, and halves while they are late.
+/// Each reply shows that all before it has arrived, and how long that took. The window grows while replies are
+/// prompt, at most to double in a round trip, and shrinks while they are late.
 package struct Pacer {
     private struct Probe {
         let bytes: Int
@@ -28,12 +28,12 @@ package struct Pacer {
     /// Whether to send a probe before more data.
     package var wantsProbe: Bool { unprobedBytes >= windowBytes / 4 }
 
-    /// How much may be sent now.
+    /// How much may be sent at once now.
     package mutating func room(at now: Int64) -> Int {
         if probes.isEmpty, now - repliedMillis > Pacer.idleMillis {
             windowBytes = Pacer.windowRange.lowerBound
         }
-        return max(0, windowBytes - unconfirmedBytes)
+        return max(0, min(windowBytes - unconfirmedBytes, windowBytes / 4))
     }
 
     package mutating func noteSent(_ bytes: Int) {
@@ -54,10 +54,10 @@ package struct Pacer {
         let probe = probes.removeFirst()
         let trip = now - probe.sentMillis
         let quickest = min(quickestMillis ?? trip, trip)
-        if trip > quickest + Pacer.queueMillis {
-            windowBytes = max(windowBytes - probe.bytes / 2, Pacer.windowRange.lowerBound)
-        } else if unconfirmedBytes >= windowBytes / 2 {
-            windowBytes = min(windowBytes + probe.bytes, Pacer.windowRange.upperBound)
+        let slack = max(Pacer.queueMillis - (trip - quickest), -Pacer.queueMillis / 2)
+        if slack < 0 || unconfirmedBytes >= windowBytes / 2 {
+            windowBytes += probe.bytes * Int(slack) / Int(Pacer.queueMillis)
+            windowBytes = min(max(windowBytes, Pacer.windowRange.lowerBound), Pacer.windowRange.upperBound)
         }
         unconfirmedBytes -= probe.bytes
         (quickestMillis, repliedMillis) = (quickest, now)

@@ -9,6 +9,8 @@ package struct ReadTracker: Sendable {
         /// Lone reads, each of which may have been a load.
         package var reads: Int = 0
         package var wasSwept: Bool = false
+        /// Whether it was closed with no read being seen, as after it was mapped.
+        package var wasClosedUnread: Bool = false
         /// Whether any event told of the save.
         package var sawSave: Bool = false
         /// Whether the file was seen to come to its name.
@@ -48,6 +50,7 @@ package struct ReadTracker: Sendable {
         var isSaving: Bool = false
         var hasFinished: Bool = false
         var sawArrival: Bool = false
+        var wasClosedUnread: Bool = false
         var sawSeveral: Bool = false
         var missedSave: Bool = false
         var hasLaterHint: Bool = false
@@ -116,9 +119,18 @@ package struct ReadTracker: Sendable {
     /// A program has closed the note without writing. Returns whether it was seen to read.
     @discardableResult
     package mutating func noteClosing(of note: Path) -> Bool {
-        guard activity[note.hashValue]?.isReading == true else { return false }
+        guard activity[note.hashValue]?.isReading == true else {
+            if !isBeingSaved(note) { activity[note.hashValue, default: Activity()].wasClosedUnread = true }
+            return false
+        }
         activity[note.hashValue]?.isReading = false
         return true
+    }
+
+    /// The read that went with the last closing has been noted after all.
+    package mutating func noteClosingExplained(of note: Path) {
+        activity[note.hashValue]?.isReading = false
+        activity[note.hashValue]?.wasClosedUnread = false
     }
 
     /// Any other event on the note itself, unless we caused it.
@@ -182,6 +194,7 @@ package struct ReadTracker: Sendable {
             seen.saveFollowsRead, seen.saveFollowsSweep
         )
         (sightings.manner, sightings.wasRemoved) = (seen.manner, seen.wasRemoved)
+        sightings.wasClosedUnread = seen.wasClosedUnread
         sightings.sawSave = seen.isSaving && !seen.missedSave
         (sightings.hasLaterHint, sightings.sawArrival) = (seen.hasLaterHint, seen.sawArrival)
         sightings.writes = seen.writes > 0 ? Int(seen.writes) : nil
@@ -209,6 +222,7 @@ package struct ReadTracker: Sendable {
         guard let seen = activity[note.hashValue], seen.isSaving || seen.missedSave else { return }
         let reads = UInt8(clamping: Int(seen.reads) + Int(seen.laterReads))
         var rest = Activity(lastReadMillis: seen.lastReadMillis, listing: seen.listing, reads: reads)
+        rest.wasClosedUnread = seen.wasClosedUnread
         rest.wasSwept = seen.wasSwept || seen.wasSweptLater
         activity[note.hashValue] = reads == 0 && !rest.wasSwept ? nil : rest
     }
