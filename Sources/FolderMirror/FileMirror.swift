@@ -55,7 +55,7 @@ package final class FileMirror: MirrorPart {
     /// Whether everything that is ready has been recorded.
     package var isSettled: Bool {
         !hasBulkWork && absences.isEmpty && !agenda.isStarting
-            && agenda.nextLookMillis ?? .max > max(context.uptime, looker.newFilesUntilMillis)
+            && agenda.nextLookMillis ?? .max > max(context.uptime, looker.waitsUntilMillis)
     }
 
     /// How far the files that a scan found, and the attachment that is being hashed, have been read.

@@ -58,6 +58,8 @@ private enum PeerAction: UInt8, CaseIterable {
         case .connect:
             for peer in [member, guest] { engine.connected(peer) }
             send(.opening(cursorWasFound: true))
+            // Guests are not answered while a member's log is half taken in.
+            send(.batch(Batch(records: [], cursor: .start, remaining: 0, wantsReceipt: false)))
         }
     }
 }

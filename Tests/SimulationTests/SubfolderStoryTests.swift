@@ -53,7 +53,7 @@ extension Scene {
 }
 
 @Suite struct SubfolderStoryTests {
-    @Test(arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<8) + [22, 57])
+    @Test(arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<8) + [22, 57, 393])
     func subfoldersKeepThePromises(seed: Int) {
         let simulation = SubfolderSimulation(seed: seed)
         do {
@@ -74,6 +74,27 @@ extension Scene {
         }
         let error = #expect(throws: Violation.self) { try simulation.run(rounds: 0) }
         #expect(error?.description.contains("from outside its subfolder") == true)
+    }
+
+    @Test func textThatAGuessKeepsAsItsNoteMovesInIsHeldBack() throws {
+        let scene = try Scene(start.merging(["plan.txt": trip]) { $1 })
+        let guest = try scene.guest("g", of: "family")
+        try scene.append(secret, to: "plan.txt", on: scene.b)
+        try scene.step { scene.a.read("plan.txt") }
+        try scene.whileStopped(scene.a) {
+            try scene.a.files.put(Bytes(door + trip), at: "plan.txt")
+            try scene.a.files.move("plan.txt", to: "family/plan.txt", replacing: false)
+        }
+        #expect(scene.agreed?["family/plan.txt"] == door + trip + secret)
+        #expect(try !scene.knows("salary", guest))
+
+        for (label, action) in [("Kept", "reverse"), ("Held back", "accept")] as [(JSON, JSON)] {
+            let items = try Oracle.review(on: scene.b, at: scene.cluster.uptime)
+            let item = try #require(items.first { $0["texts"].array?.first?["label"] == label })
+            try scene.perform(["command": "review", "action": action, "id": item["id"]], on: scene.b)
+        }
+        #expect(scene.texts(on: guest)["Shared/a/family/plan.txt"] == door + trip)
+        #expect(try !scene.knows("salary", guest))
     }
 
     @Test func guestsSeeEachOthersWorkUnderTheirNames() throws {

@@ -35,6 +35,7 @@ final class Moves: MirrorPart {
     /// - Parameter isFinal: Whether the notes that were moved over have had their time to turn up elsewhere.
     func followMoves(to paths: [Path], isFinal: Bool = false) throws {
         var moves: [Int: Move] = [:]
+        var hasSeenAll = true
         let candidates = paths + unclearMoves.sorted()
         unclearMoves = []
         for path in candidates where scope.exclusion(of: path) == nil {
@@ -53,12 +54,14 @@ final class Moves: MirrorPart {
                 moves[move.entry.number] = move
             } catch is SystemError {
                 unclearMoves.insert(path)
+                hasSeenAll = false
             }
         }
         for move in moves.values.sorted(by: { $0.target < $1.target }) {
             guard let occupant = move.occupant, moves[occupant.number] == nil else { continue }
             moves[occupant.number] = try counterpart(of: move, occupant: occupant)
-            guard moves[occupant.number] == nil,
+            // The occupant may be at a path that could not be looked at.
+            guard moves[occupant.number] == nil, hasSeenAll || isFinal,
                 try overwrite(of: occupant, by: move, isFinal: isFinal) == .replacement
             else {
                 continue

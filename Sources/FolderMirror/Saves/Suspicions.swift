@@ -24,7 +24,8 @@ struct Suspicions {
     /// The `SaveMark` that the save needs, or none.
     func mark() throws -> String {
         if try base.doubt != nil && hasRemovedLine() { return SaveMark.revival }
-        let later = lineage.all.dropFirst(base.index.map { $0 + 1 } ?? 0)
+        // The buffer may also be older than a base that follows a gap.
+        let later = lineage.all.dropFirst((base.index ?? 0) + (base.version == save.file.version ? 1 : 0))
         return evidence.manner.keepsBuffer && later.contains(where: \.followsGap) ? SaveMark.unseen : ""
     }
 

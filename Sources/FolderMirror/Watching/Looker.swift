@@ -13,8 +13,8 @@ final class Looker: MirrorPart {
     private let moves: Moves
     private let texts: TextFiles
     private let hasher: WholeFiles
-    /// When the latest new file will have had its time to be filled, or renamed over another.
-    private(set) var newFilesUntilMillis: Int64 = .min
+    /// When the last file that waits will have had its time to be filled, renamed over another, or found to have moved.
+    private(set) var waitsUntilMillis: Int64 = .min
 
     init(workspace: Workspace, moves: Moves, texts: TextFiles, hasher: WholeFiles) {
         (self.workspace, self.moves, self.texts, self.hasher) = (workspace, moves, texts, hasher)
@@ -105,7 +105,7 @@ final class Looker: MirrorPart {
         context.reporter.clear(.skipping, at: path)
         if moves.isUnclear(path) {
             guard context.uptime - cause.sinceMillis >= LookQueue.graceMillis else {
-                agenda.postpone(path, cause, until: cause.sinceMillis + LookQueue.graceMillis)
+                wait(for: path, cause, until: cause.sinceMillis + LookQueue.graceMillis)
                 return 0
             }
             try moves.decide(path)
@@ -154,10 +154,7 @@ final class Looker: MirrorPart {
             agenda.lookAgain(at: path, cause: cause, shortestMillis: 1, longestMillis: 1000)
 
         case .emptied: if let entry { try absences.noteAbsence(of: entry, isEmptied: true) }
-        case .newAndEmpty:
-            let graceEnd = cause.sinceMillis + LookQueue.graceMillis
-            newFilesUntilMillis = max(newFilesUntilMillis, graceEnd)
-            agenda.postpone(path, cause, until: graceEnd)
+        case .newAndEmpty: wait(for: path, cause, until: cause.sinceMillis + LookQueue.graceMillis)
         case .awaitingEvents: agenda.postpone(path, cause, until: context.uptime)
         case .text: try texts.record(reading, digest: digest, at: path, entry: entry)
         case .opaque: try hasher.start(path, status: status, cause: cause)
@@ -174,9 +171,14 @@ final class Looker: MirrorPart {
         guard leftMillis > 0, absences.isEmpty, !agenda.isStarting, path != Names.ignoreFile else {
             return false
         }
-        newFilesUntilMillis = max(newFilesUntilMillis, context.uptime + leftMillis)
-        agenda.postpone(path, cause, until: context.uptime + leftMillis)
+        wait(for: path, cause, until: context.uptime + leftMillis)
         return true
+    }
+
+    /// Puts a look off, and has the folder count as unsettled until then.
+    private func wait(for path: Path, _ cause: LookQueue.Cause, until millis: Int64) {
+        waitsUntilMillis = max(waitsUntilMillis, millis)
+        agenda.postpone(path, cause, until: millis)
     }
 
     private func facts(

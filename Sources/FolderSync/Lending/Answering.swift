@@ -99,6 +99,9 @@ struct Answering {
         case .refused(let reason):
             visit.park(point.claim.file, for: .note(nil))
             return .refused(reason: Bytes(reason))
+        case .taken(let path, let rival):
+            visit.park(point.claim.file, for: .name(path, heldBy: rival))
+            return .refused(reason: Bytes("a guest cannot write to that name. Give it another."))
         case .held:
             visit.park(point.claim.file, for: .note(nil))
             return .wait(reason: Bytes(Answering.heldReason))

@@ -11,6 +11,8 @@ struct Intake {
     /// Why an offer is not taken now.
     enum Obstacle: Error {
         case refused(String)
+        /// A file that the guest may not write wants the path.
+        case taken(Path, by: ID)
         case held
         case uploading(ID)
     }
@@ -192,7 +194,7 @@ struct Intake {
         for rival in try ledger.claimants(of: target) where rival !== entry {
             guard try view.path(of: rival) != nil, !rival.history.attributes.modes.contains(.isExecutable)
             else {
-                throw Obstacle.refused("a guest cannot write to that name. Give it another.")
+                throw Obstacle.taken(target, by: rival.id)
             }
         }
         return target

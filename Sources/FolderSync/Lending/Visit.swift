@@ -8,6 +8,7 @@ final class Visit {
     /// What a file waits for, besides any change of access.
     enum Wait: Equatable {
         case note(ID?)
+        case name(Path, heldBy: ID)
         case upload(ID)
     }
 
@@ -42,7 +43,11 @@ final class Visit {
 
     func follow(_ entry: Entry, in view: ShareView) throws {
         guard marks != nil else { return }
-        wake { $0 == .note(entry.id) }
+        try wake { wait in
+            guard case .name(let path, entry.id) = wait else { return wait == .note(entry.id) }
+            // A mere edit to a hidden file must not show.
+            return try !entry.isLive || entry.wanted != path || view.path(of: entry) != nil
+        }
         let isNear =
             try view.isSingleNote
             ? view.candidates().first?.id == entry.id
@@ -62,8 +67,8 @@ final class Visit {
         waiting[file] = wait
     }
 
-    func wake(where matches: (Wait) -> Bool) {
-        for (file, wait) in waiting where matches(wait) {
+    func wake(where matches: (Wait) throws -> Bool) rethrows {
+        for (file, wait) in waiting where try matches(wait) {
             woken.insert(file)
             waiting[file] = nil
         }

@@ -186,6 +186,14 @@ final class Computer {
         }
     }
 
+    func hasGuessed() throws -> Bool {
+        var hasGuessed = false
+        try store?.forEachRecord(ofEntry: Store.folderEntry) {
+            if case .review = try Record(decoding: $0.bytes) { hasGuessed = true }
+        }
+        return hasGuessed
+    }
+
     /// A copy of the folder and its history, between turns.
     func backup() -> (files: SimulatedFiles, image: Bytes?) {
         (files.copy(), store?.image() ?? committedImage)

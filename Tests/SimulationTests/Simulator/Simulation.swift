@@ -241,8 +241,8 @@ final class Simulation {
     {
         guard computer !== idler else { return }
         try heal()
-        if try !Oracle.review(on: computer, at: cluster.uptime).isEmpty {
-            // Its guesses reach the others only once they are upgraded.
+        if try !Oracle.review(on: computer, at: cluster.uptime).isEmpty || computer.hasGuessed() {
+            // Its guesses reach the others only once they are upgraded. Those of a deleted note are not listed.
             members.forEach(upgrade)
             try heal()
         }
