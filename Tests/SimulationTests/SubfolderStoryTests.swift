@@ -280,6 +280,26 @@ extension Scene {
         }
     }
 
+    @Test(arguments: [false, true]) func aShareFollowsItsDirectoryWhenARenameIsTakenBack(isByGuest: Bool)
+        throws
+    {
+        let scene = try Scene(start.merging(["family/kids/list.txt": door]) { $1 })
+        let (outer, inner) = try (scene.guest("g", of: "family"), scene.guest("h", of: "family/kids"))
+        let then = scene.a.now(scene.cluster.uptime).wallMillis
+        scene.cluster.pass(millis: 2000)
+        if isByGuest {
+            try scene.move("Shared/a/family/kids", to: "Shared/a/family/children", on: outer)
+        } else {
+            try scene.move("family", to: "home", on: scene.a)
+        }
+        try scene.ask(
+            RewindRequest { ($0.afterMillis, $0.author) = (then, Bytes(isByGuest ? "g" : "a")) }, on: scene.b)
+        try scene.append("Yes.\n", to: "family/kids/list.txt", on: scene.a)
+        #expect(scene.agreed == start.merging(["family/kids/list.txt": door + "Yes.\n"]) { $1 })
+        #expect(scene.texts(on: inner) == ["Shared/a/kids/list.txt": door + "Yes.\n"])
+        #expect(scene.texts(in: "Shared/a/family", on: outer) == scene.texts(in: "family", on: scene.a))
+    }
+
     @Test(arguments: ["apply", "undo"] as [JSON]) func aMassDeletionByAGuestIsHeldOnEveryMember(action: JSON)
         throws
     {

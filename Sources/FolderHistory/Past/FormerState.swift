@@ -15,10 +15,20 @@ struct FormerState {
         var earliestMillis: Int64?
     }
 
+    /// A directory that is or holds a shared subfolder, and stood elsewhere.
+    struct Return {
+        let directory: ID
+        let place: Place
+        let from: Path
+        let to: Path
+    }
+
     private let ledger: Ledger
     private let afterMillis: Int64
     private let authors: Set<ID>?
     private var tree: DirectoryTree = DirectoryTree()
+    /// A share goes by its directory's id, so these must go back whole, and not file by file.
+    private(set) var returns: [Return] = []
 
     init(of ledger: Ledger, afterMillis: Int64, authors: Set<ID>?) throws {
         (self.ledger, self.afterMillis, self.authors) = (ledger, afterMillis, authors)
@@ -28,6 +38,13 @@ struct FormerState {
             case .directory(let event): try Ledger.trusting { _ = try tree.apply(event, record: row.id) }
             default: break
             }
+        }
+        let holders = Set(ledger.roster.subfolders.flatMap(\.directories).flatMap(ledger.tree.ancestry))
+        returns = holders.sorted().compactMap { id in
+            guard let place = tree.place(of: id), place != ledger.tree.place(of: id),
+                let from = ledger.tree.path(of: id), let to = tree.path(of: id)
+            else { return nil }
+            return Return(directory: id, place: place, from: from, to: to)
         }
     }
 
@@ -45,7 +62,10 @@ struct FormerState {
     func hasLaterGuest(_ entry: Entry, as file: File, changingText: Bool) throws -> Bool {
         let single =
             try changingText ? ledger.loans(of: entry.id).compactMap { ledger.roster.lent($0.share.id) } : []
-        let around = changingText || !entry.isLive ? file.path.map(ledger.borders.shares(around:)) ?? [] : []
+        let paths = file.path.map { path in
+            [path] + returns.compactMap { path.relative(to: $0.to).map($0.from.appending) }
+        }
+        let around = changingText || !entry.isLive ? paths?.flatMap(ledger.borders.shares(around:)) ?? [] : []
         return (single + around).contains {
             $0.signature.timeMillis > file.earliestMillis ?? afterMillis && authors != [$0.guest]
         }

@@ -21,6 +21,7 @@ package struct Rewinder {
     private let isAtHand: (Blob) throws -> Bool
     private var steps: [Step] = []
     private var skipped: [Problem] = []
+    private var returns: [FormerState.Return] = []
 
     private var ledger: Ledger { history.ledger }
 
@@ -46,6 +47,11 @@ package struct Rewinder {
                 "The folder has changed since that list was made, so nothing was done. Run the command again."
             )
         }
+        for move in returns where !skipped.contains(where: { move.from.contains($0.path) }) {
+            guard try !ledger.store.hasLiveEntry(beneath: move.to), try ledger.claimants(of: move.to).isEmpty
+            else { continue }
+            try ledger.moveDirectory(move.directory, to: move.place)
+        }
         for step in steps { try take(step) }
         reply.isDone = true
         return reply
@@ -55,6 +61,7 @@ package struct Rewinder {
         let former = try FormerState(
             of: ledger, afterMillis: request.afterMillis, authors: request.author.map(history.finder.machines)
         )
+        returns = former.returns.filter { request.path.contains($0.from) || request.path.contains($0.to) }
         var numbers: [Int] = []
         // Without its rules, files that were kept private would begin to travel. So the ignore file is left alone.
         try ledger.store.forEachEntry { entry in

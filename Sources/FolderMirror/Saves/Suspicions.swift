@@ -23,10 +23,11 @@ struct Suspicions {
 
     /// The `SaveMark` that the save needs, or none.
     func mark() throws -> String {
-        if try base.doubt != nil && hasRemovedLine() { return SaveMark.revival }
+
         // The buffer may also be older than a base that follows a gap.
         let later = lineage.all.dropFirst((base.index ?? 0) + (base.version == save.file.version ? 1 : 0))
-        return evidence.manner.keepsBuffer && later.contains(where: \.followsGap) ? SaveMark.unseen : ""
+        if evidence.manner.keepsBuffer, later.contains(where: \.followsGap) { return SaveMark.unseen }
+        return try base.doubt != nil && hasRemovedLine() ? SaveMark.revival : ""
     }
 
     /// The base is the oldest version that we know, and the editor may hold a still older one: the note was saved

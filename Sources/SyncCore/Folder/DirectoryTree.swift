@@ -144,7 +144,7 @@ package struct DirectoryTree: Sendable {
         }
     }
 
-    private func place(of directory: ID) -> Place? {
+    package func place(of directory: ID) -> Place? {
         moved[directory] ?? births[directory]
     }
 

@@ -6,5 +6,6 @@ package enum SaveMark {
     /// The save's base was unsure, and it has a line that had been removed.
     package static let revival: String = "may bring back removed lines"
     /// Its buffer may have made an earlier save that was overwritten unseen, so not all that it adds need be new.
+    /// It may be a `revival` too.
     package static let unseen: String = "may repeat a save that was never seen"
 }
