@@ -30,6 +30,7 @@ struct FileRecords: MirrorPart {
         if entry.file?.path == Names.ignoreFile || target == Names.ignoreFile { rules.markStale() }
         if var file = entry.file {
             witness.takeSightings(into: &file, at: target)
+            file.lineage.noteRenamed()
             store[disk: entry].file = file
         }
         witness.noteNoSave(of: target)

@@ -18,7 +18,7 @@ struct Suspicions {
     func mayRemoveUnseenLines() throws -> Bool {
         guard !base.isEqual, let index = base.index else { return false }
         return try mayPredateHistory(index) || removesUnread(index) || mayBeOnDropped(index)
-            || mayBeStillOlder()
+            || mayBeStillOlder() || removesUnloaded(index)
     }
 
     /// The `SaveMark` that the save needs, or none.
@@ -64,6 +64,22 @@ struct Suspicions {
         return try hasLine(
             beyond: base.version,
             from: lineage.former.filter { !later.contains($0.fingerprint) }.map(\.version))
+    }
+
+    /// The base was chosen by its text, with no doubt, and yet the save lacks lines that came after the last version that
+    /// was seen to be loaded. Where saves went unseen, it lacks all that came after some such version.
+    private func removesUnloaded(_ index: Int) throws -> Bool {
+        let all = lineage.all
+        guard base.doubt == nil, !evidence.extendsDisk, evidence.manner.keepsBuffer, !evidence.isByLastSaver,
+            evidence.hint == nil || evidence.mayBeSeveral, !all[index].mayBeLoaded || evidence.mayBeSeveral,
+            let loaded = all[..<index].last(where: {
+                all[index].mayBeLoaded ? $0.holders > 0 : $0.mayBeLoaded
+            }),
+            try lacksLine(of: base.version)
+        else { return false }
+        let later = try lines(at: base.version).subtracting(lines(at: loaded.version))
+        guard all[index].mayBeLoaded else { return !later.isSubset(of: savedLines) }
+        return !later.isEmpty && later.isDisjoint(with: savedLines) && loaded.isSave
     }
 
     /// An unknown editor is taken to be stale, and the save has nothing of what its supposed base added either.

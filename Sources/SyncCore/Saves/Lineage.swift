@@ -37,7 +37,10 @@ package struct Lineage: Equatable, Sendable {
             self.fingerprint = fingerprint
         }
 
-        package var mayBeHeld: Bool { holders > 0 || wasSwept || wasUnwatched || wasFound || isPinned }
+        package var mayBeHeld: Bool { mayBeLoaded || wasSwept }
+
+        /// Whether more than a sweep speaks for that.
+        package var mayBeLoaded: Bool { holders > 0 || wasUnwatched || wasFound || isPinned }
 
         /// Whether a save is by a program that was not seen to have this version: nobody has read it since an editor
         /// saved it, and the save lacks that editor's mark.
@@ -137,6 +140,12 @@ package struct Lineage: Equatable, Sendable {
                 current[index].holders = max(current[index].holders, 2)
             }
         }
+    }
+
+    /// The file has another name now, so the editors that have that name open are not those that saved it.
+    package mutating func noteRenamed() {
+        for index in earlier.indices { earlier[index].isBySoleEditor = false }
+        for index in current.indices { current[index].isBySoleEditor = false }
     }
 
     /// The bytes on disk turn out to be those of `version` as well.
