@@ -291,7 +291,7 @@ final class Witness {
         }
         if let manner = file.lineage.lastSave?.manner, sightings.sawSave, !sightings.sawSeveral {
             file.lineage.onDisk.isBySoleEditor = isBySoleEditor(
-                path, manner: manner, sightings: sightings, saveMillis: since,
+                path, manner: manner, followsRead: sightings.saveFollowsRead, saveMillis: since,
                 lastSaveMillis: file.lineage.earlier.last(where: \.isSave)?.sinceMillis ?? .min)
         }
         desktop?.countWrites(to: path)
@@ -372,7 +372,7 @@ final class Witness {
     }
 
     private func isBySoleEditor(
-        _ path: Path, manner: SaveManner, sightings: ReadTracker.Sightings, saveMillis: Int64,
+        _ path: Path, manner: SaveManner, followsRead: Bool, saveMillis: Int64,
         lastSaveMillis: Int64
     )
         -> Bool
@@ -383,12 +383,11 @@ final class Witness {
         let editors = register.editors(of: path, before: saveMillis + Witness.tickMillis, now: context.uptime)
         // Another editor may have opened the note, saved it and quit before it could be seen.
         let isReadExplained =
-            !sightings.saveFollowsRead
-            || sightings.reads <= 1
-                && editors.contains {
-                    context.uptime - $0.sinceMillis < 2000
-                        && $0.sinceMillis + Witness.tickMillis >= lastSaveMillis
-                }
+            !followsRead
+            || editors.contains {
+                context.uptime - $0.sinceMillis < 2000
+                    && $0.sinceMillis + Witness.tickMillis >= lastSaveMillis
+            }
         return editors.leastCount == 1 && isReadExplained
             && !register.hasLostProcess(on: path, since: saveMillis)
     }
