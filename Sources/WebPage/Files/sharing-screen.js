@@ -25,7 +25,7 @@ const ACCESS = { owner: "Owner", write: "Can edit", read: "Can read" };
 
 /** @param {string} folder @param {string} label */
 export const folderSharingLink = (folder, label) =>
-  h("a", { href: `#/folder/${encodeURIComponent(folder)}` }, label);
+  h("a", { class: "folder-link", href: `#/folder/${encodeURIComponent(folder)}` }, label);
 
 /** @param {import("./courier.js").Courier} courier @param {AbortSignal} until */
 export function sharingScreen(courier, until) {
