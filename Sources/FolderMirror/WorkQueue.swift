@@ -20,6 +20,13 @@ final class WorkQueue {
         if members.insert(number).inserted { ready.append(number) }
     }
 
+    /// Makes a number the next, if it is ready. Returns whether it is.
+    func hurry(_ number: Int) -> Bool {
+        guard members.contains(number), let index = ready.lastIndex(of: number) else { return false }
+        ready.append(ready.remove(at: index))
+        return true
+    }
+
     /// Waits twice as long after each attempt in a row, from 4 ms up to `longestMillis`.
     func retry(_ number: Int, at now: Int64, longestMillis: Int64) {
         let count = attempts(of: number)

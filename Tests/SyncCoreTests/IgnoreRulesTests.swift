@@ -23,6 +23,18 @@ import Testing
         #expect(IgnoreRules(parsing: Bytes(patterns)).ignores(path, isDirectory: isDirectory) == expected)
     }
 
+    @Test(arguments: [
+        Bytes("#\rcafé/\r"), Bytes("cafe\u{301}/\n"), Bytes("caf") + [0xE9] + Bytes("/\r\n"),
+        "\u{FEFF}café/\r\n".utf16.flatMap { [UInt8($0 & 0xFF), UInt8($0 >> 8)] },
+        "\u{FEFF}café/\n".utf16.flatMap { [UInt8($0 >> 8), UInt8($0 & 0xFF)] },
+    ])
+    func theFileWorksHoweverItWasSaved(file: Bytes) {
+        let rules = IgnoreRules(parsing: file)
+        #expect(rules.ignores("café/n.md", isDirectory: false))
+        #expect(rules.ignores("cafe\u{301}/n.md", isDirectory: false))
+        #expect(!rules.ignores("cafe/n.md", isDirectory: false))
+    }
+
     @Test func namesThatAreNotUTF8MatchByteForByte() {
         let rules = IgnoreRules(parsing: [0xE9, 0x2A])
         #expect(rules.ignores(Path([0xE9, 0x61]), isDirectory: false))

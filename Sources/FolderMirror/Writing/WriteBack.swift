@@ -77,7 +77,8 @@ package final class WriteBack: MirrorPart {
         var bytes = 0
         vacancies.beginTurn()
         staging.beginTurn()
-        for _ in 0..<(isUrgent ? WriteBack.entriesPerUrgentTurn : WriteBack.entriesPerTurn) {
+        let limit = isUrgent ? WriteBack.entriesPerUrgentTurn : WriteBack.entriesPerTurn
+        for _ in 0..<(try putRulesFirst() ? 1 : limit) {
             guard bytes < WriteBack.bytesPerTurn, let number = queues.unsettled.next() else { break }
             guard let entry = try ledger.entry(number), entry.disk.isUnsettled,
                 !planned.contains(number)
@@ -92,6 +93,13 @@ package final class WriteBack: MirrorPart {
             }
         }
         return steps.count
+    }
+
+    /// An ignore file that arrives gets a turn to itself, so that it holds for the files that came with it.
+    /// Returns whether there is one.
+    private func putRulesFirst() throws -> Bool {
+        guard queues.unsettled.count > 1 else { return false }
+        return try store.currentEntries(wanting: Names.ignoreFile).contains(where: queues.unsettled.hurry)
     }
 
     /// Takes the prepared steps. Their intents, and the records that call for them, must be committed.

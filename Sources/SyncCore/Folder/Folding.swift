@@ -22,6 +22,11 @@ package enum Folding {
         return composed(text.uppercased().lowercased())
     }
 
+    /// The same for all ways of encoding an accent.
+    static func composed(name: Bytes) -> Bytes {
+        nonASCIIText(name).map(composed) ?? name
+    }
+
     /// Whether a listing shows that its disk keeps letter case, where some show every name in one case.
     package static func showsCase(in names: some Sequence<Bytes>) -> Bool {
         names.contains { name in
@@ -31,7 +36,7 @@ package enum Folding {
 
     /// Whether two spellings of one name differ in letter case, and not only in what a disk may change.
     package static func differInCase(_ one: Bytes, _ other: Bytes) -> Bool {
-        let plain = [one, other].map(trimmed).map { nonASCIIText($0).map(composed) ?? $0 }
+        let plain = [one, other].map { composed(name: trimmed($0)) }
         return plain[0] != plain[1]
     }
 
