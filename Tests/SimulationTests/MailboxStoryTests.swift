@@ -119,6 +119,11 @@ private func picture(megabytes: Int, seed: Int = 1) -> Bytes {
 }
 
 @Suite struct MailboxStoryTests {
+    @Test func aLoneFolderBacksUpTheDotFilesThatWereAskedFor() throws {
+        let group = try Group([".notefolderignore": "!.obsidian/\n", ".obsidian/app.json": "{}\n"], count: 1)
+        #expect(try group.heir().files.names[".obsidian/app.json"]?.bytes == Bytes("{}\n"))
+    }
+
     @Test func watchingMachinesPostAndCollectByThemselvesAtLittleCost() throws {
         let group = try Group(polling: true)
         try group.cluster.run(millis: 600_000)

@@ -34,8 +34,16 @@ extension Ledger {
         try add(.roster(.files(roster.fileChoices.edition(files, stamp: nextStamp))))
     }
 
+    package func note(usesMailbox: Bool) throws {
+        self.usesMailbox = usesMailbox
+        try updateBreadth()
+    }
+
+    /// A lone folder keeps to format 1, so that it can still join a group that does. With a mailbox, though, its dot
+    /// files have somewhere to go.
     func updateBreadth() throws {
-        let format = try max(roster.groupFormat(of: context.machine.id), Ledger.historyFormat(in: store))
+        let group = usesMailbox && !roster.hasMembers ? .current : roster.groupFormat(of: context.machine.id)
+        let format = try max(group, Ledger.historyFormat(in: store))
         breadth = Breadth(files: roster.files ?? .notes, allowsDotNames: min(format, context.format) > .first)
     }
 

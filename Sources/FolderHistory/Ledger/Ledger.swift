@@ -33,6 +33,7 @@ package final class Ledger {
     package internal(set) var rosterChanged: Bool = true
     /// Which files may travel. It follows from the roster and the history's format.
     package internal(set) var breadth: Breadth = Breadth(files: .notes)
+    var usesMailbox: Bool = false
     var documents: DocumentCache = DocumentCache()
     private var loaded: [Int: Entry] = [:]
     private var followers: [Follower] = []

@@ -56,6 +56,7 @@ package final class Mailboxes: LedgerFollower {
                 storage: storage)
         }
         for box in boxes { box.mode = (access.polls, access.isPaused) }
+        try ledger.note(usesMailbox: !boxes.isEmpty)
     }
 
     /// Has one mailbox, or all, brought level at once.

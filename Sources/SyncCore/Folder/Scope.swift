@@ -4,11 +4,14 @@ import Basics
 package struct Scope: Equatable {
     /// Why a file is not synced.
     package enum Exclusion: Error, Equatable, Sendable {
-        case hidden, sideFile, otherKind, ignored, leftOut, badName, tooDeep, tooLong, tooLarge, notRegular
+        case hidden, awaitsUpgrade, sideFile, otherKind, ignored, leftOut, badName, tooDeep, tooLong,
+            tooLarge, notRegular
 
         package var reason: String {
             switch self {
             case .hidden: "a dot file; name it with ! in .notefolderignore, under `notefolder files all`"
+            case .awaitsUpgrade:
+                "a dot file, which waits for a mailbox or another member, and for all members to be upgraded"
             case .sideFile: "a program's backup, lock, journal or unfinished file"
             case .otherKind: "neither a note nor an attachment; `notefolder files all` syncs every kind"
             case .ignored: "matches a rule in .notefolderignore"
@@ -56,10 +59,11 @@ package struct Scope: Equatable {
         guard let name = names.last else { return nil }
         let takesAll = breadth.files == .all
         if names.contains(where: { $0[0] == 0x2E }) {
-            guard takesAll, breadth.allowsDotNames, rules.asksForDotNames(in: path, isDirectory: isDirectory),
+            guard takesAll, rules.asksForDotNames(in: path, isDirectory: isDirectory),
                 !names.contains(where: Names.isReserved),
                 isDirectory || name[0] != 0x2E || !FileKinds.isLitter(name)
             else { return .hidden }
+            guard breadth.allowsDotNames else { return .awaitsUpgrade }
         }
         if !isDirectory,
             name.starts(with: Scope.officeLock) || (!isOfFirstKinds(name) && FileKinds.isLitter(name))
