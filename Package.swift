@@ -128,7 +128,8 @@ let package = Package(
         .executableTarget(
             name: "notefolder",
             dependencies: [
-                "Basics", "EditorPlugins", "FolderAPI", "FolderLive", "FolderWeb", "MailboxStorage",
+                "Basics", "EditorPlugins", "FolderAPI", "FolderLive", "FolderWeb", "MailboxCore",
+                "MailboxStorage",
                 "NoteFolderKit", "NoteStore", "PeerLink",
                 "Posix", "SyncCore", "TextMerge",
             ]),

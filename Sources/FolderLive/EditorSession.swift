@@ -3,7 +3,7 @@ import FolderAPI
 import SyncCore
 import TextMerge
 
-/// Translates between one editor's JSON-RPC and the folder's API, without any I/O. docs/editors.md has the protocol.
+/// Translates between one editor's JSON-RPC and the folder's API, without any I/O. docs/protocols.md has the protocol.
 package struct EditorSession {
     package enum Output: Equatable {
         case toEditor(JSON)

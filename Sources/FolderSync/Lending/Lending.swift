@@ -4,7 +4,7 @@ import NoteStore
 import SyncCore
 import TextMerge
 
-/// Carries the group's shares to the guests that are linked to this machine. docs/sharing.md describes the exchange.
+/// Carries the group's shares to the guests that are linked to this machine. docs/protocols.md describes the exchange.
 ///
 /// It stores nothing that another member would need. The guest says where it stands, with every claim.
 package final class Lending: LedgerFollower {

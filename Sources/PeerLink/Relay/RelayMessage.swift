@@ -1,6 +1,6 @@
 import Basics
 
-/// What a machine and a relay say on the line between them. docs/relay.md gives the order and the bytes.
+/// What a machine and a relay say on the line between them. docs/protocols.md gives the order and the bytes.
 package enum RelayMessage: Equatable, Sendable, BinaryValue {
     package static let offerLimit: Int = 16
 

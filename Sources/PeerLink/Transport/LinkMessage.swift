@@ -1,7 +1,7 @@
 import Basics
 import SyncCore
 
-/// What two machines say on the control channel. docs/network.md gives the order and the bytes.
+/// What two machines say on the control channel. docs/protocols.md gives the order and the bytes.
 package enum LinkMessage: Equatable, Sendable {
     /// The protocol versions that this build speaks.
     package static let spokenVersions: ClosedRange<Int> = 1...2

@@ -1,7 +1,7 @@
 import Basics
 import TextMerge
 
-/// What a member that carries a share and its guest say to each other. docs/sharing.md describes the exchange.
+/// What a member that carries a share and its guest say to each other. docs/protocols.md describes the exchange.
 package enum ShareMessage: Sendable {
     /// From a member: opens the share on this link, and comes again when the group has changed.
     case welcome(Welcome)

@@ -1,5 +1,6 @@
 import Basics
 import FolderAPI
+import MailboxCore
 import MailboxStorage
 import Posix
 
@@ -18,9 +19,12 @@ extension Action {
         let place = try invocation.operand(1).map { try Action.mailboxPlace($0, in: folder) }
         let (user, password) = try word == "remove" ? (nil, nil) : credentials(for: place)
         guard word != "recover" else {
-            let request = try RecoverRequest {
+            let key = try recoveryKey()
+            // A slip should not leave a folder set up.
+            _ = try RecoveryCode(parsing: key)
+            let request = RecoverRequest {
                 ($0.place, $0.user, $0.password) = (place?.spelling ?? [], user, password)
-                ($0.key, $0.mayMerge) = (try recoveryKey(), invocation.has(.yes))
+                ($0.key, $0.mayMerge) = (key, invocation.has(.yes))
             }
             let problems = try performAndReport(request, in: folder).problems
             if !problems.isEmpty { throw Failure(problems.joined(separator: "\n")) }

@@ -243,7 +243,8 @@ extension Command {
         Command(
             .doctor, summary: "Check the set-up, and say how to mend it",
             details: "Checks inotify's limits, the file system, the key, the port, multicast, free space, "
-                + "the database, each peer and other synchronizers. Exits with 1 if a check fails.",
+                + "the settings, the database, each peer and mailbox, the relay, the web app and other synchronizers. "
+                + "Exits with 1 if a check fails.",
             example: "doctor"),
         Command(
             .service, [.choice("install", "uninstall")], options: [.name] + Option.network,

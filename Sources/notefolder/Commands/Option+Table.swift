@@ -27,7 +27,7 @@ extension Option {
     static let publicHost: Option = Option(
         "--public", Operand("HOST[:PORT]", .address), "With serve, where other machines reach the relay")
     static let guest: Option = Option(
-        "--guest", nil, "Join for one note only, and refuse a code that is for a whole folder")
+        "--guest", nil, "Join for one note or subfolder, and refuse a code that is for a whole folder")
     static let step: Option = Option("--step", nil, "Go through the items one by one, on a terminal")
     static let keep: Option = Option(
         "--keep", Operand("N", .count), "With reverse, keep the Nth version of a text conflict")

@@ -107,7 +107,7 @@ final class Doctor {
                 return .failed("\(place) fails\(lack.map { ", and \($0)" } ?? "").", mend: problem)
             }
             return .ok(
-                "\(place) \(lack ?? "has every change"), in \(counted(mailbox.objects, "object")) of \(Wording.size(mailbox.bytes))."
+                "\(place) \(lack ?? "has every change"). Its history is in \(counted(mailbox.objects, "object")) of \(Wording.size(mailbox.bytes))."
             )
         }
     }

@@ -21,7 +21,7 @@ enum Manual {
     }
 
     private static let description =
-        "notefolder sends each save in a folder of .txt and .md files to paired machines, merges edits that "
+        "notefolder sends each save in a folder of notes and other files to paired machines, merges edits that "
         + "were made at the same time or offline, and keeps every version. It works with any editor, and needs "
         + "no account or server. Commands work whether or not watch is running."
 
@@ -31,7 +31,12 @@ enum Manual {
             "2": "Wrong usage.",
         ],
         "ENVIRONMENT": [
+            "NOTEFOLDER_MAILBOX_USER, NOTEFOLDER_MAILBOX_PASSWORD":
+                "What mailbox add and mailbox recover sign in with, instead of asking.",
+            "NOTEFOLDER_RECOVERY_KEY": "The key for mailbox recover, instead of asking.",
+            "CURL_CA_BUNDLE, SSL_CERT_FILE": "A file of the authorities to trust for a mailbox's server.",
             "NO_COLOR": "If set and not empty, nothing is coloured.",
+            "PAGER": "The program that shows long output on a terminal.",
             "TZ": "The zone in which times are shown and read. JSON has them in UTC.",
             "XDG_CONFIG_HOME":
                 "Where the systemd unit goes, under systemd/user. If unset, empty or relative, ~/.config.",
@@ -42,7 +47,7 @@ enum Manual {
             "DIR/.notefolder/history.db": "Every version of every note, and the paired machines.",
             "DIR/.notefolder/notes/PATH.json": "A note's id, title and times. The title may be edited.",
             "DIR/.notefolderignore": "Files that do not travel, in the syntax of gitignore.",
-            "DIR/Shared/OWNER/": "Notes that other people shared with this machine.",
+            "DIR/Shared/OWNER/": "Notes and subfolders that other people shared with this machine.",
             "$XDG_STATE_HOME/notefolder/": "Private keys, and the list of this user's notes folders.",
         ],
     ]
