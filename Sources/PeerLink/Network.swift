@@ -75,6 +75,11 @@ package final class Network {
             earlier(pairings.nextDeadline, discovery?.nextDeadline))
     }
 
+    /// Long work that can wait should do so until then, a few milliseconds from now, while a link gathers speed.
+    package var busyUntilMillis: Int64 {
+        links.linkers.values.compactMap { $0.link?.connection.promptReplyMillis }.max() ?? 0
+    }
+
     /// Opens the port to connections. `port` may change, if another process has just taken it.
     package func startAccepting() throws {
         try switchboard.listener?.start()

@@ -131,14 +131,16 @@ final class RunningFolder {
     /// When `turn` must next be called, if nothing happens before.
     var nextDeadline: Int64 {
         if needsTurn || disk.hasBufferedEvents { return 0 }
-        return min(engine.nextDeadline ?? .max, network.nextDeadline ?? .max, checkDueMillis)
+        return min(engineDeadline, network.nextDeadline ?? .max, checkDueMillis)
     }
+
+    private var engineDeadline: Int64 { max(engine.nextDeadline ?? .max, network.busyUntilMillis) }
 
     /// Carries what has arrived to the engine, and what that leads to back out.
     /// - Throws: What keeps this from going on.
     func turn(at now: Now) throws {
         for event in network.turn(at: now) { handle(event) }
-        let hasWork = needsTurn || disk.hasBufferedEvents || engine.nextDeadline ?? .max <= now.uptimeMillis
+        let hasWork = needsTurn || disk.hasBufferedEvents || engineDeadline <= now.uptimeMillis
         if hasWork {
             needsTurn = false
             for effect in try engine.turn(at: now) { apply(effect) }

@@ -98,6 +98,9 @@ final class Connection {
 
     var hasUnsentData: Bool { !queue.isEmpty || !record.isEmpty }
 
+    /// See `Pacer`. Nil unless data waits for that reply.
+    var promptReplyMillis: Int64? { queue.isEmpty ? nil : pacer.promptReplyMillis }
+
     var isRelayed: Bool { leg != nil }
 
     /// Whether the other side is known to be on this computer.

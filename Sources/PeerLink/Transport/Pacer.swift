@@ -16,6 +16,9 @@ package struct Pacer {
     /// After such a pause, the link may be another.
     private static let idleMillis: Int64 = 2000
 
+    /// A reply over a fast link is awaited this long, while the window is still smaller than this.
+    private static let prompt: (millis: Int64, windowBytes: Int) = (3, 1 << 20)
+
     private var windowBytes: Int = Pacer.windowRange.lowerBound
     private var unconfirmedBytes: Int = 0
     private var unprobedBytes: Int = 0
@@ -27,6 +30,15 @@ package struct Pacer {
 
     /// Whether to send a probe before more data.
     package var wantsProbe: Bool { unprobedBytes >= windowBytes / 4 }
+
+    /// Until when a reply may be about to come that would widen a narrow window. A sender that looked for replies
+    /// only between long turns of work would take a turn for each doubling.
+    package var promptReplyMillis: Int64? {
+        guard windowBytes < Pacer.prompt.windowBytes, quickestMillis ?? 0 <= Pacer.prompt.millis else {
+            return nil
+        }
+        return probes.last.map { $0.sentMillis + Pacer.prompt.millis }
+    }
 
     /// How much may be sent at once now.
     package mutating func room(at now: Int64) -> Int {
