@@ -1,6 +1,9 @@
 import Basics
+import FolderAPI
 import Foundation
+import SyncCore
 import Testing
+import TextMerge
 
 struct SoakTests {
     /// What a process holds.
@@ -9,12 +12,13 @@ struct SoakTests {
         let descriptors: Int
         let watches: Int
 
-        init(of machine: Computer) throws {
-            let process = Path(Bytes("/proc/\(try #require(machine.watch).pid)"))
+        init(of pid: some CustomStringConvertible) throws {
+            let process = Path(Bytes("/proc/\(pid)"))
             func lines(_ file: Path) -> [Substring] {
                 ((try? String(contentsOfFile: "\(file)", encoding: .utf8)) ?? "").split(separator: "\n")
             }
-            residentKiB = try Int(machine.memoryMiB("RssAnon") * 1024)
+            let heap = lines(process / "status").first { $0.hasPrefix("RssAnon") }
+            residentKiB = try #require(heap.flatMap { Int($0.filter(\.isNumber)) })
             let open = TestFiles.names(in: process / "fd")
             descriptors = open.count
             watches = open.flatMap { lines(process / "fdinfo" / $0) }.count { $0.hasPrefix("inotify") }
@@ -25,38 +29,74 @@ struct SoakTests {
         }
     }
 
-    /// `NOTEFOLDER_SOAK_SECONDS=600 swift test --filter SoakTests` runs it for ten minutes.
+    /// `NOTEFOLDER_SOAK_SECONDS=3600 Config/test --filter SoakTests` runs it for an hour.
     @Test func memoryAndDescriptorsStayFlat() async throws {
         let seconds =
             ProcessInfo.processInfo.environment["NOTEFOLDER_SOAK_SECONDS"].flatMap(Double.init) ?? 12
         try await World.run { world in
             let names = (0..<20).map { "n\($0).txt" }
-            let (a, b) = try world.couple(SoakTests.files(names) { "\($0)\n\(trip)" })
+            let (a, b) = try world.couple(SoakTests.files(names, round: 0) { "\($0)\n\(trip)" })
             try b.configure(["hook": ["true"]])
+            for machine in [a, b] { try machine.run("mailbox", "add", world.root / "box") }
+            let browser = try Browser(on: a)
+            let daemons = try [a, b].map { try "\(#require($0.watch).pid)" }
+            let children = "/proc/\(daemons[0])/task/\(daemons[0])/children"
+            let server = try #require(
+                String(contentsOfFile: children, encoding: .utf8).split(separator: " ").first)
             var round = 0
-            func work(for seconds: Double) throws -> [Usage] {
-                let end = ContinuousClock.now + .seconds(seconds)
+            let samples = try (1...6).map { sixth in
+                let end = ContinuousClock.now + .seconds(seconds / 6)
                 repeat {
                     round += 1
-                    try churn(round, names: names, on: round.isMultiple(of: 2) ? (a, b) : (b, a))
+                    let machines = round.isMultiple(of: 2) ? (a, b) : (b, a)
+                    try type(round, on: machines, and: browser)
+                    try churn(round, names: names, on: machines)
                 } while ContinuousClock.now < end
                 for machine in [a, b] { try machine.run("sync") }
-                return try [a, b].map(Usage.init)
+                let usages = try (daemons + [String(server)]).map(Usage.init)
+                print("After \(sixth)/6 of the time and \(round) rounds: \(usages)")
+                return usages
             }
-            let early = try work(for: seconds / 4)
-            let late = try work(for: seconds * 3 / 4)
-            print("After \(round) rounds: \(late). After the first quarter of the time: \(early).")
-            for (before, after) in zip(early, late) {
-                #expect(after.descriptors <= before.descriptors + 2 && after.watches <= before.watches + 8)
-                #expect(after.residentKiB <= before.residentKiB * 3 / 2 + 4096)
+            for (halfway, last) in zip(samples[2], samples[5]) {
+                #expect(last.descriptors <= halfway.descriptors + 2 && last.watches <= halfway.watches + 8)
+                #expect(last.residentKiB <= halfway.residentKiB * 5 / 4 + 4096)
             }
         }
     }
 
+    /// An editor and a browser each type their note anew, key by key, while a second editor looks on.
+    private func type(_ round: Int, on machines: (Computer, Computer), and browser: Browser) throws {
+        let plugins = try [machines.0, machines.1].map { try Plugin.opening("typed.txt", on: $0) }
+        defer { for plugin in plugins { plugin.job.kill() } }
+        let (note, tab) = try (browser.post("read", ["note": "browsed.txt"]).json, browser.stream())
+        func send(_ message: JSON) throws {
+            try browser.post("live", ["stream": tab.id, "messages": [message]])
+        }
+        try send(["type": "open", "buffer": 1, "note": note["id"], "on": note["version"]])
+        try tab.lines.next("opened")
+        for (column, key) in SoakTests.typed(round).dropLast().enumerated() {
+            let range = TextRange(
+                start: TextPosition(line: 0, character: column),
+                end: TextPosition(line: 0, character: column + 1))
+            try plugins[0].call("edit", plugins[0].edit(String(key), at: range.start, to: range.end))
+            try send([
+                "type": "edit", "buffer": 1, "revision": 0,
+                "delta": [["range": range.json, "replacement": JSON(String(key))]],
+            ])
+        }
+        try tab.lines.next("recorded") { $0["revision"] == JSON(SoakTests.typed(round).count - 1) }
+        let found = try browser.post("call", ["command": "search", "words": ["Resting"]])
+        #expect(found.body.asText.contains("Resting 99"))
+    }
+
+    /// Always of one length.
+    private static func typed(_ round: Int) -> String { "Round \(1_000_000 + round)\n" }
+
     /// With enough resting notes that a minute's deletions are not held as a mass deletion.
-    private static func files(_ names: [String], _ text: (String) -> String) -> [String: String] {
+    private static func files(_ names: [String], round: Int, _ text: (String) -> String) -> [String: String] {
         let resting = (0..<100).map { ("rest/\($0).txt", "Resting \($0)\n") }
-        return Dictionary(uniqueKeysWithValues: names.map { ($0, text($0)) } + resting)
+        let live = ["typed.txt", "browsed.txt"].map { ($0, typed(round)) }
+        return Dictionary(uniqueKeysWithValues: names.map { ($0, text($0)) } + resting + live)
     }
 
     /// Edits, a directory that comes and goes, commands and a new link.
@@ -74,6 +114,6 @@ struct SoakTests {
         try writer.inside("rm -r Notes/e\(round)")
         try reader.run("log", names[0])
         for command in ["pause", "resume"] { try reader.run(command) }
-        try writer.world.expect(SoakTests.files(names, text))
+        try writer.world.expect(SoakTests.files(names, round: round, text))
     }
 }
