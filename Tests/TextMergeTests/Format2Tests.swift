@@ -166,6 +166,20 @@ struct Format2Tests {
         #expect(Standing.all(merge.disputes, in: merge.draft.bytes).map(\.lines) == [1..<3])
     }
 
+    @Test func versionsThatShareASpareLineAreCutAtIt() {
+        let text = Bytes("top\nred\nboth\ngreen\nblue\nboth\nend\n")
+        let index = LineIndex(text)
+        let choices = [0..<3, 3..<5].map { Dispute.Choice(editors: [], content: .lines($0)) }
+        var thinning = Thinning(
+            index, disputes: index.place([index.dispute(.overlap, at: 1..<6, choices: choices)]),
+            spare: [text.key(index.ranges[2]): 1])
+        thinning.dropCopies { _ in false }
+        let passage = thinning.passage(of: Draft(text))
+        #expect(passage.draft.bytes.string == "top\nred\nblue\nboth\ngreen\nend\n")
+        #expect(Standing.all(passage.disputes, in: passage.draft.bytes).map(\.lines) == [1..<3])
+        #expect(passage.disputes.map(\.rivals) == [[0..<1, 1..<2]])
+    }
+
     /// If this fails, machines with different builds would disagree: change the code back.
     @Test func mergesGiveTheSameResults() throws {
         var ids = Bytes()

@@ -44,7 +44,7 @@ struct Folding {
         let retyped = retypedWords()
         var merge = fold(heads, budget: Self.budget)
         if audit.isCrossed {
-            audit.dropCopies(in: &merge, heads: texts.map(\.text)) {
+            audit.dropCopies(in: &merge, heads: texts.map(\.text), twins: kinship.twins) {
                 floor == EventGraph.origin ? [] : draft(at: [floor]).bytes
             }
         }
