@@ -115,7 +115,7 @@ package final class FileMirror: MirrorPart {
             due.removeSubrange(FileMirror.lookedAtPerTurn...)
         }
         // Absences come first, since a new file may be one of them moved.
-        let present = try due.filter { try !looker.noteIfAbsent($0.path) }
+        let present = try due.filter { try !looker.noteIfAbsent($0.path, wasWritten: $0.cause.wasWritten) }
         agenda.noteDue(present.map(\.path))
         for (path, cause) in present { try looker.look(at: path, cause: cause) }
 
@@ -147,10 +147,7 @@ package final class FileMirror: MirrorPart {
     private func endStart() throws {
         agenda.endStart()
         queues.unsettled.admitDue(at: .max)
-        let (notes, attachments) = try (
-            store.tally(of: .note).live,
-            store.attachmentEntries().isEmpty ? 0 : store.tally(of: .attachment).live
-        )
+        let (notes, attachments) = try store.liveCounts()
         let found =
             counted(notes, "note") + (attachments > 0 ? " and \(counted(attachments, "attachment"))" : "")
         context.reporter.dropRoutineEvents(of: .saved)

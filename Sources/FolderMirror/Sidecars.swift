@@ -10,7 +10,7 @@ import SyncCore
 /// All of it trails behind the notes, and none of it need survive a power cut.
 package final class Sidecars: MirrorPart {
     private static let entriesPerTurn: Int = 128
-    private static let auditedPerTurn: Int = 512
+    private static let auditedPerTurn: Int = 128
 
     let workspace: Workspace
     private var edits: LookQueue = LookQueue()

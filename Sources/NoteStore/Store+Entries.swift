@@ -160,7 +160,7 @@ extension Store {
     }
 
     package func attachmentEntries() throws -> [Int] {
-        try numbers("SELECT number FROM checked_entries WHERE blob IS NOT NULL ORDER BY number")
+        try numbers("SELECT number FROM checked_entries WHERE blob > x''").sorted()
     }
 
     /// One live attachment for each path that several of them want.
@@ -194,6 +194,15 @@ extension Store {
             "SELECT count(*), count(size), sum(size) FROM entries WHERE flags & ?1 = ?1",
             [.init(flags.union(.live).rawValue)]
         ) { ($0.integer(0), $0.integer(1), $0.integer(2)) }[0]
+    }
+
+    package func liveCounts() throws -> (notes: Int, attachments: Int) {
+        try searched.rows(
+            """
+            SELECT (SELECT count(*) FROM entries WHERE flags & 3 = 3),
+                (SELECT count(*) FROM entries INDEXED BY live_attachments WHERE flags & 5 = 5)
+            """
+        ) { ($0.integer(0), $0.integer(1)) }[0]
     }
 
     /// The database, with every entry in it.

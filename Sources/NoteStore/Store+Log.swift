@@ -73,7 +73,8 @@ extension Store {
     ) throws {
         requireSync()
         try begin()
-        let slot = try blocks.add(bytes, at: cursor.position)
+        // Each start reads the folder's own records, and would unpack a block for every one.
+        let slot = entry == Store.folderEntry ? nil : try blocks.add(bytes, at: cursor.position)
         try write(
             "INSERT INTO log VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, seal(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8))",
             [

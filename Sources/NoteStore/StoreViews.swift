@@ -19,6 +19,7 @@ package protocol CommonStore: AnyObject {
     func hasLiveEntry(beneath directory: Path) throws -> Bool
     func forEachEntry(_ body: (Entry) throws -> Void) throws
     func tally(of flags: Entry.Flags) throws -> (live: Int, files: Int, bytes: Int)
+    func liveCounts() throws -> (notes: Int, attachments: Int)
 
     func requireSync()
     func value(for key: String) throws -> Bytes?

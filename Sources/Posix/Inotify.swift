@@ -53,9 +53,8 @@ package struct Inotify {
     /// Hands over as many waiting events as fit in `buffer`, and says whether more may be waiting.
     package func read(through buffer: UnsafeMutableRawBufferPointer, _ handle: (Event) -> Void) -> Bool {
         let start = buffer.baseAddress!
-        guard let filled = try? systemCall("read", [], { Glibc.read(number, start, buffer.count) }) else {
-            return false
-        }
+        // It never waits, so the one failure to expect is an empty queue, which is too common to make an error of.
+        guard case let filled = Glibc.read(number, start, buffer.count), filled > 0 else { return false }
         let headerSize = MemoryLayout<inotify_event>.size
         var offset = 0
         while offset < filled {

@@ -69,7 +69,7 @@ package struct DirectoryTree: Sendable {
             names.append(place.name)
             current = place.directory
         }
-        return Path(Bytes(names.reversed().joined(separator: [Path.separator])))
+        return names.reversed().reduce(Path.root) { $0.appending($1) }
     }
 
     /// Nil if the path would be past the limits.
@@ -80,9 +80,12 @@ package struct DirectoryTree: Sendable {
 
     /// The directories at `path`, in ascending order.
     package func directories(at path: Path) -> [ID] {
-        path.components.reduce([ID.zero]) { parents, name in
-            parents.flatMap { occupants[Place(directory: $0, name: name)] ?? [] }
-        }.sorted()
+        var found = [ID.zero]
+        for name in path.components {
+            func children(of parent: ID) -> [ID] { occupants[Place(directory: parent, name: name)] ?? [] }
+            found = found.count == 1 ? children(of: found[0]) : found.flatMap(children)
+        }
+        return found.count > 1 ? found.sorted() : found
     }
 
     /// The path of `place` from one of `roots`. Nil if it lies in none of them, whatever their names.
@@ -117,6 +120,7 @@ package struct DirectoryTree: Sendable {
     /// Of the places where copies of one file were made, the one whose directory was moved first: the others
     /// stayed behind only because their machines did not know of it.
     package func leader(among places: [Place]) -> Place? {
+        guard places.count > 1 else { return places.first }
         func moveClocks(_ place: Place) -> [Int] {
             sequence(first: place) { births[$0.directory] }.compactMap { firstMoves[$0.directory] }.sorted()
                 + [.max]

@@ -67,7 +67,10 @@ package struct Node: Equatable, Sendable {
         version.heads.filter { head in !burials.contains { $0.id == head } }
     }
 
-    package var isRenamed: Bool { renames.winner != nil }
+    package var isRenamed: Bool { !renames.claims.isEmpty }
+
+    /// Whether it has a name or a title that lost to another.
+    package var isDisputed: Bool { renames.hasLosers || titles.hasLosers }
 
     package func place(in tree: DirectoryTree) -> Place? {
         renames.winner?.value ?? tree.leader(among: birthplaces)
@@ -135,6 +138,10 @@ package struct Node: Equatable, Sendable {
     }
 
     private mutating func addBirthplaces(_ places: [Place]) {
+        guard exists || places.count > 1 else {
+            birthplaces = places
+            return
+        }
         birthplaces = Array(
             (birthplaces + places.filter { !birthplaces.contains($0) }).sorted().prefix(Node.birthplacesKept))
     }
@@ -168,8 +175,8 @@ package struct Node: Equatable, Sendable {
     }
 }
 
-private func least<Value: Comparable>(_ values: [Value?]) -> Value? { values.compactMap { $0 }.min() }
-private func greatest<Value: Comparable>(_ values: [Value?]) -> Value? { values.compactMap { $0 }.max() }
+private func least<Value: Comparable>(_ values: [Value?]) -> Value? { values.lazy.compactMap { $0 }.min() }
+private func greatest<Value: Comparable>(_ values: [Value?]) -> Value? { values.lazy.compactMap { $0 }.max() }
 
 extension Node: BinaryValue {
     package func write(to writer: inout ByteWriter) {

@@ -42,6 +42,8 @@ package struct Register<Value: BinaryValue & Equatable & Sendable>: Equatable, S
     /// The claims that lost to a different value.
     package var losers: [Claim] { claims.filter { $0.value != winner?.value } }
 
+    var hasLosers: Bool { claims.count > 1 && !losers.isEmpty }
+
     package func edition(_ value: Value, stamp: Stamp) -> Edition<Value> {
         Edition(value: value, stamp: stamp, replaces: claims.map(\.record))
     }
