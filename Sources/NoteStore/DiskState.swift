@@ -26,7 +26,9 @@ package struct DiskState {
     func write(to writer: inout ByteWriter) {
         file?.writeWithoutPath(to: &writer)
         writer.put(optional: formerLineage)
-        writer.put(optional: intent)
+        writer.byte(intent == nil ? 0 : intent?.stamp == nil ? 1 : 2)
+        if let intent { writer.put(intent) }
+        if let stamp = intent?.stamp { writer.put(stamp) }
         writer.put(leftovers)
         writer.put(optional: sidecar)
         writer.signed(usedMillis)
@@ -59,7 +61,9 @@ extension DiskState {
     init(from reader: inout ByteReader, filePath: Path?, flags: Entry.Flags) throws {
         file = try filePath.map { try FileRecord(path: $0, from: &reader) }
         formerLineage = try reader.takeOptional()
-        intent = try reader.takeOptional()
+        let intentKind = try reader.count(atMost: 2)
+        if intentKind > 0 { intent = try Intent(from: &reader) }
+        if intentKind > 1 { intent?.stamp = try FileStamp(from: &reader) }
         leftovers = try reader.takeList()
         sidecar = try reader.takeOptional()
         usedMillis = try reader.signed()

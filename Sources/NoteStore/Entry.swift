@@ -33,7 +33,6 @@ package final class Entry {
         package static let disputed: Flags = Flags(rawValue: 2048)
         package static let scattered: Flags = Flags(rawValue: 4096)
         package static let onlyHere: Flags = Flags(rawValue: 8192)
-
     }
 
     package let number: Int
@@ -94,15 +93,14 @@ package final class Entry {
 
     package var flags: Flags {
         var flags: Flags = []
+        let isLive = isLive
         func set(_ flag: Flags, if isSet: Bool) { if isSet { flags.insert(flag) } }
         set(.live, if: isLive)
         set(.note, if: isNote)
         set(.attachment, if: isAttachment)
         set(.tied, if: history.tie != nil && !isInBorrowedFolder)
         set(.pathless, if: history.wanted == nil && history.node.exists)
-        set(
-            .disputed,
-            if: isLive && !(history.node.renames.losers.isEmpty && history.node.titles.losers.isEmpty))
+        set(.disputed, if: isLive && history.node.isDisputed)
         set(.conflicted, if: history.isConflicted)
         set(.scattered, if: history.isScattered)
         set(.unsettled, if: disk.isUnsettled)

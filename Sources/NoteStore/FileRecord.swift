@@ -115,12 +115,15 @@ package struct Intent: Equatable, Sendable, BinaryValue {
     package let version: Version?
     package let digest: Bytes
     package let size: Int
+    /// That of the temporary file, if it replaces another. After a crash it tells where that has been moved to.
+    package var stamp: FileStamp?
 
     package init(path: Path, temporary: Path, version: Version? = nil, digest: Bytes = [], size: Int = 0) {
         self.size = size
         (self.path, self.temporary, self.version, self.digest) = (path, temporary, version, digest)
     }
 
+    /// Leaves out `stamp`, which format 1 lacks.
     package func write(to writer: inout ByteWriter) {
         writer.put(path)
         writer.put(temporary)

@@ -19,6 +19,29 @@ extension Ledger {
         return try moved == 1 && (haveRelatedText(one, other) || areCopies(one, other))
     }
 
+    /// A note that was renamed to a name may only look like the one that was made there, while that is an exact copy of a
+    /// third, which has left the name. Returns the copy and its original. Finding that goes through every entry.
+    package func closerPair(than one: Entry, _ other: Entry) throws -> (Entry, Entry)? {
+        func areKin(_ one: Entry, _ other: Entry) throws -> Bool {
+            // Equal files are one change.
+            try document(of: one).changes(since: .empty).filter { $0.parents == .empty }.map(\.id).contains(
+                where: document(of: other).contains) || areCopies(one, other)
+        }
+        guard one.isNote, one.node.isRenamed != other.node.isRenamed, try !areKin(one, other) else {
+            return nil
+        }
+        let copy = one.node.isRenamed ? other : one
+        var leavers: [Int] = []
+        try store.forEachEntry { entry in
+            guard entry.isNote, entry.isLive, entry.node.isRenamed, entry.tie == nil,
+                entry.wanted != copy.wanted,
+                entry.node.birthplaces.contains(where: { tree.path(of: $0) == copy.wanted })
+            else { return }
+            leavers.append(entry.number)
+        }
+        return try entries(leavers).first { try $0.disk.intent == nil && areKin(copy, $0) }.map { (copy, $0) }
+    }
+
     package func haveRelatedText(_ one: Entry, _ other: Entry) throws -> Bool {
         try areRelated(NoteText.plain(content(of: one)), NoteText.plain(content(of: other)))
     }

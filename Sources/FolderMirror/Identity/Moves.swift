@@ -143,6 +143,15 @@ final class Moves: MirrorPart {
             else { continue }
             moves.append((entry, best.path))
         }
+        // The other half of a swap may be in the middle of a save, with no file at all.
+        for (entry, target) in moves {
+            guard let occupant = try ledger.entry(withFileAt: target), occupant.isNote, occupant.isLive,
+                let wanted = occupant.wanted, wanted == entry.file?.path,
+                !moves.contains(where: { $0.entry === occupant || $0.target == wanted }),
+                (try? disk.status(of: wanted)) == nil, try fit(target, entry) > fit(target, occupant)
+            else { continue }
+            moves.append((occupant, wanted))
+        }
         // A name that is recorded as another note's is free only if that note has moved too, as in a swap.
         while let blocked = try moves.firstIndex(where: { move in
             try ledger.entry(withFileAt: move.target).map { occupant in

@@ -103,7 +103,7 @@ final class SaveRecorder {
         details.isCertain = base.doubt == nil && !evidence.mayBeSeveral
         file.lineage.saved(saved, as: details, onCandidate: base.index)
         (file.digest, file.stamp) = (digest, FileStamp(reading.status))
-        witness.noteSaved(&file, status: reading.status, sightings: sightings)
+        witness.noteSaved(&file, over: save.file.lineage.onDisk, status: reading.status, sightings: sightings)
         return saved.version
     }
 
@@ -224,22 +224,26 @@ final class SaveRecorder {
     private func footing(of save: Save, on base: Base) throws -> Footing? {
         let evidence = save.evidence
         guard !base.isEqual, base.version != save.note.node.version else { return nil }
+        var shown = save.file.lineage.all
         // A base that a hint names and the lineage lacks may be from before the buffer's last save.
-        if !evidence.mayBeSeveral, base.index != nil {
-            guard let doubt = base.doubt?.kind else { return nil }
+        if !evidence.mayBeSeveral, let index = base.index, base.doubt == nil {
+            // So may any base that a hint names, if the hint of that save was missed.
+            shown = shown.dropFirst(index + 1).filter { $0.isSave && $0.token == 0 }
+            guard evidence.hint != nil, !shown.isEmpty else { return nil }
+        } else if !evidence.mayBeSeveral, let index = base.index, base.doubt?.kind == .stale {
             // The only editor, which has been open all along, has typed such lines itself.
             let editors = witness.editors(of: save.file.path, before: evidence.timeMillis)
-            if doubt == .stale, editors.leastCount == 1, editors.account(for: evidence.manner),
-                !evidence.followsRead, !save.file.lineage.all.contains(where: \.followsGap)
+            let nextMillis = shown.dropFirst(index + 1).first?.sinceMillis ?? .max
+            if editors.leastCount == 1, editors.account(for: evidence.manner),
+                editors.allSatisfy({ $0.sinceMillis < nextMillis }), !evidence.followsRead,
+                !shown.contains(where: \.followsGap)
             {
                 return nil
             }
         }
         return try ledger.footing(
             for: save.bytes, on: base.version, in: save.note,
-            shown: save.file.lineage.all.reversed().map { shown in
-                { try self.text(of: save.note, at: shown.version) }
-            })
+            shown: shown.reversed().map { held in { try self.text(of: save.note, at: held.version) } })
     }
 
     /// The earlier guess, if all the text that it kept is in `version` too, and it took away none. A base that is older

@@ -23,11 +23,19 @@ struct Suspicions {
 
     /// The `SaveMark` that the save needs, or none.
     func mark() throws -> String {
-
-        // The buffer may also be older than a base that follows a gap.
+        // The buffer may be older than a base that follows a gap, and its own save have been overwritten there.
+        let held = base.index.map { lineage.all[$0] }.flatMap { $0.followsGap ? $0 : nil }
+        if let held, evidence.manner.keepsBuffer,
+            witness.editors(of: save.file.path, before: evidence.timeMillis).contains(where: {
+                $0.sinceMillis < held.sinceMillis
+            })
+        {
+            return SaveMark.onUnseen
+        }
         let later = lineage.all.dropFirst((base.index ?? 0) + (base.version == save.file.version ? 1 : 0))
         if evidence.manner.keepsBuffer, later.contains(where: \.followsGap) { return SaveMark.unseen }
-        return try base.doubt != nil && hasRemovedLine() ? SaveMark.revival : ""
+        let isUnsure = base.doubt != nil || held != nil
+        return try isUnsure && hasRemovedLine() ? SaveMark.revival : ""
     }
 
     /// The base is the oldest version that we know, and the editor may hold a still older one: the note was saved
@@ -58,8 +66,13 @@ struct Suspicions {
         guard base.doubt == nil, !evidence.extendsDisk, evidence.manner.keepsBuffer, !evidence.isByLastSaver,
             evidence.hint == nil || evidence.mayBeSeveral, !lineage.former.isEmpty,
             !lineage.former.contains(where: { $0.fingerprint == evidence.fingerprint }),
-            !(lineage.all[index].isBySoleEditor && evidence.manner.bearsMark), try lacksLine(of: base.version)
+            try lacksLine(of: base.version)
         else { return false }
+        if lineage.all[index].isBySoleEditor, evidence.manner.bearsMark {
+            // That is an undo, unless something else has read the earlier version.
+            return try hasLine(
+                beyond: base.version, from: lineage.all[..<index].filter { $0.holders > 0 }.map(\.version))
+        }
         let later = Set(lineage.all[index...].map(\.fingerprint))
         return try hasLine(
             beyond: base.version,

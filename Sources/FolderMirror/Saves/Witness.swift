@@ -23,6 +23,7 @@ final class Witness {
     private(set) var nextDeadline: Int64?
 
     private let context: DiskContext
+    private var hints: Hints
     private var register: EditorRegister = EditorRegister()
     private var lastLookMillis: Int64 = .min / 2
     /// Whether that look was in this turn.
@@ -42,7 +43,7 @@ final class Witness {
     private var desktop: (any Desktop)? { context.desktop }
 
     init(context: DiskContext) {
-        self.context = context
+        (self.context, hints) = (context, Hints(disk: context.disk))
         startWatch()
     }
 
@@ -54,8 +55,9 @@ final class Witness {
         planLook()
     }
 
-    /// A scan has found a file that has changed, or is new.
+    /// A scan has found a file that has changed, is new or is missing.
     func noteScanned(changed path: Path, isRecorded: Bool) {
+        if !isRecorded, Names.isHidden(path) { hints.noteListed(path) }
         if hasGap, isRecorded || reads.isBeingSaved(path) { reads.noteMissedSave(of: path) }
     }
 
@@ -99,6 +101,7 @@ final class Witness {
     }
 
     func observeSideFile(_ event: DiskEvent) {
+        hints.observe(event)
         reads.sideFile(event, now: context.uptime)
         register.sideFile(event, now: context.uptime, isSaving: reads.isBeingSaved)
     }
@@ -234,7 +237,7 @@ final class Witness {
         evidence.timeMillis = time > context.uptime + Witness.clockSetMillis ? -1 : time + Witness.tickMillis
         let known = register.editors(of: file.path, before: evidence.timeMillis, now: context.uptime)
         evidence.hasSeveralEditors = known.leastCount > 1
-        evidence.hint = sightings.hasLaterHint ? nil : takeHint(for: file.path, status: status)
+        evidence.hint = sightings.hasLaterHint ? nil : hints.take(for: file.path, savedAs: status)
         // No editor saves by one write to the end of the file, so the hint is one that could not be taken in
         // time.
         if extendsDisk, sightings.writes == 1, sightings.manner == nil { evidence.hint = nil }
@@ -259,6 +262,8 @@ final class Witness {
                 evidence.manner = .inPlaceOrAppend
             }
         }
+        // sed and git leave no hints.
+        if !evidence.manner.keepsBuffer { evidence.hint = nil }
         return evidence
     }
 
@@ -270,7 +275,11 @@ final class Witness {
     }
 
     /// Brings the new version's candidate up to date, once a save has been recorded in `file`.
-    func noteSaved(_ file: inout FileRecord, status: FileStatus, sightings: ReadTracker.Sightings) {
+    /// - Parameter replaced: The version that was on disk until then.
+    func noteSaved(
+        _ file: inout FileRecord, over replaced: Lineage.Candidate, status: FileStatus,
+        sightings: ReadTracker.Sightings
+    ) {
         let (path, since) = (file.path, min(uptime(of: status.changedNanos), context.uptime))
         file.lineage.enter(boot: desktop?.boot ?? 0)
         // After a gap in watching, or if it is long past, the file's own time may be off by a change of the
@@ -291,8 +300,8 @@ final class Witness {
         }
         if let manner = file.lineage.lastSave?.manner, sightings.sawSave, !sightings.sawSeveral {
             file.lineage.onDisk.isBySoleEditor = isBySoleEditor(
-                path, manner: manner, followsRead: sightings.saveFollowsRead, saveMillis: since,
-                lastSaveMillis: file.lineage.earlier.last(where: \.isSave)?.sinceMillis ?? .min)
+                path, manner: manner, sightings: sightings, saveMillis: since,
+                replacedMillis: replaced.sinceMillis)
         }
         desktop?.countWrites(to: path)
         if file.lineage.lastSave?.manner.keepsBuffer == false {
@@ -314,7 +323,7 @@ final class Witness {
                 file.lineage.onDisk.wasFound = true
             }
         }
-        _ = takeHint(for: path, status: status)
+        hints.take(for: path, savedAs: status)
         desktop?.countWrites(to: path)
         register.noteSaved(path)
     }
@@ -323,7 +332,7 @@ final class Witness {
     /// - Parameter isFirstScan: Whether the folder has never been watched before.
     func noteFound(_ file: inout FileRecord, status: FileStatus, isFirstScan: Bool) {
         let sightings = reads.take(file.path)
-        _ = takeHint(for: file.path, status: status)
+        if sightings.sawSave { hints.discard(of: file.path) } else { hints.discardIfListed(of: file.path) }
         file.lineage.enter(boot: desktop?.boot ?? 0)
         let since = uptime(of: status.changedNanos)
         // A save may have been seen, but not the one that made the file, in a directory that was not watched yet.
@@ -343,7 +352,7 @@ final class Witness {
 
     /// A note's file is gone. What its last save left behind says nothing about the next file of that name.
     func noteGone(_ note: Path) {
-        _ = takeHintFile(of: note)
+        hints.discard(of: note)
         register.noteSaved(note)
     }
 
@@ -354,39 +363,22 @@ final class Witness {
         }
     }
 
-    /// Takes away the hint that an editor left for this save, if there is one.
-    private func takeHint(for note: Path, status: FileStatus) -> SaveEvidence.Hint? {
-        guard let reading = takeHintFile(of: note) else { return nil }
-        // An older one is from a write that was called off.
-        let age = (status.changedNanos &- reading.status.changedNanos).magnitude
-        return age < 120_000_000_000 ? SideFiles.hint(from: reading.bytes) : nil
-    }
-
-    private func takeHintFile(of note: Path) -> FileReading? {
-        let path = SideFiles.hint(of: note)
-        guard let reading = try? disk.read(path, atMost: 256), !disk.hasUntakenWrite(to: path) else {
-            return nil
-        }
-        try? disk.remove(path)
-        return reading
-    }
-
     private func isBySoleEditor(
-        _ path: Path, manner: SaveManner, followsRead: Bool, saveMillis: Int64,
-        lastSaveMillis: Int64
-    )
-        -> Bool
-    {
+        _ path: Path, manner: SaveManner, sightings: ReadTracker.Sightings, saveMillis: Int64,
+        replacedMillis: Int64
+    ) -> Bool {
         if nextDeadline != nil, manner.bearsMark, !hasJustLooked { lookAtPrograms() }
         guard register.editors(of: path, now: context.uptime).account(for: manner) else { return false }
         lookAtLocks(of: path)
         let editors = register.editors(of: path, before: saveMillis + Witness.tickMillis, now: context.uptime)
-        // Another editor may have opened the note, saved it and quit before it could be seen.
+        // Another editor may have opened the note, saved it and quit before it could be seen. One that has just started
+        // explains one read of the version that it found, and no more.
         let isReadExplained =
-            !followsRead
+            !sightings.saveFollowsRead
             || editors.contains {
                 context.uptime - $0.sinceMillis < 2000
-                    && $0.sinceMillis + Witness.tickMillis >= lastSaveMillis
+                    && $0.sinceMillis + Witness.tickMillis >= replacedMillis
+                    && $0.sinceMillis > sightings.priorReadMillis ?? .min
             }
         return editors.leastCount == 1 && isReadExplained
             && !register.hasLostProcess(on: path, since: saveMillis)

@@ -65,8 +65,9 @@ final class Looker: MirrorPart {
     }
 
     /// Whether there is no file to read at `path`. If there was one, its time of grace begins.
+    /// - Parameter wasWritten: Whether it has been back since the last look, so that the time begins anew.
     @discardableResult
-    func noteIfAbsent(_ path: Path) throws -> Bool {
+    func noteIfAbsent(_ path: Path, wasWritten: Bool = false) throws -> Bool {
         guard !mounts.waits(path) else { return false }
         let status: FileStatus?
         do { status = try disk.status(of: path) } catch { return false }
@@ -80,7 +81,10 @@ final class Looker: MirrorPart {
         }
         if status != nil || unsynced.hasCount(of: path.parent) { unsynced.set(nil, in: path.parent) }
         if let entry = try ledger.entry(withFileAt: path) {
-            if status?.kind != .file { try absences.noteAbsence(of: entry, isEmptied: false) }
+            if status?.kind != .file {
+                if wasWritten { absences.remove(entry.number) }
+                try absences.noteAbsence(of: entry, isEmptied: false)
+            }
         } else {
             witness.forgetReads(of: path)
             for waiting in try ledger.currentEntries(wanting: path)

@@ -56,6 +56,7 @@ final class Scanner: MirrorPart {
             }
             for (path, file) in recorded.sorted(by: { $0.key < $1.key })
             where scope.exclusion(of: path) == nil {
+                witness.noteScanned(changed: path, isRecorded: true)
                 if let entry = try ledger.entry(file.entry) {
                     try absences.noteAbsence(of: entry, isEmptied: false)
                 }

@@ -60,7 +60,11 @@ struct Contests: MirrorPart {
             return false
         }
         for rival in rivals where !isCatchingUp && rival.disk.intent == nil {
-            if try ledger.areOne(entry, rival), try ledger.uniteIfSafe(entry, rival) { return false }
+            guard try ledger.areOne(entry, rival) else { continue }
+            let (one, other) = try ledger.closerPair(than: entry, rival) ?? (entry, rival)
+            guard try ledger.uniteIfSafe(one, other) else { continue }
+            if one !== entry, other !== entry { queues.unsettled.add(entry.number) }
+            return false
         }
         if !isCatchingUp, let copy = try self.copy(of: entry), try ledger.uniteIfSafe(entry, copy) {
             return false

@@ -169,11 +169,11 @@ struct WritePlanner: MirrorPart {
         if entry.file == nil, ledger.borrowing(of: entry)?.isReadOnly == true {
             try disk.setMode(status.mode & 0o444, of: temporary)
         }
-        try intend(
-            Intent(
-                path: path, temporary: temporary, version: entry.node.version,
-                digest: digest ?? sha256(content[...]),
-                size: content.count), for: entry)
+        var intent = Intent(
+            path: path, temporary: temporary, version: entry.node.version,
+            digest: digest ?? sha256(content[...]), size: content.count)
+        if entry.file != nil { intent.stamp = FileStamp(status) }
+        try intend(intent, for: entry)
         return .write(entry, status)
     }
 

@@ -231,6 +231,7 @@ struct Writer: MirrorPart {
             agenda.look(at: intent.path)
         }
         witness.noteWritten(&file, after: lineage)
+        if written == nil, let stamp = intent.stamp { file.stamp = stamp }
         store[disk: entry].file = file
     }
 

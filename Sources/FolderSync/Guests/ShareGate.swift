@@ -90,10 +90,30 @@ struct ShareGate {
     }
 
     /// Whether it may add text that was saved before the sharing, overwritten, and never seen by anybody.
-    private func mayPredateShare(_ change: Change, in document: Document) -> Bool {
-        guard change.message == Bytes(SaveMark.unseen), change.extent.added > 0 else { return false }
+    private func mayPredateShare(_ change: Change, in document: Document) throws -> Bool {
+        let isOnUnseen = change.message == Bytes(SaveMark.onUnseen)
+        guard isOnUnseen || change.message == Bytes(SaveMark.unseen), change.extent.added > 0 else {
+            return false
+        }
         let first = if case .since(let first) = past { first } else { base }
-        return !document.changes(in: first, notIn: change.parents).isEmpty
+        let isStale = !document.changes(in: first, notIn: change.parents).isEmpty
+        guard isOnUnseen, !isStale else { return isStale }
+        // A note that began inside a shared subfolder has had no private past.
+        if let subfolder, !note.node.isRenamed,
+            note.node.birthplaces.allSatisfy({ !ledger.tree.hasMoved($0.directory) }),
+            note.node.created?.timeMillis ?? 0 > subfolder.signature.timeMillis
+        {
+            return false
+        }
+        // A share's own history does not say which version it began as, only whether the guest has had another.
+        if case .history(let entry) = past,
+            try ledger.document(of: entry).changes(since: .empty).contains(where: {
+                $0.parents != .empty && !$0.isRepair && $0.author != share.partner.id.bytes
+            })
+        {
+            return false
+        }
+        return document.changes(in: change.parents, notIn: first).isEmpty
     }
 
     /// Whether it may have brought back a line that had been removed, and that the guest has never had. An
@@ -102,7 +122,9 @@ struct ShareGate {
     private func revives(_ change: Change, after base: Version, in document: Document) throws -> Bool {
         guard !change.isRepair, change.author != share.partner.id.bytes else { return false }
         var suspects: Set<Line> = []
-        if [SaveMark.revival, SaveMark.unseen].contains(where: { change.message == Bytes($0) }) {
+        if [SaveMark.revival, SaveMark.unseen, SaveMark.onUnseen].contains(where: {
+            change.message == Bytes($0)
+        }) {
             suspects = try lines(of: document.content(at: Version([change.id])))
         }
         if note.history.isConflicted {

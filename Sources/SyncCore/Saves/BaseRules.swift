@@ -81,7 +81,9 @@ struct BaseRules {
         guard hasEditor(olderThan: index) else {
             return candidate.holders > 0 || candidate.wasUnwatched || fit.holdsMost ? .newer : .newerInDoubt
         }
-        if fit.holdsMost { return candidate.holders > 0 ? .newer : .newerInDoubt }
+        if fit.holdsMost {
+            return candidate.holders > (mayBeBackupCopy(index) ? 1 : 0) ? .newer : .newerInDoubt
+        }
         return candidate.holders > 0 || editors.leastCount > 1 ? .olderInDoubt : .older
     }
 
@@ -103,13 +105,17 @@ struct BaseRules {
     /// have been a reload, or a second editor leaves room for doubt.
     private func weighUnderOlderEditor(_ index: Int, fit: Fit) -> Ruling {
         let candidate = all[index]
-        let isBackupCopy =
-            index == all.count - 1 && evidence.followsRead && evidence.manner.keepsInode && fit.showsOlder
-            && editors.contains { $0.family == .vim }
+        let isBackupCopy = mayBeBackupCopy(index) && fit.showsOlder
         let isExplained =
             candidate.holders <= (isBackupCopy ? 1 : 0) && editors.leastCount == 1
             && editors.contains { $0.family != .unknown }
             && (!candidate.wasUnwatched || isSaverKnown || isBackupCopy)
         return isExplained ? .older : .olderInDoubt
+    }
+
+    /// Whether the version's last read may have been vim's, to copy it to a backup elsewhere.
+    private func mayBeBackupCopy(_ index: Int) -> Bool {
+        index == all.count - 1 && evidence.followsRead && evidence.manner.keepsInode
+            && editors.contains { $0.family == .vim }
     }
 }

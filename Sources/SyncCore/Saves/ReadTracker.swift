@@ -18,6 +18,8 @@ package struct ReadTracker: Sendable {
         /// Whether one save had ended and another begun before we could look.
         package var sawSeveral: Bool = false
         package var saveFollowsRead: Bool = false
+        /// When the lone read before that one was, in uptime.
+        package var priorReadMillis: Int64?
         package var saveFollowsSweep: Bool = false
         /// Lone reads since the writing of a save began, which belong to that save.
         package var laterReads: Int = 0
@@ -38,6 +40,7 @@ package struct ReadTracker: Sendable {
 
     private struct Activity {
         var lastReadMillis: Int64 = .min / 2
+        var priorReadMillis: Int64 = .min / 2
         var lastSweptMillis: Int64 = .min / 2
         /// Until then, a read is the saver's own or that of a program which follows every change.
         var echoUntilMillis: Int64 = .min
@@ -107,6 +110,7 @@ package struct ReadTracker: Sendable {
             if seen.isSaving { seen.wasSweptLater = true } else { seen.wasSwept = true }
             return .swept
         }
+        if !seen.isSaving { seen.priorReadMillis = seen.lastReadMillis }
         seen.lastReadMillis = now
         if seen.isSaving {
             seen.laterReads = min(seen.laterReads, 254) + 1
@@ -195,6 +199,7 @@ package struct ReadTracker: Sendable {
         )
         (sightings.manner, sightings.wasRemoved) = (seen.manner, seen.wasRemoved)
         sightings.wasClosedUnread = seen.wasClosedUnread
+        if seen.reads > 1 { sightings.priorReadMillis = seen.priorReadMillis }
         sightings.sawSave = seen.isSaving && !seen.missedSave
         (sightings.hasLaterHint, sightings.sawArrival) = (seen.hasLaterHint, seen.sawArrival)
         sightings.writes = seen.writes > 0 ? Int(seen.writes) : nil

@@ -8,4 +8,6 @@ package enum SaveMark {
     /// Its buffer may have made an earlier save that was overwritten unseen, so not all that it adds need be new.
     /// It may be a `revival` too.
     package static let unseen: String = "may repeat a save that was never seen"
+    /// As `unseen`, where the save that may have overwritten the earlier one is this one's base.
+    package static let onUnseen: String = "follows a save that was not seen"
 }

@@ -55,7 +55,7 @@ package enum SideFiles {
     }
 
     /// The note that `path` is the `hint` of.
-    static func note(hintedBy path: Path) -> Path? {
+    package static func note(hintedBy path: Path) -> Path? {
         let (name, suffix) = (path.name, Bytes(".notefolder"))
         guard name.count > suffix.count + 1, name.first == 0x2E, name.ends(with: suffix) else { return nil }
         return path.parent.appending(Bytes(name.dropFirst().dropLast(suffix.count)))
