@@ -22,6 +22,14 @@ private let form =
         try scene.a.files.put(Bytes(text), at: "n.txt")
     }
 
+    /// Saves to a new file, once the old one is out of the way.
+    private func replace(with text: String, from editor: Editor, in scene: Scene) throws {
+        if editor.kind.isVim { try scene.a.files.move("n.txt", to: "n.txt~", replacing: true) }
+        if !editor.kind.isVim { try scene.a.files.remove("n.txt") }
+        try save(text, from: editor, in: scene)
+        try? scene.a.files.remove("n.txt~")
+    }
+
     private func expectKeptOrListed(_ line: String, in scene: Scene) throws {
         let text = try #require(scene.agreed?["n.txt"])
         #expect(try text.contains(line) || scene.review?.joined().contains { $0.contains(line) } == true)
@@ -42,6 +50,46 @@ private let form =
         }
         try scene.step { try save("Our trip\n" + trip, from: first, in: scene) }
         try expectKeptOrListed(door, in: scene)
+    }
+
+    @Test(arguments: [Editor.Kind.vim, .byUnlink])
+    func savesJustBeforeWorkInGitAreNoCheckout(kind: Editor.Kind) throws {
+        let scene = try Scene(["n.txt": trip])
+        let editor = try vim(kind, in: scene)
+        try scene.write(door + trip, to: "n.txt", on: scene.b)
+        // An editor that deletes the file first saves just as git does, so it helps only to know whose work that was.
+        scene.a.engine?.noteHook(isRunning: kind == .byUnlink, at: scene.a.now(scene.cluster.uptime))
+        for text in [trip + "Feed the cat.\n", trip + "Feed the cat.\nFind the key.\n"] {
+            try replace(with: text, from: editor, in: scene)
+        }
+        let nanos = scene.a.files.wallMillis() * 1_000_000
+        scene.a.desktop.gitWork = nanos + 5_000_000...nanos + 10_000_000
+        scene.cluster.pass(millis: 20)
+        scene.a.engine?.noteHook(isRunning: false, at: scene.a.now(scene.cluster.uptime))
+        try scene.cluster.run()
+        #expect(scene.agreed?["n.txt"] == door + trip + "Feed the cat.\nFind the key.\n")
+    }
+
+    @Test func aSearchThatReadsOurTemporaryFileHasLoadedNothing() throws {
+        let scene = try Scene(["n.txt": trip])
+        let editor = try vim(in: scene)
+        try scene.cluster.run()
+        scene.a.betweenSteps = { [unowned scene] in
+            for path in scene.a.files.names.keys where path.parent == ".notefolder/tmp" {
+                guard scene.a.files.names[path]?.bytes != scene.a.files.names["n.txt"]?.bytes,
+                    scene.a.files.names["n.txt"]?.bytes == Bytes(trip)
+                else { continue }
+                scene.cluster.pass(millis: 2)
+                scene.a.read(path)
+                scene.cluster.pass(millis: 2)
+            }
+        }
+        try scene.write(door + trip, to: "n.txt", on: scene.b)
+        scene.a.betweenSteps = {}
+        try scene.write(door + "Take a map.\n" + trip, to: "n.txt", on: scene.b)
+        try scene.step { try replace(with: trip + "Feed the cat.\n", from: editor, in: scene) }
+        #expect(scene.agreed?["n.txt"] == door + "Take a map.\n" + trip + "Feed the cat.\n")
+        #expect(try scene.review == [])
     }
 
     @Test func savesWereMissedIfANoteIsInTheMiddleOfOneAtTheStart() throws {

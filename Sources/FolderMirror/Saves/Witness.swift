@@ -37,6 +37,9 @@ final class Witness {
     /// The files swapped out in this turn that were closed without a read being seen.
     private var closedUnseen: Set<Path> = []
 
+    /// When the hook last ended, in uptime.
+    private var hookEndMillis: Int64 = .min
+
     private lazy var keepsAccessTimes: Bool = desktop?.keepsAccessTimes(in: .root) == true
 
     private var disk: any Disk { context.disk }
@@ -65,8 +68,9 @@ final class Witness {
         hasGap = false
     }
 
-    /// Reads by the hook are no loads.
+    /// Reads by the hook are no loads, and its work in git is no checkout.
     func noteHook(isRunning: Bool) {
+        if reads.isHookRunning { hookEndMillis = context.uptime }
         reads.isHookRunning = isRunning
     }
 
@@ -179,8 +183,13 @@ final class Witness {
 
     /// We have just put `file` in place.
     /// - Parameter lineage: That of the file which it replaces.
-    func noteWritten(_ file: inout FileRecord, after lineage: Lineage?) {
-        if file.stamp.bornNanos != 0 { awaitRead(of: file.path, accessedNanos: file.stamp.bornNanos) }
+    /// - Parameter placed: Its status since, if it is known.
+    func noteWritten(_ file: inout FileRecord, after lineage: Lineage?, placed: FileStatus?) {
+        // A search of the whole folder may have read it while it was still a temporary file.
+        let earlyNanos = placed.map { min($0.accessedNanos, $0.changedNanos) } ?? 0
+        if file.stamp.bornNanos != 0 {
+            awaitRead(of: file.path, accessedNanos: max(file.stamp.bornNanos, earlyNanos))
+        }
         guard let lineage else { return }
         desktop?.countWrites(to: file.path)
         if register.noteArrival(at: file.path, now: context.uptime) { planLook() }
@@ -386,8 +395,9 @@ final class Witness {
 
     /// git removes a file and makes it again, while its index is locked. It may have gone on to lock it anew.
     private func isByGit(_ status: FileStatus, at path: Path, sightings: ReadTracker.Sightings) -> Bool {
-        guard sightings.wasRemoved || !sightings.sawSave, !reads.isHookRunning,
-            let work = desktop?.latestGitWork(in: path.parent)
+        guard sightings.wasUnlinked || !sightings.sawSave, !reads.isHookRunning,
+            let work = desktop?.latestGitWork(in: path.parent),
+            work.upperBound == .max || uptime(of: work.upperBound) > hookEndMillis
         else { return false }
         let slackNanos: Int64 = sightings.sawSave ? 500_000_000 : 0
         return work.lowerBound &- slackNanos <= status.modifiedNanos

@@ -221,16 +221,19 @@ struct Writer: MirrorPart {
         var file = FileRecord(
             path: intent.path, stamp: unknown, digest: intent.digest, version: version,
             watch: written == nil ? 0 : witness.watch)
-        if let written, let status = try? disk.status(of: intent.path),
-            FileStamp(status).isUnwritten(since: FileStamp(written))
-        {
-            file.stamp = FileStamp(status)
+        let placed = written.flatMap { written in
+            (try? disk.status(of: intent.path)).flatMap {
+                FileStamp($0).isUnwritten(since: FileStamp(written)) ? $0 : nil
+            }
+        }
+        if let placed {
+            file.stamp = FileStamp(placed)
         } else {
             if let written { file.stamp = FileStamp(written) }
             file.needsReading = true
             agenda.look(at: intent.path)
         }
-        witness.noteWritten(&file, after: lineage)
+        witness.noteWritten(&file, after: lineage, placed: placed)
         if written == nil, let stamp = intent.stamp { file.stamp = stamp }
         store[disk: entry].file = file
     }

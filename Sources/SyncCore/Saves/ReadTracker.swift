@@ -28,6 +28,8 @@ package struct ReadTracker: Sendable {
         package var manner: SaveManner?
         /// Whether the name stood empty before a new file took it.
         package var wasRemoved: Bool = false
+        /// Whether it was emptied by deleting the file, as git does, and no save bore an editor's mark.
+        package var wasUnlinked: Bool = false
         /// How many times the file was emptied or written to, if that was counted.
         package var writes: Int?
         /// Whether a hint was written after the save had ended, and so is for the next one.
@@ -58,6 +60,7 @@ package struct ReadTracker: Sendable {
         var missedSave: Bool = false
         var hasLaterHint: Bool = false
         var wasRemoved: Bool = false
+        var wasUnlinked: Bool = false
         var wasSwept: Bool = false
         var wasSweptLater: Bool = false
         var saveFollowsRead: Bool = false
@@ -154,7 +157,9 @@ package struct ReadTracker: Sendable {
         seen.hasFinished = kind == .movedHere
         if kind == .created || kind == .movedHere { seen.sawArrival = true }
         if kind == .movedHere, let mover { seen.manner = mover }
-        if kind == .removed || kind == .movedAway { seen.wasRemoved = true }
+        if kind == .removed || kind == .movedAway {
+            (seen.wasRemoved, seen.wasUnlinked) = (true, kind == .removed)
+        }
         let hasBackup =
             lastBackup.map { SideFiles.isBackup($0.path, of: note) && now - $0.uptimeMillis < 10_000 }
             ?? false
@@ -198,6 +203,7 @@ package struct ReadTracker: Sendable {
             seen.saveFollowsRead, seen.saveFollowsSweep
         )
         (sightings.manner, sightings.wasRemoved) = (seen.manner, seen.wasRemoved)
+        sightings.wasUnlinked = seen.wasUnlinked && seen.manner == nil
         sightings.wasClosedUnread = seen.wasClosedUnread
         if seen.reads > 1 { sightings.priorReadMillis = seen.priorReadMillis }
         sightings.sawSave = seen.isSaving && !seen.missedSave
