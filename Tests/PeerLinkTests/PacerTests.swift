@@ -35,6 +35,15 @@ import Testing
         #expect(wait < 2000 && use > 0.8, "waited \(wait) ms, used \(use)")
     }
 
+    @Test(arguments: [1, 40] as [Int64]) func onlyAFastLinksReplyIsAwaited(tripMillis: Int64) {
+        var pacer = Pacer()
+        pacer.noteProbe(isOwn: true, at: 0)
+        _ = pacer.noteReply(at: tripMillis)
+        #expect(pacer.promptReplyMillis == nil)
+        pacer.noteProbe(isOwn: true, at: 100)
+        #expect(pacer.promptReplyMillis == (tripMillis == 1 ? 103 : nil))
+    }
+
     @Test func anotherPartsProbeIsAnsweredToIt() {
         var pacer = Pacer()
         for isOwn in [true, false, true] { pacer.noteProbe(isOwn: isOwn, at: 0) }
