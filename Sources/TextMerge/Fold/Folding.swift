@@ -44,7 +44,10 @@ struct Folding {
         let retyped = retypedWords()
         var merge = fold(heads, budget: Self.budget)
         if audit.isCrossed {
-            audit.dropCopies(in: &merge, heads: texts.map(\.text), twins: kinship.twins) {
+            audit.dropCopies(
+                in: &merge, heads: texts.map(\.text), twins: kinship.twins,
+                textAfter: { [self] in draft(at: [$0]).bytes }
+            ) {
                 floor == EventGraph.origin ? [] : draft(at: [floor]).bytes
             }
         }
