@@ -26,6 +26,11 @@ package final class Outbox {
         add(.send(message.encoded(with: compressor), lane: message.lane, to: peer))
     }
 
+    /// The link that these were meant for has gone, and its successor would not understand them.
+    func dropMessages(to peer: ID) {
+        items.removeAll { if case .send(_, _, peer) = $0 { true } else { false } }
+    }
+
     package func take() -> [Item] {
         defer { items = [] }
         return items

@@ -251,6 +251,7 @@ package final class Exchange {
 
     private func open(_ peer: ID) throws {
         try close(peer)
+        outbox.dropMessages(to: peer)
         guard let role = role(of: peer), role != .removed else {
             return outbox.add(.disconnect(peer))
         }
