@@ -310,7 +310,7 @@ final class Witness {
         if let manner = file.lineage.lastSave?.manner, sightings.sawSave, !sightings.sawSeveral {
             file.lineage.onDisk.isBySoleEditor = isBySoleEditor(
                 path, manner: manner, sightings: sightings, saveMillis: since,
-                replacedMillis: replaced.sinceMillis)
+                foundMillis: replaced.sinceMillis - (replaced.isSave ? 0 : Witness.tickMillis))
         }
         desktop?.countWrites(to: path)
         if file.lineage.lastSave?.manner.keepsBuffer == false {
@@ -372,9 +372,10 @@ final class Witness {
         }
     }
 
+    /// - Parameter foundMillis: An editor that started before this did not find the version that the save replaces.
     private func isBySoleEditor(
         _ path: Path, manner: SaveManner, sightings: ReadTracker.Sightings, saveMillis: Int64,
-        replacedMillis: Int64
+        foundMillis: Int64
     ) -> Bool {
         if nextDeadline != nil, manner.bearsMark, !hasJustLooked { lookAtPrograms() }
         guard register.editors(of: path, now: context.uptime).account(for: manner) else { return false }
@@ -386,7 +387,7 @@ final class Witness {
             !sightings.saveFollowsRead
             || editors.contains {
                 context.uptime - $0.sinceMillis < 2000
-                    && $0.sinceMillis + Witness.tickMillis >= replacedMillis
+                    && $0.sinceMillis >= foundMillis
                     && $0.sinceMillis > sightings.priorReadMillis ?? .min
             }
         return editors.leastCount == 1 && isReadExplained
