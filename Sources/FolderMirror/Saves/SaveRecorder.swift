@@ -236,7 +236,8 @@ final class SaveRecorder {
             let nextMillis = shown.dropFirst(index + 1).first?.sinceMillis ?? .max
             if editors.leastCount == 1, editors.account(for: evidence.manner),
                 editors.allSatisfy({ $0.sinceMillis < nextMillis }), !evidence.followsRead,
-                !shown.contains(where: \.followsGap)
+                !shown.contains(where: \.followsGap),
+                !shown.dropFirst(index + 1).contains(where: \.wasUnwatched)
             {
                 return nil
             }

@@ -123,7 +123,7 @@ final class Witness {
         register.noteRead(of: path, isLone: read == .lone, now: context.uptime)
         if read == .lone { desktop?.countWrites(to: path) }
         guard read == .lone || wasAwaited else { return }
-        register.noteLoad(of: path, now: context.uptime)
+        register.noteLoad(of: path, isLone: read == .lone, now: context.uptime)
         planLook()
     }
 
@@ -392,6 +392,7 @@ final class Witness {
             }
         return editors.leastCount == 1 && isReadExplained
             && !register.hasLostProcess(on: path, since: saveMillis)
+            && !register.hasStrayLoad(of: path, since: saveMillis)
     }
 
     /// git removes a file and makes it again, while its index is locked. It may have gone on to lock it anew.

@@ -84,7 +84,8 @@ struct BaseRules {
         if fit.holdsMost {
             return candidate.holders > (mayBeBackupCopy(index) ? 1 : 0) ? .newer : .newerInDoubt
         }
-        return candidate.holders > 0 || editors.leastCount > 1 ? .olderInDoubt : .older
+        return candidate.holders > 0 || candidate.wasUnwatched || editors.leastCount > 1
+            ? .olderInDoubt : .older
     }
 
     /// The save has nothing of an earlier one from this machine: it is an undo, or comes from a second editor.

@@ -34,8 +34,11 @@ package struct EditorRegister: Sendable {
     private static let startSlackMillis: Int64 = 50
 
     private var items: [Path: [Item]] = [:]
-    /// When each note was first loaded since the last look at the processes, by the hash of its path.
-    private var loadsSinceLook: [Int: Int64] = [:]
+    /// When each note was first loaded since the last look at the processes, and how many lone reads it has had, by the
+    /// hash of its path.
+    private var loadsSinceLook: [Int: (firstMillis: Int64, lone: Int)] = [:]
+    /// When a look last found that a note with an editor had been loaded by something else, which has ended.
+    private var strayLoads: [Path: Int64] = [:]
     /// When a peer or a tool last wrote any note. A process from before then that is found only now may have
     /// missed that.
     private var lastArrivalMillis: Int64 = .min
@@ -84,8 +87,8 @@ package struct EditorRegister: Sendable {
     }
 
     /// Some program may have loaded the note. It could save and quit before the processes are next looked at.
-    package mutating func noteLoad(of note: Path, now: Int64) {
-        if loadsSinceLook[note.hashValue] == nil { loadsSinceLook[note.hashValue] = now }
+    package mutating func noteLoad(of note: Path, isLone: Bool = true, now: Int64) {
+        loadsSinceLook[note.hashValue, default: (now, 0)].lone += isLone ? 1 : 0
     }
 
     /// Takes in the lock files that stand beside a note, with the times of their making.
@@ -124,11 +127,15 @@ package struct EditorRegister: Sendable {
                 $0 = Item(editor: editor, seenMillis: now, hasMissedVersion: hasMissed)
             }
         }
-        // A load from before every known editor was by a program that has ended since.
+        strayLoads = [:]
         for (note, known) in items {
-            guard let loaded = loadsSinceLook[note.hashValue],
-                known.allSatisfy({ $0.editor.sinceMillis > loaded + Self.startSlackMillis })
-            else { continue }
+            guard let (loaded, lone) = loadsSinceLook[note.hashValue] else { continue }
+            let started = known.map(\.editor).filter { $0.sinceMillis + Self.settlingMillis >= loaded }
+            if lone > started.leastCount { strayLoads[note] = now }
+            // A load from before every known editor was by a program that has ended since.
+            guard known.allSatisfy({ $0.editor.sinceMillis > loaded + Self.startSlackMillis }) else {
+                continue
+            }
             let editor = OpenEditor(.process(0), family: .unknown, sinceMillis: loaded, loadedThen: true)
             items[note]?.append(Item(editor: editor, closedMillis: now, hasMissedVersion: true))
         }
@@ -175,9 +182,16 @@ package struct EditorRegister: Sendable {
         return processes.count > 1 && processes.contains { $0.closedMillis != nil }
     }
 
+    /// Whether a program has loaded the note, and ended unseen, in the time up to a look that followed a save.
+    package func hasStrayLoad(of note: Path, since saveMillis: Int64) -> Bool {
+        strayLoads[note] ?? .min >= saveMillis
+    }
+
     /// A save of the note by a program that keeps no buffer has been dealt with.
     package mutating func noteSavedByTool(_ note: Path, now: Int64) {
         noteSaved(note)
+        // It has read the note first.
+        if loadsSinceLook[note.hashValue]?.lone ?? 0 > 0 { loadsSinceLook[note.hashValue]?.lone -= 1 }
         _ = noteArrival(at: note, now: now)
     }
 
