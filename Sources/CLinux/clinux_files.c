@@ -29,6 +29,7 @@ int clinux_stat(int directory, const char *path, int flags, struct clinux_file_i
     *info = (struct clinux_file_info){
         .device = makedev(found.stx_dev_major, found.stx_dev_minor),
         .inode = found.stx_ino,
+        .links = found.stx_nlink,
         .size = found.stx_size > INT64_MAX ? INT64_MAX : (int64_t)found.stx_size,
         .modified_nanos = nanos(found.stx_mtime),
         .changed_nanos = nanos(found.stx_ctime),

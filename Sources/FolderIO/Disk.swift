@@ -139,6 +139,8 @@ package struct FileStatus: Equatable, Sendable {
     package var accessedNanos: Int64
     /// Zero where the file system does not say.
     package var bornNanos: Int64
+    /// Whether it is a file with a hard link.
+    package var hasOtherName: Bool = false
 
     package init(
         kind: Kind, size: Int, inode: UInt64, mode: UInt32, modifiedNanos: Int64, changedNanos: Int64,

@@ -148,5 +148,6 @@ extension FileStatus {
             kind: info.isFile ? .file : info.isDirectory ? .directory : info.isLink ? .link : .other,
             size: info.size, inode: info.inode, mode: info.mode, modifiedNanos: info.modifiedNanos,
             changedNanos: info.changedNanos, accessedNanos: info.accessedNanos, bornNanos: info.bornNanos)
+        hasOtherName = info.isFile && info.links > 1
     }
 }

@@ -6,6 +6,8 @@ import Glibc
 package struct FileInfo: Equatable, Sendable {
     package let device: UInt64
     package let inode: UInt64
+    /// How many names the file has.
+    package let links: UInt64
     package let size: Int
     package let user: UInt32
     package let group: UInt32
@@ -21,7 +23,7 @@ package struct FileInfo: Equatable, Sendable {
         try name.withCString { name in
             _ = try systemCall("stat", shown().bytes) { clinux_stat(directory, name, flags, &info) }
         }
-        (device, inode, size) = (info.device, info.inode, Int(clamping: info.size))
+        (device, inode, links, size) = (info.device, info.inode, info.links, Int(clamping: info.size))
         (user, group, typeAndMode) = (info.user, info.group, info.mode)
         (modifiedNanos, changedNanos) = (info.modified_nanos, info.changed_nanos)
         (accessedNanos, bornNanos) = (info.accessed_nanos, info.born_nanos)

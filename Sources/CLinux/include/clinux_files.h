@@ -13,7 +13,7 @@ extern const unsigned clinux_rename_noreplace;
 extern const unsigned clinux_rename_exchange;
 
 struct clinux_file_info {
-    uint64_t device, inode;
+    uint64_t device, inode, links;
     int64_t size, modified_nanos, changed_nanos, accessed_nanos, born_nanos;
     uint32_t mode, user, group;
 };

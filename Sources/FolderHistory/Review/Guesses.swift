@@ -55,11 +55,13 @@ package final class Guesses: LedgerFollower {
         }
         switch guess.subject {
         case .base(let doubt, _, _, _):
-            guard let both = try outcomes[id] ?? Outcomes(of: guess, in: ledger.document(of: note)) else {
+            guard var both = try outcomes[id] ?? Outcomes(of: guess, in: ledger.document(of: note)) else {
                 return nil
             }
             outcomes[id] = both
-            guard try both.isOpen(in: ledger.content(of: note)) else { return nil }
+            let content = try ledger.content(of: note)
+            both.follow(to: content)
+            guard both.isOpen(in: content) else { return nil }
             return Guesses.worded(
                 item(doubt == .stale ? .stale : doubt == .removal ? .removal : .rollback), doubt, both)
         case .crossed(let save, let firstLine, let lineCounts):

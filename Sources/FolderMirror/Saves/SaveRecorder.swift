@@ -103,7 +103,9 @@ final class SaveRecorder {
         details.isCertain = base.doubt == nil && !evidence.mayBeSeveral
         file.lineage.saved(saved, as: details, onCandidate: base.index)
         (file.digest, file.stamp) = (digest, FileStamp(reading.status))
-        witness.noteSaved(&file, over: save.file.lineage.onDisk, status: reading.status, sightings: sightings)
+        witness.noteSaved(
+            &file, over: save.file.lineage.onDisk, on: base.index.map { save.file.lineage.all[$0] },
+            status: reading.status, sightings: sightings)
         return saved.version
     }
 

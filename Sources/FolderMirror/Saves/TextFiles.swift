@@ -60,7 +60,9 @@ struct TextFiles: MirrorPart {
             let former = file.stamp
             let sightings = witness.takeSightings(into: &file, at: path)
             let mayBeNew =
-                try forwarder != nil && forwarders.mayBeNewNote(reading.bytes, inPlaceOf: file, of: entry)
+                try forwarder != nil
+                ? forwarders.mayBeNewNote(reading.bytes, inPlaceOf: file, of: entry)
+                : entry === known && takesNameOfUnwritten(reading.bytes, file: file, of: entry)
             let isGuess =
                 try isMatch || mayBeNew || deleted != nil
                 || mayBeAnotherNote(reading, inPlaceOf: file, of: entry, sightings: sightings)
@@ -82,6 +84,14 @@ struct TextFiles: MirrorPart {
         queues.describeLater(entry)
         try queues.unsettle(entry)
         try absences.notePresence(of: entry)
+    }
+
+    /// Whether the file may be a new note, under the name of one that a crash kept from reaching the disk.
+    private func takesNameOfUnwritten(_ bytes: Bytes, file: FileRecord, of entry: Entry) throws -> Bool {
+        guard file.wasNeverSeen, file.lineage.former.isEmpty else { return false }
+        return try replacesLines(
+            of: NoteText.plain(ledger.content(of: ledger.principal(of: entry), at: file.version)),
+            with: NoteText.plain(bytes))
     }
 
     /// Whether a note may have been deleted and another made under its name, too fast or unseen to tell from

@@ -285,9 +285,10 @@ final class Witness {
 
     /// Brings the new version's candidate up to date, once a save has been recorded in `file`.
     /// - Parameter replaced: The version that was on disk until then.
+    /// - Parameter base: The one that the save was made on, if it was a candidate.
     func noteSaved(
-        _ file: inout FileRecord, over replaced: Lineage.Candidate, status: FileStatus,
-        sightings: ReadTracker.Sightings
+        _ file: inout FileRecord, over replaced: Lineage.Candidate, on base: Lineage.Candidate?,
+        status: FileStatus, sightings: ReadTracker.Sightings
     ) {
         let (path, since) = (file.path, min(uptime(of: status.changedNanos), context.uptime))
         file.lineage.enter(boot: desktop?.boot ?? 0)
@@ -300,6 +301,7 @@ final class Witness {
         if sightings.wasSweptLater { file.lineage.onDisk.wasSwept = true }
         if !reads.noteSaved(path, at: since, now: context.uptime) {
             file.lineage.noteReads(sightings.laterReads)
+            if sightings.wasClosedUnreadLater { file.lineage.onDisk.wasUnwatched = true }
         }
         // A save that raced our write is in a file that has left the path, and its successor is awaited already.
         if awaited[path.hashValue] == nil { awaitRead(of: path, accessedNanos: status.accessedNanos) }
@@ -309,7 +311,7 @@ final class Witness {
         }
         if let manner = file.lineage.lastSave?.manner, sightings.sawSave, !sightings.sawSeveral {
             file.lineage.onDisk.isBySoleEditor = isBySoleEditor(
-                path, manner: manner, sightings: sightings, saveMillis: since,
+                path, manner: manner, on: base, sightings: sightings, saveMillis: since,
                 foundMillis: replaced.sinceMillis - (replaced.isSave ? 0 : Witness.tickMillis))
         }
         desktop?.countWrites(to: path)
@@ -374,8 +376,8 @@ final class Witness {
 
     /// - Parameter foundMillis: An editor that started before this did not find the version that the save replaces.
     private func isBySoleEditor(
-        _ path: Path, manner: SaveManner, sightings: ReadTracker.Sightings, saveMillis: Int64,
-        foundMillis: Int64
+        _ path: Path, manner: SaveManner, on base: Lineage.Candidate?, sightings: ReadTracker.Sightings,
+        saveMillis: Int64, foundMillis: Int64
     ) -> Bool {
         if nextDeadline != nil, manner.bearsMark, !hasJustLooked { lookAtPrograms() }
         guard register.editors(of: path, now: context.uptime).account(for: manner) else { return false }
@@ -390,6 +392,10 @@ final class Witness {
                     && $0.sinceMillis >= foundMillis
                     && $0.sinceMillis > sightings.priorReadMillis ?? .min
             }
+        // So may one whose load passed for part of a sweep.
+        if let base, !base.mayBeLoaded, editors.allSatisfy({ $0.sinceMillis < base.sinceMillis }) {
+            return false
+        }
         return editors.leastCount == 1 && isReadExplained
             && !register.hasLostProcess(on: path, since: saveMillis)
             && !register.hasStrayLoad(of: path, since: saveMillis)

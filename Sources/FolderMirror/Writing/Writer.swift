@@ -75,9 +75,10 @@ struct Writer: MirrorPart {
         let temporary = try disk.status(of: intent.temporary)
         guard intent.version != nil else { return temporary != nil }
         guard replacing else { return temporary == nil }
-        if try disk.status(of: intent.aside) != nil {
+        if let aside = try disk.status(of: intent.aside) {
             guard temporary != nil else { return true }
-            if try disk.status(of: intent.path) == nil {
+            // If the file was only linked, somebody else has moved it since.
+            if !aside.hasOtherName, try disk.status(of: intent.path) == nil {
                 try disk.move(intent.aside, to: intent.path, replacing: false)
             }
             return false

@@ -9,13 +9,17 @@ package struct Outcomes {
     package let other: Bytes
     /// The lines that only the outcome has, and those that only the other has. Blank ones are left out.
     package let onlyTaken: [Bytes]
-    package let onlyOther: [Bytes]
+    package private(set) var onlyOther: [Bytes]
+    /// Lines that only the guess removes, but that a conflict kept for the time being. A later merge may drop them.
+    private var spared: [Bytes] = []
+    /// Those of them that have gone since, and so count among `onlyOther`.
+    private var dropped: Set<ArraySlice<UInt8>> = []
 
-    package var differ: Bool { !onlyTaken.isEmpty || !onlyOther.isEmpty }
+    package var differ: Bool { !onlyTaken.isEmpty || !onlyOther.isEmpty || !spared.isEmpty }
 
     /// Nil if the guess is about something else, or names versions that the document lacks.
     package init?(of guess: Guess, in document: Document) {
-        guard case .base(_, let before, let saved, let base) = guess.subject else { return nil }
+        guard case .base(let doubt, let before, let saved, let base) = guess.subject else { return nil }
         version = Version(before.heads + saved.heads)
         var trial = document
         let rules = version.heads.compactMap { document.change($0)?.rules }.max() ?? .format1
@@ -29,11 +33,29 @@ package struct Outcomes {
         else { return nil }
         self.other = other
         (onlyTaken, onlyOther) = Outcomes.lines(differingBetween: taken, and: other)
+        guard doubt == .removal, let parents = save.heads.first.flatMap(document.change)?.parents,
+            let chosen = try? document.content(at: parents), let older = try? document.content(at: base)
+        else { return }
+        let kept = Outcomes.lines(of: taken).intersection(Outcomes.lines(of: other))
+            .subtracting(Outcomes.lines(of: bytes)).subtracting(Outcomes.lines(of: older))
+        spared = NoteText.plain(chosen).split(separator: 0x0A)
+            .filter { kept.contains($0) && NoteText.hasWords($0) }.map { Bytes($0) }
+        follow(to: document.content)
+    }
+
+    /// Takes account of what later merges have done with the save's removals.
+    package mutating func follow(to content: Bytes) {
+        guard !spared.isEmpty else { return }
+        let lines = Outcomes.lines(of: content)
+        let gone = spared.filter { !lines.contains($0[...]) }
+        spared.removeAll { !lines.contains($0[...]) }
+        onlyOther += gone
+        dropped.formUnion(gone.map { $0[...] })
     }
 
     /// Whether later edits have left anything to choose: the text does not yet read as the other outcome.
     package func isOpen(in content: Bytes) -> Bool {
-        let lines = Set(NoteText.plain(content).split(separator: 0x0A))
+        let lines = Outcomes.lines(of: content)
         return onlyTaken.contains { lines.contains($0[...]) }
             || onlyOther.contains { !lines.contains($0[...]) }
     }
@@ -46,7 +68,10 @@ package struct Outcomes {
     /// The other outcome with all that has made the present text of this one, going by the texts alone.
     package func other(after document: Document) throws -> Bytes {
         var texts = Document()
-        try texts.change(to: document.content(at: version), author: [], timeMillis: 0)
+        let taken = try document.content(at: version)
+        try texts.change(
+            to: dropped.isEmpty ? taken : NoteText.removing(from: taken, where: dropped.contains), author: [],
+            timeMillis: 0)
         let base = texts.version
         for (author, text) in [other, document.content].enumerated() {
             try texts.change(to: text, on: base, author: [UInt8(author)], timeMillis: 0, rules: .format2)
@@ -64,5 +89,9 @@ package struct Outcomes {
             }
         }
         return (lines(old, hunks.map(\.old)), lines(new, hunks.map(\.new)))
+    }
+
+    private static func lines(of file: Bytes) -> Set<ArraySlice<UInt8>> {
+        Set(NoteText.plain(file).split(separator: 0x0A))
     }
 }

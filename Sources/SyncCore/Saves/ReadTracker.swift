@@ -24,6 +24,7 @@ package struct ReadTracker: Sendable {
         /// Lone reads since the writing of a save began, which belong to that save.
         package var laterReads: Int = 0
         package var wasSweptLater: Bool = false
+        package var wasClosedUnreadLater: Bool = false
         /// What the side files say of the save, if anything.
         package var manner: SaveManner?
         /// Whether the name stood empty before a new file took it.
@@ -63,6 +64,7 @@ package struct ReadTracker: Sendable {
         var wasUnlinked: Bool = false
         var wasSwept: Bool = false
         var wasSweptLater: Bool = false
+        var wasClosedUnreadLater: Bool = false
         var saveFollowsRead: Bool = false
         var saveFollowsSweep: Bool = false
     }
@@ -127,7 +129,11 @@ package struct ReadTracker: Sendable {
     @discardableResult
     package mutating func noteClosing(of note: Path) -> Bool {
         guard activity[note.hashValue]?.isReading == true else {
-            if !isBeingSaved(note) { activity[note.hashValue, default: Activity()].wasClosedUnread = true }
+            if !isBeingSaved(note) {
+                activity[note.hashValue, default: Activity()].wasClosedUnread = true
+            } else if activity[note.hashValue]?.hasFinished == true {
+                activity[note.hashValue]?.wasClosedUnreadLater = true
+            }
             return false
         }
         activity[note.hashValue]?.isReading = false
@@ -205,6 +211,7 @@ package struct ReadTracker: Sendable {
         (sightings.manner, sightings.wasRemoved) = (seen.manner, seen.wasRemoved)
         sightings.wasUnlinked = seen.wasUnlinked && seen.manner == nil
         sightings.wasClosedUnread = seen.wasClosedUnread
+        sightings.wasClosedUnreadLater = seen.wasClosedUnreadLater
         if seen.reads > 1 { sightings.priorReadMillis = seen.priorReadMillis }
         sightings.sawSave = seen.isSaving && !seen.missedSave
         (sightings.hasLaterHint, sightings.sawArrival) = (seen.hasLaterHint, seen.sawArrival)
@@ -233,7 +240,7 @@ package struct ReadTracker: Sendable {
         guard let seen = activity[note.hashValue], seen.isSaving || seen.missedSave else { return }
         let reads = UInt8(clamping: Int(seen.reads) + Int(seen.laterReads))
         var rest = Activity(lastReadMillis: seen.lastReadMillis, listing: seen.listing, reads: reads)
-        rest.wasClosedUnread = seen.wasClosedUnread
+        rest.wasClosedUnread = seen.wasClosedUnread || seen.wasClosedUnreadLater
         rest.wasSwept = seen.wasSwept || seen.wasSweptLater
         activity[note.hashValue] = reads == 0 && !rest.wasSwept ? nil : rest
     }

@@ -46,7 +46,10 @@ final class SimulatedDisk: Disk {
 
     func status(of path: Path) throws -> FileStatus? {
         try step("status")
-        return (try? stored(path)).flatMap(files.existing)?.status
+        guard let inode = (try? stored(path)).flatMap(files.existing) else { return nil }
+        var status = inode.status
+        status.hasOtherName = inode.wasLinked && files.names.values.count { $0 === inode } > 1
+        return status
     }
 
     func list(_ directory: Path, watching: Bool) throws -> [DirectoryEntry] {

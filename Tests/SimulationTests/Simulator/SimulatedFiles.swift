@@ -12,6 +12,7 @@ final class SimulatedFiles {
         var bytes: Bytes = []
         var durableBytes: Bytes = []
         var writers = 0
+        var wasLinked = false
 
         init(_ status: FileStatus) {
             self.status = status
@@ -170,6 +171,7 @@ final class SimulatedFiles {
         let inode = try inode(source)
         try checkFree(target)
         change { $0[target] = inode }
+        inode.wasLinked = true
         inode.status.changedNanos = wallMillis() * 1_000_000
         emit(.created, target)
     }
