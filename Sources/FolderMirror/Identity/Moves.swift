@@ -33,7 +33,8 @@ final class Moves: MirrorPart {
     /// Finds, by inode, the files at `paths` that were recorded elsewhere. They are taken together, so that
     /// swaps and chains of renames come out right.
     /// - Parameter isFinal: Whether the notes that were moved over have had their time to turn up elsewhere.
-    func followMoves(to paths: [Path], isFinal: Bool = false) throws {
+    /// - Parameter changed: All the files that a scan found changed, whatever their inodes.
+    func followMoves(to paths: [Path], changed: [Path] = [], isFinal: Bool = false) throws {
         var moves: [Int: Move] = [:]
         var hasSeenAll = true
         let candidates = paths + unclearMoves.sorted()
@@ -59,7 +60,9 @@ final class Moves: MirrorPart {
         }
         for move in moves.values.sorted(by: { $0.target < $1.target }) {
             guard let occupant = move.occupant, moves[occupant.number] == nil else { continue }
-            moves[occupant.number] = try counterpart(of: move, occupant: occupant)
+            moves[occupant.number] =
+                try counterpart(of: move, occupant: occupant)
+                ?? self.move(ofNeverSeen: occupant, among: changed)
             // The occupant may be at a path that could not be looked at.
             guard moves[occupant.number] == nil, hasSeenAll || isFinal,
                 try overwrite(of: occupant, by: move, isFinal: isFinal) == .replacement
@@ -226,6 +229,20 @@ final class Moves: MirrorPart {
             try !mustStayApart(from: occupant, digest: sha256(reading.bytes[...]), at: source)
         else { return nil }
         return Move(entry: occupant, target: source, stamp: FileStamp(reading.status), occupant: move.entry)
+    }
+
+    /// A file that we were writing when we crashed has no inode on record, and is known by its bytes.
+    private func move(ofNeverSeen entry: Entry, among paths: [Path]) throws -> Move? {
+        guard entry.isNote, let file = entry.file, file.wasNeverSeen else { return nil }
+        for path in paths where try scope.exclusion(of: path) == nil && ledger.entry(withFileAt: path) == nil
+        {
+            guard (try? disk.status(of: path))?.size == file.stamp.size, try move(to: path) == nil,
+                let reading = try? disk.read(path, atMost: file.stamp.size),
+                sha256(reading.bytes[...]) == file.digest
+            else { continue }
+            return Move(entry: entry, target: path, stamp: FileStamp(reading.status), occupant: nil)
+        }
+        return nil
     }
 
     private func overwrite(of occupant: Entry, by move: Move, isFinal: Bool) throws -> Overwrite {

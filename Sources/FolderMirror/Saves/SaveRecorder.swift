@@ -50,7 +50,9 @@ final class SaveRecorder {
         let save = Save(bytes: reading.bytes, note: note, file: file, evidence: evidence)
         var base = try chooseBase(of: save)
         let rollback = try weighRollback(save, base: &base)
-        let footing = try footing(of: save, on: base)
+        let mayBeOnUnknown = try Suspicions(save: save, base: base, ledger: ledger, witness: witness)
+            .mayRemoveUnseenLines()
+        let footing = try footing(of: save, on: base, mayBeOnUnknown: mayBeOnUnknown)
         if let footing {
             base.version = footing.version
             if footing.restored != nil, base.doubt == nil { base.doubt = (.stale, footing.version) }
@@ -92,7 +94,7 @@ final class SaveRecorder {
                 details.guess = id
             }
         }
-        if try mayBeUnrelated || suspicions.mayRemoveUnseenLines() {
+        if try mayBeUnrelated || mayBeOnUnknown || (footing != nil && suspicions.mayRemoveUnseenLines()) {
             // With no common version, the other outcome is the lines of both.
             let subject = Guess.Subject.base(.removal, before: before, saved: saved.version, other: .empty)
             try list(Guess(note: note.id, subject: subject, signature: context.signature), at: file.path)
@@ -223,16 +225,17 @@ final class SaveRecorder {
     }
 
     /// A later base than one that is not sure, if the save would otherwise double lines that came after it.
-    private func footing(of save: Save, on base: Base) throws -> Footing? {
+    private func footing(of save: Save, on base: Base, mayBeOnUnknown: Bool) throws -> Footing? {
         let evidence = save.evidence
+        let isOneKnownSave = !evidence.mayBeSeveral && !mayBeOnUnknown
         guard !base.isEqual, base.version != save.note.node.version else { return nil }
         var shown = save.file.lineage.all
         // A base that a hint names and the lineage lacks may be from before the buffer's last save.
-        if !evidence.mayBeSeveral, let index = base.index, base.doubt == nil {
+        if isOneKnownSave, let index = base.index, base.doubt == nil {
             // So may any base that a hint names, if the hint of that save was missed.
             shown = shown.dropFirst(index + 1).filter { $0.isSave && $0.token == 0 }
             guard evidence.hint != nil, !shown.isEmpty else { return nil }
-        } else if !evidence.mayBeSeveral, let index = base.index, base.doubt?.kind == .stale {
+        } else if isOneKnownSave, let index = base.index, base.doubt?.kind == .stale {
             // The only editor, which has been open all along, has typed such lines itself.
             let editors = witness.editors(of: save.file.path, before: evidence.timeMillis)
             let nextMillis = shown.dropFirst(index + 1).first?.sinceMillis ?? .max

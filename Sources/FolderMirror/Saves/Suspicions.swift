@@ -42,16 +42,24 @@ struct Suspicions {
     /// several times before we first saw it, or last by another kind of program, or a hint names a version that we
     /// have dropped.
     private func mayPredateHistory(_ index: Int) throws -> Bool {
-        guard index == 0, !evidence.extendsDisk, evidence.manner.keepsBuffer,
+        guard !evidence.extendsDisk, evidence.manner.keepsBuffer,
             case let oldest = lineage.all[0],
             oldest.followsGap || (oldest.isSave && !oldest.isMarked && evidence.manner.bearsMark)
                 || evidence.hint.map({ lineage.index(namedBy: $0) == nil }) == true,
-            evidence.hint?.loadedFingerprint != oldest.fingerprint, try lacksLine(of: oldest.version)
+            evidence.hint?.loadedFingerprint != oldest.fingerprint, try index == 0 || onlyTrimsOldest(index),
+            try lacksLine(of: index == 0 ? oldest.version : base.version)
         else { return false }
         let editors = witness.editors(of: save.file.path, before: evidence.timeMillis)
         guard editors.account(for: evidence.manner) else { return true }
         let isOwnSave = oldest.isSave && oldest.isBySoleEditor && editors.leastCount == 1
         return !isOwnSave && editors.contains { $0.sinceMillis < oldest.sinceMillis }
+    }
+
+    /// Whether a version that nobody was seen to load has no line beyond the oldest's, so that holding it shows nothing.
+    private func onlyTrimsOldest(_ index: Int) throws -> Bool {
+        let all = lineage.all
+        return try !all[1...index].contains { $0.isSave || $0.holders > 0 }
+            && lines(at: all[index].version).isSubset(of: lines(at: all[0].version))
     }
 
     /// The writer was never seen to read the base. A second program that maps a file leaves no trace, as only the

@@ -129,7 +129,9 @@ final class Witness {
 
     /// Mapping a file raises no event, but moves its time of access. A file that has gone may have been read.
     private func noteReadIfAccessed(_ path: Path, _ status: @autoclosure () -> FileStatus?) {
-        guard let unread = awaited[path.hashValue], status()?.accessedNanos ?? .max > unread else { return }
+        guard let unread = awaited[path.hashValue], status()?.wasAccessed(since: unread) != false else {
+            return
+        }
         noteRead(of: path)
         reads.noteClosingExplained(of: path)
     }
@@ -170,7 +172,7 @@ final class Witness {
             if wasAccessed(file, at: place) != false { file.lineage.onDisk.wasUnwatched = true }
         } else if let unreadNanos, !file.lineage.onDisk.mayBeHeld, sightings.manner == nil,
             sightings.laterReads == 0, !sightings.wasSweptLater,
-            status(of: file, at: place)?.accessedNanos ?? 0 > unreadNanos
+            status(of: file, at: place)?.wasAccessed(since: unreadNanos) == true
         {
             file.lineage.noteReads(1)
         }
@@ -186,9 +188,9 @@ final class Witness {
     /// - Parameter placed: Its status since, if it is known.
     func noteWritten(_ file: inout FileRecord, after lineage: Lineage?, placed: FileStatus?) {
         // A search of the whole folder may have read it while it was still a temporary file.
-        let earlyNanos = placed.map { min($0.accessedNanos, $0.changedNanos) } ?? 0
+        let earlyNanos = placed.map { min($0.accessedNanos, $0.changedNanos) }
         if file.stamp.bornNanos != 0 {
-            awaitRead(of: file.path, accessedNanos: max(file.stamp.bornNanos, earlyNanos))
+            awaitRead(of: file.path, accessedNanos: earlyNanos ?? file.stamp.bornNanos)
         }
         guard let lineage else { return }
         desktop?.countWrites(to: file.path)
@@ -206,9 +208,9 @@ final class Witness {
 
     /// Whether anything has read a file that we made. Nil if its times cannot tell.
     private func wasAccessed(_ file: FileRecord, at place: Path?) -> Bool? {
-        guard file.lineage.current.count > 1,
-            let wasAccessed = status(of: file, at: place).flatMap(Witness.wasAccessed)
+        guard file.lineage.current.count > 1, let status = status(of: file, at: place), status.bornNanos != 0
         else { return nil }
+        let wasAccessed = status.wasAccessed(since: status.bornNanos)
         return wasAccessed || desktop?.keepsAccessTimes(in: file.path.parent) == true ? wasAccessed : nil
     }
 
@@ -221,10 +223,6 @@ final class Witness {
     private func awaitRead(of path: Path, accessedNanos: Int64) {
         if awaited.count >= Witness.mostAwaited { awaited = [:] }
         awaited[path.hashValue] = accessedNanos
-    }
-
-    private static func wasAccessed(_ status: FileStatus) -> Bool? {
-        status.bornNanos == 0 ? nil : status.accessedNanos > status.bornNanos
     }
 
     // MARK: Saves
@@ -299,9 +297,10 @@ final class Witness {
         if !sightings.sawSave { file.lineage.onDisk.wasUnwatched = true }
         file.lineage.onDisk.followsGap = !sightings.sawSave || sightings.sawSeveral || sightings.hasLaterHint
         if sightings.wasSweptLater { file.lineage.onDisk.wasSwept = true }
-        if !reads.noteSaved(path, at: since, now: context.uptime) {
-            file.lineage.noteReads(sightings.laterReads)
-            if sightings.wasClosedUnreadLater { file.lineage.onDisk.wasUnwatched = true }
+        let wereEchoes = reads.noteSaved(path, at: since, now: context.uptime)
+        if !wereEchoes { file.lineage.noteReads(sightings.laterReads) }
+        if sightings.wasClosedUnreadLater, !wereEchoes || sightings.sawSeveral {
+            file.lineage.onDisk.wasUnwatched = true
         }
         // A save that raced our write is in a file that has left the path, and its successor is awaited already.
         if awaited[path.hashValue] == nil { awaitRead(of: path, accessedNanos: status.accessedNanos) }
@@ -326,7 +325,10 @@ final class Witness {
     /// was, the events are late ones of a save that has been dealt with.
     func noteUnchanged(_ file: inout FileRecord, status: FileStatus) {
         let path = file.path
-        if !file.stamp.isUnwritten(since: FileStamp(status)), file.lineage.onDisk.holders == 0 {
+        let isRewritten = !file.stamp.isUnwritten(since: FileStamp(status))
+        // It may have had other bytes in between.
+        if isRewritten, !reads.sawOneSave(of: path) { file.lineage.onDisk.followsGap = true }
+        if isRewritten, file.lineage.onDisk.holders == 0 {
             // A read that has been seen counts later, but would not outlast a crash.
             if reads.lastRead(of: path) == nil {
                 file.lineage.noteReads(1)
@@ -353,7 +355,9 @@ final class Witness {
             since < 0 && followsGap ? context.uptime : min(max(since, 0), context.uptime)
         file.lineage.onDisk.followsGap = followsGap
         file.lineage.noteReads(sightings.laterReads)
-        if !sightings.sawSave, keepsAccessTimes, Witness.wasAccessed(status) == false {
+        if !sightings.sawSave, keepsAccessTimes, status.bornNanos != 0,
+            status.accessedNanos <= status.bornNanos
+        {
             file.lineage.onDisk.wasFound = true
         } else {
             file.lineage.onDisk.wasUnwatched = true
@@ -427,5 +431,12 @@ final class Witness {
 
     private func uptime(of wallNanos: Int64) -> Int64 {
         context.uptime &- (context.now.wallMillis &- wallNanos / 1_000_000)
+    }
+}
+
+extension FileStatus {
+    /// Whether the time of access has moved. It moves back if the clock has been set back.
+    fileprivate func wasAccessed(since nanos: Int64) -> Bool {
+        accessedNanos > nanos || accessedNanos < nanos &- 1_000_000_000
     }
 }

@@ -65,7 +65,7 @@ final class Scanner: MirrorPart {
         if due.contains(.root) { witness.noteScannedAll() }
         changed.sort { $0.path > $1.path }
         let known = try changed.filter { try !store.entries(withInode: $0.inode).isEmpty }
-        try moves.followMoves(to: known.reversed().map(\.path))
+        try moves.followMoves(to: known.reversed().map(\.path), changed: changed.map(\.path))
         agenda.addToBacklog(changed.map(\.path))
         planPoll(after: scanned)
         mounts.planPoll(after: scanned)

@@ -10,6 +10,9 @@ struct BaseRules {
         case newerInDoubt
     }
 
+    /// An editor may take this long from its start to its reading of the note.
+    private static let startMillis: Int64 = 500
+
     private let all: [Lineage.Candidate]
     private let lineage: Lineage
     private let evidence: SaveEvidence
@@ -84,7 +87,10 @@ struct BaseRules {
         if fit.holdsMost {
             return candidate.holders > (mayBeBackupCopy(index) ? 1 : 0) ? .newer : .newerInDoubt
         }
-        return candidate.holders > 0 || candidate.wasUnwatched || editors.leastCount > 1
+        let mayHaveLoaded = !editors.contains {
+            $0.sinceMillis < candidate.sinceMillis - BaseRules.startMillis
+        }
+        return candidate.holders > 0 || candidate.wasUnwatched || editors.leastCount > 1 || mayHaveLoaded
             ? .olderInDoubt : .older
     }
 

@@ -249,6 +249,11 @@ package struct ReadTracker: Sendable {
         activity[note.hashValue]?.isSaving == true
     }
 
+    /// Whether the note is being saved, and no other save can have come before that unseen.
+    package func sawOneSave(of note: Path) -> Bool {
+        activity[note.hashValue].map { $0.isSaving && !$0.sawSeveral && !$0.missedSave } ?? false
+    }
+
     /// Whether a file was seen to be moved onto the note, which stood there until then.
     package func wasOverwrittenByRename(_ note: Path) -> Bool {
         activity[note.hashValue].map { $0.isSaving && !$0.wasRemoved } ?? false

@@ -160,8 +160,12 @@ struct Folding {
                 retired: result.retired + step.retired)
             // A root that began as a known version left words out of it, though no edit of its own deletes them.
             if ancestors == copied, let text = base?.draft.bytes, ancestors.allSatisfy({ holders[$0] == 1 }) {
-                result.retired += text.words(in: text.indices).removing(
-                    step.draft.bytes.words(in: step.draft.bytes.indices))
+                let merged = step.draft.bytes.words(in: step.draft.bytes.indices)
+                // A poor base can have a line twice, so that each side seems to have left out one.
+                let vanished = Set(next.bytes.words(in: next.bytes.indices)).subtracting(merged)
+                result.retired += text.words(in: text.indices).removing(merged).filter {
+                    !vanished.contains($0)
+                }
             }
         }
         return result

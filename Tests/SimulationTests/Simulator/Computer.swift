@@ -131,7 +131,9 @@ final class Computer {
     func read(_ path: Path, mapping: Bool = false) -> Bytes {
         guard let inode = files.names[path] else { return [] }
         if desktop.showsReads {
-            inode.status.accessedNanos = max(files.wallMillis() * 1_000_000, inode.status.accessedNanos + 1)
+            // Births within one millisecond are told apart by their nanoseconds, and a read comes after them.
+            let (now, last) = (files.wallMillis(), max(inode.status.accessedNanos, inode.status.bornNanos))
+            inode.status.accessedNanos = last / 1_000_000 == now ? last + 1 : now * 1_000_000
         }
         if !mapping { files.emit(.read, path) }
         files.emit(.closedAfterReading, path)

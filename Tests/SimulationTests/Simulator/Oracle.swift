@@ -142,7 +142,10 @@ final class Oracle {
             try perform(["command": "restore", "note": note["id"]], on: computers[0])
         }
         let items = try computers.flatMap { computer in
-            try Oracle.review(on: computer, at: cluster.uptime).map { item in
+            // Parting two notes puts the other items of one in the trash, so that comes last.
+            let all = try Oracle.review(on: computer, at: cluster.uptime)
+            return (all.filter { $0["kind"] != "identity" } + all.filter { $0["kind"] == "identity" }).map {
+                item in
                 // What an item says it kept is no promise to bring anything back.
                 let texts = (item["texts"].array ?? []).filter { $0["label"] != "Kept" }
                 return (computer, item["id"], texts.flatMap { Oracle.words(in: $0["text"].bytes ?? []) })
