@@ -104,10 +104,9 @@ struct FormerState {
                 dropped.append(save)
             }
         }
-        let isDeleted = deletions.contains { seen in
-            !document.changes(since: seen).contains { kept.contains($0.id) }
-        }
-        guard !kept.isEmpty, !isDeleted else { return File() }
+        // Deletions that crossed may each have seen only some of the saves.
+        let unseen = deletions.reduce(kept) { $0.intersection(document.changes(since: $1).map(\.id)) }
+        guard !unseen.isEmpty else { return File() }
         return File(
             path: path,
             content: dropped.isEmpty

@@ -106,7 +106,7 @@ final class SaveRecorder {
         file.lineage.saved(saved, as: details, onCandidate: base.index)
         (file.digest, file.stamp) = (digest, FileStamp(reading.status))
         witness.noteSaved(
-            &file, over: save.file.lineage.onDisk, on: base.index.map { save.file.lineage.all[$0] },
+            &file, over: save.file.lineage.onDisk, unloadedMillis: try suspicions.unloadedBase()?.sinceMillis,
             status: reading.status, sightings: sightings)
         return saved.version
     }

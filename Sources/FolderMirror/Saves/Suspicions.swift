@@ -35,7 +35,20 @@ struct Suspicions {
         let later = lineage.all.dropFirst((base.index ?? 0) + (base.version == save.file.version ? 1 : 0))
         if evidence.manner.keepsBuffer, later.contains(where: \.followsGap) { return SaveMark.unseen }
         let isUnsure = base.doubt != nil || held != nil
-        return try isUnsure && hasRemovedLine() ? SaveMark.revival : ""
+        // A wrong clock can rule out the version that a known editor loaded.
+        let suspects = isUnsure ? lineage.all : lineage.all.prefix(base.index ?? 0).filter(\.isPinned)
+        return try !suspects.isEmpty && hasLine(beyond: save.note.node.version, from: suspects.map(\.version))
+            ? SaveMark.revival : ""
+    }
+
+    /// The base, if the save has lines that came with it although nobody was seen to load it.
+    func unloadedBase() throws -> Lineage.Candidate? {
+        let all = lineage.all
+        guard evidence.manner.bearsMark, let index = base.index, !all[index].mayBeLoaded,
+            let loaded = all[..<index].last(where: \.mayBeLoaded),
+            try hasLine(beyond: loaded.version, from: [all[index].version])
+        else { return nil }
+        return all[index]
     }
 
     /// The base is the oldest version that we know, and the editor may hold a still older one: the note was saved
@@ -114,11 +127,6 @@ struct Suspicions {
             let added = try lines(at: Version([change.id])).subtracting(lines(at: change.parents))
             return try added.isDisjoint(with: savedLines) && !added.isDisjoint(with: lines(at: base.version))
         }
-    }
-
-    /// Whether the save has a line that has been on this disk, and that the note no longer has.
-    private func hasRemovedLine() throws -> Bool {
-        try hasLine(beyond: save.note.node.version, from: lineage.all.map(\.version))
     }
 
     /// Whether the save has a line that `version` lacks and one of `others` has.

@@ -164,7 +164,8 @@ final class Witness {
         // once.
         if sightings.saveFollowsRead, file.lineage.onDisk.holders == 0 { file.lineage.noteReads(1) }
         // Only the first read moves the time of access, so this is all that shows of a second program that maps the file.
-        if sightings.wasClosedUnread, file.lineage.onDisk.holders > 0 {
+        // Nor is the time of a file watched that a scan has found.
+        if sightings.wasClosedUnread, file.lineage.onDisk.holders > 0 || file.lineage.onDisk.wasFound {
             file.lineage.onDisk.wasUnwatched = true
         }
         let unreadNanos = awaited.removeValue(forKey: file.path.hashValue)
@@ -283,9 +284,9 @@ final class Witness {
 
     /// Brings the new version's candidate up to date, once a save has been recorded in `file`.
     /// - Parameter replaced: The version that was on disk until then.
-    /// - Parameter base: The one that the save was made on, if it was a candidate.
+    /// - Parameter unloadedMillis: When a version came that the save has lines of, and that nobody was seen to load.
     func noteSaved(
-        _ file: inout FileRecord, over replaced: Lineage.Candidate, on base: Lineage.Candidate?,
+        _ file: inout FileRecord, over replaced: Lineage.Candidate, unloadedMillis: Int64?,
         status: FileStatus, sightings: ReadTracker.Sightings
     ) {
         let (path, since) = (file.path, min(uptime(of: status.changedNanos), context.uptime))
@@ -310,7 +311,7 @@ final class Witness {
         }
         if let manner = file.lineage.lastSave?.manner, sightings.sawSave, !sightings.sawSeveral {
             file.lineage.onDisk.isBySoleEditor = isBySoleEditor(
-                path, manner: manner, on: base, sightings: sightings, saveMillis: since,
+                path, manner: manner, unloadedMillis: unloadedMillis, sightings: sightings, saveMillis: since,
                 foundMillis: replaced.sinceMillis - (replaced.isSave ? 0 : Witness.tickMillis))
         }
         desktop?.countWrites(to: path)
@@ -380,7 +381,7 @@ final class Witness {
 
     /// - Parameter foundMillis: An editor that started before this did not find the version that the save replaces.
     private func isBySoleEditor(
-        _ path: Path, manner: SaveManner, on base: Lineage.Candidate?, sightings: ReadTracker.Sightings,
+        _ path: Path, manner: SaveManner, unloadedMillis: Int64?, sightings: ReadTracker.Sightings,
         saveMillis: Int64, foundMillis: Int64
     ) -> Bool {
         if nextDeadline != nil, manner.bearsMark, !hasJustLooked { lookAtPrograms() }
@@ -397,7 +398,7 @@ final class Witness {
                     && $0.sinceMillis > sightings.priorReadMillis ?? .min
             }
         // So may one whose load passed for part of a sweep.
-        if let base, !base.mayBeLoaded, editors.allSatisfy({ $0.sinceMillis < base.sinceMillis }) {
+        if let unloadedMillis, editors.allSatisfy({ $0.sinceMillis < unloadedMillis }) {
             return false
         }
         return editors.leastCount == 1 && isReadExplained

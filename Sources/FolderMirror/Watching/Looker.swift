@@ -214,6 +214,8 @@ final class Looker: MirrorPart {
         guard var file = entry.file else { return }
         let isRewritten = !file.stamp.isUnwritten(since: FileStamp(reading.status))
         if isRewritten { context.syncBeforeCommit(file.path, file.path.parent) }
+        // A later move is known by the new inode, also after a power cut.
+        if !file.stamp.isSameFile(as: FileStamp(reading.status)) { store.requireSync() }
         if isRewritten || cause.wasWritten { witness.noteUnchanged(&file, status: status) }
         try attributes.recordModes(of: reading.status, at: file.path, entry: entry)
         try attributes.recordDate(of: reading.status, since: file.stamp, version: file.version, entry: entry)
