@@ -141,6 +141,8 @@ package final class DiskContext {
     func removeEmptyDirectories(from directory: Path, below top: Path = .root) {
         var current = directory
         while current != top, (try? disk.removeDirectory(current)) != nil { current = current.parent }
+        // A directory that has gone cannot be synced, so its removal stands for all that left it.
+        if current != directory { syncBeforeCommit(current) }
     }
 }
 

@@ -20,7 +20,8 @@ import Testing
         37735, 38562, 39063, 39436, 39587, 39632, 40093, 41433, 46463, 46724, 47356, 38371, 46556, 50940,
         51492, 52240, 44806, 52431, 52437, 52825, 53465, 53668, 53779, 53923, 54228, 56254, 58402, 38360,
         62369, 63404, 63517, 63710, 67314, 70334, 70449, 72968, 74918, 76395, 77731, 77812, 79975, 83048,
-        85175, 89168, 90711, 91165, 93900, 94725, 95079, 96908, 98938, 99379, 101661, 103010,
+        85175, 89168, 90711, 91165, 93900, 94725, 95079, 96908, 98938, 99379, 101661, 103010, 108961, 111202,
+        115495,
     ]
 
     static let ordinarySeedsThatOnceFailed: [Int] = [
@@ -37,7 +38,7 @@ import Testing
         check(Simulation(seed: seed, isOrdinary: true), seed: seed)
     }
 
-    @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<60) + [100149, 100770])
+    @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<60) + [100149, 100770, 102360, 102690])
     func aVaultKeepsThePromisesAndCanBeUndone(seed: Int) {
         check(Simulation(seed: seed, isVault: true), seed: seed)
     }

@@ -220,8 +220,13 @@ final class Moves: MirrorPart {
         return nil
     }
 
-    /// The other half of a swap, if an editor has meanwhile put that note in a new file.
+    /// The other half of a swap, if its event passed for one of ours, or an editor has meanwhile put that note in a
+    /// new file.
     private func counterpart(of move: Move, occupant: Entry) throws -> Move? {
+        if let source = move.entry.file?.path, let back = try? self.move(to: source), back.entry === occupant
+        {
+            return back
+        }
         guard occupant.isNote, occupant.isLive,
             let source = move.entry.file?.path,
             let reading = try? disk.read(source, atMost: Limits.noteBytes),

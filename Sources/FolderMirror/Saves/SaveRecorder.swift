@@ -227,7 +227,8 @@ final class SaveRecorder {
     /// A later base than one that is not sure, if the save would otherwise double lines that came after it.
     private func footing(of save: Save, on base: Base, mayBeOnUnknown: Bool) throws -> Footing? {
         let evidence = save.evidence
-        let isOneKnownSave = !evidence.mayBeSeveral && !mayBeOnUnknown
+        let followsGap = base.index.map { save.file.lineage.all[$0].followsGap } ?? false
+        let isOneKnownSave = !evidence.mayBeSeveral && !mayBeOnUnknown && !followsGap
         guard !base.isEqual, base.version != save.note.node.version else { return nil }
         var shown = save.file.lineage.all
         // A base that a hint names and the lineage lacks may be from before the buffer's last save.

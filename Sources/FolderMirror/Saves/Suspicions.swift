@@ -100,11 +100,12 @@ struct Suspicions {
             from: lineage.former.filter { !later.contains($0.fingerprint) }.map(\.version))
     }
 
-    /// The base was chosen by its text, with no doubt, and yet the save lacks lines that came after the last version that
+    /// The base was chosen by its text, with no older one in doubt, and yet the save lacks lines that came after the last version that
     /// was seen to be loaded. Where saves went unseen, it lacks all that came after some such version.
     private func removesUnloaded(_ index: Int) throws -> Bool {
         let all = lineage.all
-        guard base.doubt == nil, !evidence.extendsDisk, evidence.manner.keepsBuffer, !evidence.isByLastSaver,
+        guard base.doubt?.kind ?? .stale == .stale, !evidence.extendsDisk, evidence.manner.keepsBuffer,
+            !evidence.isByLastSaver,
             evidence.hint == nil || evidence.mayBeSeveral, !all[index].mayBeLoaded || evidence.mayBeSeveral,
             let loaded = all[..<index].last(where: {
                 all[index].mayBeLoaded ? $0.holders > 0 : $0.mayBeLoaded

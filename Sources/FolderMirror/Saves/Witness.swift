@@ -315,8 +315,8 @@ final class Witness {
                 foundMillis: replaced.sinceMillis - (replaced.isSave ? 0 : Witness.tickMillis))
         }
         desktop?.countWrites(to: path)
-        if file.lineage.lastSave?.manner.keepsBuffer == false {
-            register.noteSavedByTool(path, now: context.uptime)
+        if let manner = file.lineage.lastSave?.manner, !manner.keepsBuffer {
+            register.noteSavedByTool(path, hasRead: manner != .append, now: context.uptime)
         } else {
             register.noteSaved(path)
         }

@@ -188,10 +188,12 @@ package struct EditorRegister: Sendable {
     }
 
     /// A save of the note by a program that keeps no buffer has been dealt with.
-    package mutating func noteSavedByTool(_ note: Path, now: Int64) {
+    /// - Parameter hasRead: Whether it read the note first, as `>>` does not.
+    package mutating func noteSavedByTool(_ note: Path, hasRead: Bool = true, now: Int64) {
         noteSaved(note)
-        // It has read the note first.
-        if loadsSinceLook[note.hashValue]?.lone ?? 0 > 0 { loadsSinceLook[note.hashValue]?.lone -= 1 }
+        if hasRead, loadsSinceLook[note.hashValue]?.lone ?? 0 > 0 {
+            loadsSinceLook[note.hashValue]?.lone -= 1
+        }
         _ = noteArrival(at: note, now: now)
     }
 
