@@ -117,16 +117,17 @@ struct Suspicions {
         return !later.isEmpty && later.isDisjoint(with: savedLines) && loaded.isSave
     }
 
-    /// An unknown editor is taken to be stale, and the save has nothing of what its supposed base added either.
+    /// An unknown editor may be stale, and the save has nothing of what the older of its two supposed bases added either.
     private func mayBeStillOlder() throws -> Bool {
-        guard base.doubt?.kind == .stale, try lacksLine(of: base.version),
+        guard let (kind, other) = base.doubt, kind == .stale || kind == .removal,
+            case let older = kind == .stale ? base.version : other, try lacksLine(of: older),
             !witness.editors(of: save.file.path, before: evidence.timeMillis).account(for: evidence.manner)
         else { return false }
         let document = try ledger.document(of: save.note)
-        return try base.version.heads.compactMap(document.change).contains { change in
+        return try older.heads.compactMap(document.change).contains { change in
             guard change.parents != .empty else { return false }
             let added = try lines(at: Version([change.id])).subtracting(lines(at: change.parents))
-            return try added.isDisjoint(with: savedLines) && !added.isDisjoint(with: lines(at: base.version))
+            return try added.isDisjoint(with: savedLines) && !added.isDisjoint(with: lines(at: older))
         }
     }
 

@@ -163,12 +163,14 @@ final class Witness {
         // A read that passed for the echo of the last save was a load after all, by a script that goes on at
         // once.
         if sightings.saveFollowsRead, file.lineage.onDisk.holders == 0 { file.lineage.noteReads(1) }
+        let unreadNanos = awaited.removeValue(forKey: file.path.hashValue)
         // Only the first read moves the time of access, so this is all that shows of a second program that maps the file.
-        // Nor is the time of a file watched that a scan has found.
-        if sightings.wasClosedUnread, file.lineage.onDisk.holders > 0 || file.lineage.onDisk.wasFound {
+        // But two sweeps that overlap look the same.
+        if sightings.wasClosedUnread, case let version = file.lineage.onDisk,
+            version.holders > 0 || version.wasFound || (unreadNanos == nil && !version.wasSwept)
+        {
             file.lineage.onDisk.wasUnwatched = true
         }
-        let unreadNanos = awaited.removeValue(forKey: file.path.hashValue)
         if file.watch != watch {
             if wasAccessed(file, at: place) != false { file.lineage.onDisk.wasUnwatched = true }
         } else if let unreadNanos, !file.lineage.onDisk.mayBeHeld, sightings.manner == nil,
@@ -294,7 +296,7 @@ final class Witness {
         // After a gap in watching, or if it is long past, the file's own time may be off by a change of the
         // clock.
         let isTimed = sightings.sawSave && since >= context.uptime - Witness.clockSetMillis
-        file.lineage.onDisk.sinceMillis = isTimed ? since + Witness.tickMillis : context.uptime
+        file.lineage.onDisk.sinceMillis = (isTimed ? since : context.uptime) + Witness.tickMillis
         if !sightings.sawSave { file.lineage.onDisk.wasUnwatched = true }
         file.lineage.onDisk.followsGap = !sightings.sawSave || sightings.sawSeveral || sightings.hasLaterHint
         if sightings.wasSweptLater { file.lineage.onDisk.wasSwept = true }

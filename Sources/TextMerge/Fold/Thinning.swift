@@ -12,7 +12,8 @@ struct Thinning {
         (self.index, self.disputes, self.spare) = (index, disputes, spare)
     }
 
-    /// Drops later copies, those outside disputes first. Inside one, only a line goes that a merge has put back.
+    /// Drops later copies, those outside disputes first. Inside one, only a line goes that a merge has put back, or
+    /// that one version has twice.
     /// - Parameter wasRewritten: Whether a repair wrote the line.
     mutating func dropCopies(wasRewritten: (_ line: Int) -> Bool) {
         let disputed = Set(disputes.flatMap(\.lines))
@@ -24,6 +25,12 @@ struct Thinning {
         for line in disputed.subtracting(inPairs).sorted(by: >)
         where (rescued.contains(line) || wasRewritten(line)) && takeCopy(of: line) {
             dropped.insert(line)
+        }
+        for version in disputes.compactMap(Thinning.versions).flatMap({ [$0.left, $0.right] }) {
+            var seen: Set<Int> = []
+            for line in version where !seen.insert(key(of: line)).inserted && takeCopy(of: line) {
+                dropped.insert(line)
+            }
         }
     }
 
@@ -64,8 +71,8 @@ struct Thinning {
     /// Two versions are cut at each spare line that both have. It then stands once, between two smaller disputes.
     private mutating func cut(_ placed: LineIndex.Placed) -> [Piece] {
         let (lines, dispute) = placed
-        guard var rest = Thinning.versions(of: placed) else {
-            let hasChanged = lines.contains(where: dropped.contains)
+        let hasChanged = lines.contains(where: dropped.contains)
+        guard !hasChanged, var rest = Thinning.versions(of: placed) else {
             let choices = dispute.choices { !dropped.contains(lines.lowerBound + $0) }
             return [Piece(versions: [lines], choices: hasChanged ? choices : [])]
         }
