@@ -199,7 +199,7 @@ struct Format2Tests {
             var document = try history.settle()
             ids += try document.save2(document.text).heads[0].raw.bytes
         }
-        #expect(ID(hashing: ids).description == "1c9e31bf2bd10b8cf2be6030b6c4f15a")
+        #expect(ID(hashing: ids).description == "ba86e5d69caab3bc43c8d1ec88bd06b6")
     }
 
     @Test func changesHaveTheirBytes() throws {

@@ -33,7 +33,9 @@ struct Suspicions {
             return SaveMark.onUnseen
         }
         let later = lineage.all.dropFirst((base.index ?? 0) + (base.version == save.file.version ? 1 : 0))
-        if evidence.manner.keepsBuffer, later.contains(where: \.followsGap) { return SaveMark.unseen }
+        let mayBeUnseen =
+            later.contains(where: \.followsGap) || (base.doubt != nil && !lineage.unseenSaves.isEmpty)
+        if evidence.manner.keepsBuffer, mayBeUnseen { return SaveMark.unseen }
         let isUnsure = base.doubt != nil || held != nil
         // A wrong clock can rule out the version that a known editor loaded.
         let suspects = isUnsure ? lineage.all : lineage.all.prefix(base.index ?? 0).filter(\.isPinned)
@@ -101,7 +103,8 @@ struct Suspicions {
     }
 
     /// The base was chosen by its text, with no older one in doubt, and yet the save lacks lines that came after the last version that
-    /// was seen to be loaded. Where saves went unseen, it lacks all that came after some such version.
+    /// was seen to be loaded. Where saves went unseen, it lacks all that came after some such version, or
+    /// most of what came after one that hid other saves.
     private func removesUnloaded(_ index: Int) throws -> Bool {
         let all = lineage.all
         guard base.doubt?.kind ?? .stale == .stale, !evidence.extendsDisk, evidence.manner.keepsBuffer,
@@ -114,7 +117,8 @@ struct Suspicions {
         else { return false }
         let later = try lines(at: base.version).subtracting(lines(at: loaded.version))
         guard all[index].mayBeLoaded else { return !later.isSubset(of: savedLines) }
-        return !later.isEmpty && later.isDisjoint(with: savedLines) && loaded.isSave
+        let kept = later.intersection(savedLines).count
+        return loaded.isSave && (loaded.followsGap ? 2 * kept < later.count : kept == 0 && !later.isEmpty)
     }
 
     /// An unknown editor may be stale, and the save has nothing of what the older of its two supposed bases added either.

@@ -195,7 +195,13 @@ final class Witness {
         if file.stamp.bornNanos != 0 {
             awaitRead(of: file.path, accessedNanos: earlyNanos ?? file.stamp.bornNanos)
         }
-        guard let lineage else { return }
+        guard let lineage else {
+            // An editor that has this name open already holds the text of some other note.
+            if register.editors(of: file.path, now: context.uptime).isEmpty { return }
+            file.lineage.enter(boot: desktop?.boot ?? 0)
+            (file.lineage.onDisk.followsGap, file.lineage.onDisk.sinceMillis) = (true, context.uptime)
+            return
+        }
         desktop?.countWrites(to: file.path)
         if register.noteArrival(at: file.path, now: context.uptime) { planLook() }
         var candidate = file.lineage.onDisk
