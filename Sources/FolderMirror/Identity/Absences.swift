@@ -13,11 +13,14 @@ final class Absences {
         let isEmptied: Bool
     }
 
+    private static let longestGraceMillis: Int64 = 10_000
+
     /// By entry number.
     private(set) var all: [Int: Absence] = [:]
     /// The absent entries, and those whose loss is held, by the digests of their files.
     private var absentDigests: [Bytes: [Int]] = [:]
     private var lookalikes: Lookalikes = Lookalikes()
+    private var rescanMillis: Int64 = .min
     private let context: DiskContext
     private let ledger: Ledger
     private let queues: FileQueues
@@ -33,7 +36,18 @@ final class Absences {
     var isEmpty: Bool { all.isEmpty }
 
     /// When the first time of grace ends.
-    var nextDeadline: Int64? { all.values.lazy.map { $0.sinceMillis + LookQueue.graceMillis }.min() }
+    var nextDeadline: Int64? { all.values.lazy.map(dueMillis).min() }
+
+    func dueMillis(of absence: Absence) -> Int64 {
+        max(
+            absence.sinceMillis + LookQueue.graceMillis,
+            min(rescanMillis + LookQueue.graceMillis, absence.sinceMillis + Absences.longestGraceMillis))
+    }
+
+    /// A directory could not be listed. What is missing may have been moved there, so it waits for the next try.
+    func awaitRescan(at millis: Int64) {
+        rescanMillis = millis
+    }
 
     subscript(number: Int) -> Absence? { all[number] }
 

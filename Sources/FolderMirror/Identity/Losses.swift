@@ -42,7 +42,7 @@ package final class Losses: MirrorPart {
         try moves.decideAll()
         var losses: [(entry: Entry, loss: DeletionGuard.Loss, isDue: Bool)] = []
         for (number, absence) in absences.all.sorted(by: { $0.key < $1.key }) {
-            let isDue = context.uptime - absence.sinceMillis >= LookQueue.graceMillis
+            let isDue = absences.dueMillis(of: absence) <= context.uptime
             guard let entry = try ledger.entry(number), let file = entry.file, !mounts.waits(file.path),
                 try !isDue || isLost(entry)
             else {

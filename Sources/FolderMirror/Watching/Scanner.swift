@@ -110,7 +110,11 @@ final class Scanner: MirrorPart {
             recorded = recorded.filter { !directory.contains($0.key) }
             let name = directory.isRoot ? "the folder" : "\(directory)/"
             context.reporter.raise(.listing, at: directory, "Cannot list \(name): \(error.advice)")
-            if error.isHardwareOrSpace { nextPollMillis = context.uptime + 2000 }
+            if error.isHardwareOrSpace {
+                let retryMillis = context.uptime + 2000
+                nextPollMillis = retryMillis
+                absences.awaitRescan(at: retryMillis)
+            }
             return
         }
         var unsyncedCount = 0
