@@ -46,10 +46,8 @@ struct Folding {
         if audit.isCrossed {
             audit.dropCopies(
                 in: &merge, heads: texts.map(\.text), twins: kinship.twins,
-                textAfter: { [self] in draft(at: [$0]).bytes }
-            ) {
-                floor == EventGraph.origin ? [] : draft(at: [floor]).bytes
-            }
+                textAfter: { [self] in draft(at: [$0]).bytes },
+                floor: { floor == EventGraph.origin ? [] : draft(at: [floor]).bytes })
         }
         audit.restoreWords(in: &merge, heads: texts, retyped: retyped)
         if audit.isCrossed { audit.restoreOrder(in: &merge, heads: texts) { draft(at: heads).bytes } }
