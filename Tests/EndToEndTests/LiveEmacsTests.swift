@@ -40,6 +40,31 @@ import Testing
         }
     }
 
+    /// While Emacs handles a hang-up, it does not hear that a process has ended.
+    @Test func emacsEndsOnAHangUpThoughItsClientHasJustEnded() async throws {
+        try await Self.run { world, one, _ in
+            try one.window.type("1")
+            try world.expect(["n.txt": "1Bring: and\nGo\n"])
+            let (file, script) = (one.machine.home / "pid", one.machine.home / "hang-up.el")
+            let lisp = """
+                (write-region (number-to-string (emacs-pid)) nil "\(file)")
+                (add-hook 'kill-emacs-hook
+                  (lambda ()
+                    (let* ((note (car notefolder-live--notes)) (client (notefolder-live--client note)))
+                      (notefolder-live--request note "unknown" nil)
+                      (process-send-eof client)
+                      (while (not (equal (alist-get 'state (process-attributes (process-id client))) "Z"))))))
+                (signal-process (emacs-pid) 1)
+                """
+            try TestFiles.write(script, Bytes(lisp))
+            try one.window.enter("\u{1B}:(load \"\(script)\")")
+            try wait(for: "Emacs to end") {
+                guard let pid = try? TestFiles.read(file), !pid.isEmpty else { return false }
+                return TestFiles.names(in: Path(Bytes("/proc/") + pid) / "fd").isEmpty
+            }
+        }
+    }
+
     @Test func undoTakesBackOnlyThePersonsOwnTyping() async throws {
         try await Self.run { world, one, two in
             try one.window.press("C-e")

@@ -1,6 +1,7 @@
 import Basics
 import FolderAPI
 import Foundation
+import NoteStore
 import SyncCore
 import Testing
 import TextMerge
@@ -104,7 +105,9 @@ struct SoakTests {
         let (writer, reader) = machines
         let text = { (name: String) in "\(name)\n\(trip)Round \(round).\n" }
         for name in names {
-            _ = try writer.read(name)
+            // While the hook runs, a read does not show that the note was loaded. The hint does.
+            let loaded = sha256(try TestFiles.read(writer.folder / name)[...])
+            try writer.write(".\(name).notefolder", "\(round) \(loaded.hex)\n")
             try writer.write(name, text(name))
         }
         try writer.write("d\(round)/passing.txt", "Round \(round)\n")

@@ -337,7 +337,8 @@ Return whether it has."
         answer)
     (notefolder-live--request note "save" nil (lambda (message) (setq answer message)))
     (while (and (not answer) (memq note notefolder-live--notes) (< (float-time) deadline))
-      (accept-process-output client 0.05)
+      ;; Waiting for the client by name never returns if it ends during a hang-up.
+      (accept-process-output nil 0.02)
       (notefolder-live--handle-all client))
     (when (and answer (not (alist-get 'error answer)))
       (setf (notefolder-live--unconfirmed note) nil)
