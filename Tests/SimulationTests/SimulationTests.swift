@@ -38,7 +38,10 @@ import Testing
         check(Simulation(seed: seed, isOrdinary: true), seed: seed)
     }
 
-    @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<60) + [100149, 100770, 102360, 102690])
+    @Test(
+        arguments: chosenSeeds.map(Array.init) ?? Array(0..<60) + [
+            100149, 100770, 102360, 102690, 140156, 140241,
+        ])
     func aVaultKeepsThePromisesAndCanBeUndone(seed: Int) {
         check(Simulation(seed: seed, isVault: true), seed: seed)
     }

@@ -58,11 +58,15 @@ final class Moves: MirrorPart {
                 hasSeenAll = false
             }
         }
+        var targets = Set(moves.values.map(\.target))
         for move in moves.values.sorted(by: { $0.target < $1.target }) {
             guard let occupant = move.occupant, moves[occupant.number] == nil else { continue }
-            moves[occupant.number] =
-                try counterpart(of: move, occupant: occupant)
-                ?? self.move(ofNeverSeen: occupant, among: changed)
+            if let other = try counterpart(of: move, occupant: occupant)
+                ?? self.move(ofNeverSeen: occupant, among: changed),
+                targets.insert(other.target).inserted
+            {
+                moves[occupant.number] = other
+            }
             // The occupant may be at a path that could not be looked at.
             guard moves[occupant.number] == nil, hasSeenAll || isFinal,
                 try overwrite(of: occupant, by: move, isFinal: isFinal) == .replacement

@@ -25,12 +25,13 @@ struct Suspicions {
     func mark() throws -> String {
         // The buffer may be older than a base that follows a gap, and its own save have been overwritten there.
         let held = base.index.map { lineage.all[$0] }.flatMap { $0.followsGap ? $0 : nil }
-        if let held, evidence.manner.keepsBuffer,
-            witness.editors(of: save.file.path, before: evidence.timeMillis).contains(where: {
-                $0.sinceMillis < held.sinceMillis
-            })
-        {
-            return SaveMark.onUnseen
+        if let held, evidence.manner.keepsBuffer {
+            let editors = witness.editors(of: save.file.path, before: evidence.timeMillis)
+            // An editor that leaves no trace has been open all along, if nothing has read the base since.
+            let isUnread = editors.isEmpty && held.isSave && held.holders <= 1 && !evidence.followsRead
+            if isUnread || editors.contains(where: { $0.sinceMillis < held.sinceMillis }) {
+                return SaveMark.onUnseen
+            }
         }
         let later = lineage.all.dropFirst((base.index ?? 0) + (base.version == save.file.version ? 1 : 0))
         let mayBeUnseen =
