@@ -113,7 +113,7 @@ struct ShareGate {
         {
             return false
         }
-        return document.changes(in: change.parents, notIn: first).isEmpty
+        return document.changes(in: change.parents, notIn: first).allSatisfy(\.isRepair)
     }
 
     /// Whether it may have brought back a line that had been removed, and that the guest has never had. An
