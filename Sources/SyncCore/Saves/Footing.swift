@@ -43,8 +43,8 @@ package struct Footing {
         let typed = try trial.change(
             to: repeats.removed(from: save), on: base, author: [], timeMillis: 0, rules: rules)
         let both = try trial.content(at: Version(found.heads + typed.map(\.id)))
-        let (saved, present) = (Footing.lines(of: save), Footing.lines(of: document.content))
-        let lacking = Footing.lines(of: both).subtracting(saved)
+        let (saved, present) = (distinctLines(of: save), distinctLines(of: document.content))
+        let lacking = distinctLines(of: both).subtracting(saved)
         guard !lacking.isDisjoint(with: present) else {
             restored = nil
             return
@@ -52,9 +52,5 @@ package struct Footing {
         // What has been removed since stays removed.
         let text = NoteText.removing(from: both) { lacking.contains($0) && !present.contains($0) }
         restored = repeats.stand(in: NoteText.plain(text)) ? text : nil
-    }
-
-    private static func lines(of file: Bytes) -> Set<ArraySlice<UInt8>> {
-        Set(NoteText.plain(file).split(separator: 0x0A))
     }
 }

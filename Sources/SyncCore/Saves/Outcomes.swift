@@ -36,8 +36,8 @@ package struct Outcomes {
         guard doubt == .removal, let parents = save.heads.first.flatMap(document.change)?.parents,
             let chosen = try? document.content(at: parents), let older = try? document.content(at: base)
         else { return }
-        let kept = Outcomes.lines(of: taken).intersection(Outcomes.lines(of: other))
-            .subtracting(Outcomes.lines(of: bytes)).subtracting(Outcomes.lines(of: older))
+        let kept = distinctLines(of: taken).intersection(distinctLines(of: other))
+            .subtracting(distinctLines(of: bytes)).subtracting(distinctLines(of: older))
         spared = NoteText.plain(chosen).split(separator: 0x0A)
             .filter { kept.contains($0) && NoteText.hasWords($0) }.map { Bytes($0) }
         follow(to: document.content)
@@ -46,7 +46,7 @@ package struct Outcomes {
     /// Takes account of what later merges have done with the save's removals.
     package mutating func follow(to content: Bytes) {
         guard !spared.isEmpty else { return }
-        let lines = Outcomes.lines(of: content)
+        let lines = distinctLines(of: content)
         let gone = spared.filter { !lines.contains($0[...]) }
         spared.removeAll { !lines.contains($0[...]) }
         onlyOther += gone
@@ -55,14 +55,14 @@ package struct Outcomes {
 
     /// Whether later edits have left anything to choose: the text does not yet read as the other outcome.
     package func isOpen(in content: Bytes) -> Bool {
-        let lines = Outcomes.lines(of: content)
+        let lines = distinctLines(of: content)
         return onlyTaken.contains { lines.contains($0[...]) }
             || onlyOther.contains { !lines.contains($0[...]) }
     }
 
     /// Whether the text has all the lines that only the other outcome has.
     package func isRestored(in content: Bytes) -> Bool {
-        Set(onlyOther.map { $0[...] }).isSubset(of: NoteText.plain(content).split(separator: 0x0A))
+        Set(onlyOther.map { $0[...] }).isSubset(of: distinctLines(of: content))
     }
 
     /// The other outcome with all that has made the present text of this one, going by the texts alone.
@@ -89,9 +89,5 @@ package struct Outcomes {
             }
         }
         return (lines(old, hunks.map(\.old)), lines(new, hunks.map(\.new)))
-    }
-
-    private static func lines(of file: Bytes) -> Set<ArraySlice<UInt8>> {
-        Set(NoteText.plain(file).split(separator: 0x0A))
     }
 }

@@ -1,4 +1,5 @@
 import Basics
+import TextMerge
 
 /// How alike two texts are, from 0 to 1: the share of the longer one's lines, by length, that the other has too.
 package func likeness(of one: Bytes, to other: Bytes) -> Double {
@@ -56,4 +57,9 @@ package func replacesLines(of old: Bytes, with new: Bytes) -> Bool {
 /// Whether nothing is left in `new` of some line of `old`.
 package func lacksLine(of old: Bytes, in new: Bytes) -> Bool {
     Comparison(old, with: new).lacksLine
+}
+
+/// The lines of a file, as plain UTF-8. Empty ones are left out.
+func distinctLines(of file: Bytes) -> Set<ArraySlice<UInt8>> {
+    Set(NoteText.plain(file).split(separator: 0x0A))
 }
