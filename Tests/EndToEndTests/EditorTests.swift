@@ -100,6 +100,12 @@ struct EditorTests {
             try wait(for: "gedit to undo") {
                 try xdotool("key", "ctrl+z").isEmpty && title().hasPrefix("n.txt")
             }
+            // Full screen hides the Save button. A spare Alt+S would press it a moment later, and gedit drops
+            // what is typed while it saves.
+            _ = try xdotool("key", "F11")
+            try wait(for: "gedit to fill the screen") {
+                try xdotool("getactivewindow", "getwindowgeometry").contains("800x600")
+            }
             return { word in
                 _ = try xdotool("key", "ctrl+Home", "type", word)
                 try wait(for: "gedit to take the typing") { try title().hasPrefix("*") }
