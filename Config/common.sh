@@ -59,7 +59,8 @@ prepare() {
 
 # Builds the release binary with the given further options, and sets `binary` to its path.
 build_release() {
-    swift build --package-path "$root" -c release --product notefolder "$@" </dev/null >&2
+    swift build --package-path "$root" -c release --product notefolder "$@" \
+        -Xlinker --no-export-dynamic </dev/null >&2
     binary=$(swift build --package-path "$root" -c release --show-bin-path "$@" </dev/null)/notefolder
 }
 

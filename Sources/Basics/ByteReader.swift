@@ -70,6 +70,7 @@ package struct MalformedData: Error, Equatable, CustomStringConvertible {
 
     package mutating func raw(_ length: Int) throws -> Bytes {
         guard length >= 0, length <= remaining else { throw MalformedData("the data ends early") }
+        guard length > 0 else { return [] }
         offset += length
         return Bytes(bytes[offset - length..<offset])
     }

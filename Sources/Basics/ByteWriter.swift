@@ -55,7 +55,7 @@
 
     /// The same, without the cost of a generic call from another module.
     package mutating func raw(_ value: Bytes) {
-        bytes.append(contentsOf: value)
+        if !value.isEmpty { bytes.append(contentsOf: value) }
     }
 
     /// A length, then the bytes.

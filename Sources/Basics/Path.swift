@@ -1,3 +1,5 @@
+import Glibc
+
 /// A file path as bytes, absolute or relative to a notes folder. The empty path is the folder itself.
 /// Paths sort bytewise.
 package struct Path: Hashable, Comparable, Sendable, ExpressibleByStringLiteral, CustomStringConvertible {
@@ -77,6 +79,7 @@ package struct Path: Hashable, Comparable, Sendable, ExpressibleByStringLiteral,
     }
 
     package static func < (left: Path, right: Path) -> Bool {
-        left.bytes.lexicographicallyPrecedes(right.bytes)
+        let order = memcmp(left.bytes, right.bytes, min(left.bytes.count, right.bytes.count))
+        return order == 0 ? left.bytes.count < right.bytes.count : order < 0
     }
 }

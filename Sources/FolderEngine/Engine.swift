@@ -30,14 +30,17 @@ package final class Engine {
     /// - Parameters:
     ///   - secret: Lasts as long as the machine's key, and is known to no other machine.
     ///   - format: The newest that this machine admits to. Only a simulated older machine gives another.
+    ///   - receiptPauseMillis: See `Receipts`. Only simulations give another.
     package init(
         disk: any Disk, desktop: (any Desktop)? = nil, store: Store, machine: Machine, secret: Bytes,
         settings: Settings,
         mailboxes: MailboxAccess? = nil, format: Format = .current,
+        receiptPauseMillis: Int64 = Receipts.pauseMillis,
         seed: UInt64, at now: Now
     ) throws {
         let context = Context(
-            machine: machine, secret: secret, settings: settings, format: format, seed: seed, now: now)
+            machine: machine, secret: secret, settings: settings, format: format,
+            receiptPauseMillis: receiptPauseMillis, seed: seed, now: now)
         surroundings = Surroundings(context: context, disk: disk, desktop: desktop, store: store)
         surroundings.mailboxes = mailboxes
         try guarded { try start() }

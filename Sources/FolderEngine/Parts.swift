@@ -26,6 +26,7 @@ final class Parts {
     let partners: Partners
     let mailboxes: Mailboxes
     private let scrubber: Scrubber
+    private let archiver: Archiver
     private var pace: SidecarPace
     private var needsTurn: Bool = true
     private var openNotes: Set<ID>?
@@ -67,6 +68,7 @@ final class Parts {
             relay: LiveRelay(ledger: ledger, typing: surroundings.typing, outbox: outbox, partners: partners))
         writeBack = try WriteBack(mirror: mirror, fetcher: transfers)
         scrubber = try Scrubber(in: surroundings)
+        archiver = Archiver(in: surroundings)
         (pace, progressToldMillis) = (SidecarPace(at: context.uptime), context.uptime)
         try surroundings.commit()
         ledger.endTurn(resting: false)
@@ -81,6 +83,7 @@ final class Parts {
             sidecarsDeadline,
             transfers.nextDeadline, exchange.nextDeadline, partners.nextDeadline, restDueMillis,
             scrubber.retryMillis, typing.nextDeadline, context.reporter.nextDeadline, mailboxes.nextDeadline,
+            archivingDeadline,
         ].compactMap { $0 }.min()
     }
 
@@ -112,7 +115,7 @@ final class Parts {
         try commit()
         try writeBack.perform()
         pace.noteWork(records: ledger.end.position - before.position, files: steps, at: context.uptime)
-        try doTrailingWork()
+        let isPause = try doTrailingWork()
         try partners.update()
         if store.hasUncommittedWrites || pace.activeMillis == context.uptime, restDueMillis != 0 {
             restDueMillis = context.uptime + Parts.restMillis
@@ -126,6 +129,7 @@ final class Parts {
         context.reporter.reportTyping(dueBy: context.uptime)
         if !isCatchingUp { try history.guesses.reportNew() }
         reportProgress()
+        if isPause, surroundings.outbox.isEmpty { try store.prepareForSave() }
         let hasRested = try restIfDue()
         mirror.noteWarningsTold()
         return hasRested
@@ -196,6 +200,7 @@ final class Parts {
     }
 
     private func commit() throws {
+        try store.finishCheck()
         let rosterChanged = ledger.rosterChanged
         if rosterChanged { try sidecars.noteRosterChanged() }
         try mailboxes.save()
@@ -217,21 +222,32 @@ final class Parts {
         }
     }
 
-    private func doTrailingWork() throws {
+    /// Work that is not due while anything else goes on.
+    private var archivingDeadline: Int64? { restDueMillis == nil ? archiver.nextDeadline : nil }
+
+    /// Returns whether sidecars were written, which happens in pauses between saves.
+    private func doTrailingWork() throws -> Bool {
         let isQuiet = pace.activeMillis < context.uptime
         mirror.endTurn(isQuiet: isQuiet)
         if isQuiet, sidecars.lookDeadline ?? .max <= context.uptime { try sidecars.look() }
         pace.noteWaiting(sidecars.dueCount > 0 && !isBulk, at: context.uptime)
-        if sidecarsDeadline ?? .max <= context.uptime { try sidecars.write() }
+        let isPause = sidecarsDeadline ?? .max <= context.uptime
+        if isPause { try sidecars.write() }
         if try scrubber.isRetryDue
             || (sidecars.dueCount == 0 && restDueMillis != nil && scrubber.hasNewWork())
         {
             restDueMillis = 0
         }
+        return isPause
     }
 
     private func restIfDue() throws -> Bool {
-        let isResting = restDueMillis ?? .max <= context.uptime
+        var isResting = restDueMillis ?? .max <= context.uptime
+        if isResting || archivingDeadline ?? .max <= context.uptime {
+            try archiver.work()
+            // The last volume leaves as much to tidy as any other work.
+            isResting = isResting || archiver.nextDeadline == nil
+        }
         ledger.endTurn(resting: isResting)
         guard isResting else { return false }
         (restDueMillis, restingBytes) = (nil, ledger.documentBytes)
@@ -252,7 +268,7 @@ final class Parts {
         try store.setNumber(history.openItems().count, for: "review")
         try surroundings.commit()
         try scrubber.work(hurrying: hurrying)
-        try store.rest()
+        try store.rest(keepingLog: true)
     }
 
     private func reportProgress() {

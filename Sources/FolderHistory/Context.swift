@@ -7,6 +7,7 @@ package final class Context {
     package let machine: Machine
     /// The newest format that this machine admits to.
     package let format: Format
+    package let receiptPauseMillis: Int64
     package let reporter: Reporter = Reporter()
     package private(set) var settings: Settings
     package private(set) var now: Now
@@ -14,8 +15,11 @@ package final class Context {
     let secret: Bytes
     private var dice: SeededRandom
 
-    package init(machine: Machine, secret: Bytes, settings: Settings, format: Format, seed: UInt64, now: Now)
-    {
+    package init(
+        machine: Machine, secret: Bytes, settings: Settings, format: Format,
+        receiptPauseMillis: Int64 = Receipts.pauseMillis, seed: UInt64, now: Now
+    ) {
+        self.receiptPauseMillis = receiptPauseMillis
         (self.machine, self.settings, self.format, self.now) = (machine, settings, format, now)
         (self.secret, dice) = (secret, SeededRandom(seed: seed))
     }

@@ -60,6 +60,23 @@ final class Blocks {
         }
     }
 
+    /// Lets go of records whose rows have been deleted. No copy stays, which a later purge would not find.
+    func release(_ records: [(slot: Slot, size: Int)]) throws {
+        try write()
+        let shared = try Set(records.map(\.slot.block)).filter { block in
+            try database.number(
+                """
+                SELECT 1 FROM log WHERE +block = ?1 AND position >= ?1
+                    AND position < coalesce((SELECT min(number) FROM blocks WHERE number > ?1), ?2) LIMIT 1
+                """, [.init(block), .integer(.max)]) == 1
+        }
+        try erase(records.filter { shared.contains($0.slot.block) })
+        for block in Set(records.map(\.slot.block)).subtracting(shared).sorted() {
+            try database.run("DELETE FROM blocks WHERE number = ?", [.init(block)])
+        }
+        lastRead = nil
+    }
+
     /// To be called before a commit.
     func finishTransaction() throws {
         try write()
@@ -83,7 +100,7 @@ final class Blocks {
         guard !blocks.isEmpty else { return }
         let frames = blocks.map(\.bytes).mapHalves { half in
             let compressor = Compressor()
-            return half.map { compressor.compress($0, level: 3) }
+            return half.map { compressor.compress($0) }
         }
         for (block, frame) in zip(blocks, frames) {
             try database.run(

@@ -55,6 +55,7 @@ final class Database {
     private var connection: OpaquePointer?
     /// By the address of the statement's literal.
     private var statements: [UnsafePointer<UInt8>: OpaquePointer] = [:]
+    private var pagesBeforeLog: Int32 = 0
 
     init(path: Bytes, readOnly: Bool) throws {
         _ = Database.setUp
@@ -134,7 +135,31 @@ final class Database {
         sqlite3_busy_timeout(connection, 0)
         defer { sqlite3_busy_timeout(connection, Database.busyMillis) }
         try run("PRAGMA main.wal_checkpoint(PASSIVE)")
+        defer { pagesBeforeLog = pagesWritten }
         return try number("PRAGMA main.wal_checkpoint(TRUNCATE)") == 0
+    }
+
+    /// As `emptyLog`, but later commits write over the old file. Syncing a file that has not grown takes little more
+    /// than half the time.
+    func rewindLog() throws -> Bool {
+        let isMoved = try rows("PRAGMA main.wal_checkpoint(PASSIVE)") {
+            $0.integer(0) == 0 && $0.integer(1) == $0.integer(2)
+        }
+        guard isMoved == [true] else { return false }
+        pagesBeforeLog = pagesWritten
+        // The first commit after that syncs a new header, so it should not be a save's.
+        try runScript("PRAGMA main.user_version = \(number("PRAGMA main.user_version"))")
+        try syncLog()
+        return true
+    }
+
+    /// How many pages have gone to the write-ahead log since it was emptied or rewound.
+    var loggedPages: Int { Int(pagesWritten &- pagesBeforeLog) }
+
+    private var pagesWritten: Int32 {
+        var (count, peak): (Int32, Int32) = (0, 0)
+        sqlite3_db_status(connection, SQLITE_DBSTATUS_CACHE_WRITE, &count, &peak, 0)
+        return count
     }
 
     /// What `VACUUM` does, but with its copy at `path`. The copy comes back in one transaction.

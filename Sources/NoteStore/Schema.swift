@@ -1,7 +1,12 @@
 /// The tables of `history.db`, and the views through which they are read.
 enum Schema {
     /// The columns that each table's checksum covers. A record's bytes are checked against its id instead.
-    private static let sealed: [(table: String, columns: String)] = [
+    private static let sealed: [(table: String, columns: String)] =
+        sealedSinceFormat1 + [
+            ("volumes", "number, contents"), ("volume_bodies", "number, frame"), ("ids", "number, id"),
+        ]
+
+    private static let sealedSinceFormat1: [(table: String, columns: String)] = [
         ("log", "position, id, digest, entry, source, size, block, start"),
         ("entries", "number, flags, inode, stamp, size, state, wanted, path, blob, id, folded"),
         ("peers", "number, id, cursor"),
@@ -18,6 +23,15 @@ enum Schema {
 
     private static let attachmentIndex: String =
         "CREATE INDEX live_attachments ON entries (wanted) WHERE flags & 5 = 5;"
+
+    /// Those of `Archive` and of `Shorthand`.
+    private static let format2Tables: String = """
+        CREATE TABLE volumes (number INTEGER PRIMARY KEY, contents BLOB NOT NULL, checksum INTEGER);
+        CREATE TABLE volume_bodies (number INTEGER PRIMARY KEY, frame BLOB NOT NULL, checksum INTEGER);
+        CREATE TABLE volume_ids (key INTEGER, position INTEGER, PRIMARY KEY (key, position)) WITHOUT ROWID;
+        CREATE TABLE volume_entries (entry INTEGER, volume INTEGER, PRIMARY KEY (entry, volume)) WITHOUT ROWID;
+        CREATE TABLE ids (number INTEGER PRIMARY KEY, id BLOB NOT NULL UNIQUE, checksum INTEGER);
+        """
 
     static let tables: String = """
         CREATE TABLE log (
@@ -39,16 +53,18 @@ enum Schema {
         \(foldedIndex)
         CREATE TABLE peers (number INTEGER PRIMARY KEY, id BLOB NOT NULL UNIQUE, cursor BLOB, checksum INTEGER);
         CREATE TABLE local (key BLOB PRIMARY KEY, value BLOB NOT NULL, checksum INTEGER) WITHOUT ROWID;
+        \(format2Tables)
         PRAGMA user_version = \(Store.format);
         """
 
     /// What format 1 lacks.
     static let additions: [String] =
         [
-            "ALTER TABLE entries ADD COLUMN folded BLOB", foldedIndex, "DROP INDEX entries_by_wanted",
+            format2Tables, "ALTER TABLE entries ADD COLUMN folded BLOB", foldedIndex,
+            "DROP INDEX entries_by_wanted",
             wantedIndex, attachmentIndex,
         ]
-        + sealed.map { "ALTER TABLE \($0.table) ADD COLUMN checksum INTEGER" }
+        + sealedSinceFormat1.map { "ALTER TABLE \($0.table) ADD COLUMN checksum INTEGER" }
 
     /// Gives every row the checksum of what it holds now.
     static let sealing: [String] = sealed.map { "UPDATE \($0.table) SET checksum = seal(\($0.columns))" }

@@ -23,10 +23,11 @@ extension Store {
         answers = RecentAnswers()
         for entry in unwritten.entries {
             let (file, keys) = (entry.file, UnwrittenEntries.Keys(of: entry))
+            let state = try shorthand.shortenedState(of: entry)
             let values: [Database.Value] = [
                 .init(entry.number), .init(entry.flags.rawValue), .init(file?.stamp.inode),
                 .init(file?.trustedStampHash), .init(entry.isHere ? file?.stamp.size : nil),
-                .init(entry.encodedState()), .init(keys.wanted), .init(keys.path), .init(keys.blob),
+                .init(state), .init(keys.wanted), .init(keys.path), .init(keys.blob),
                 .init(entry.id),
             ]
             if keys == entry.storedKeys {
@@ -66,7 +67,7 @@ extension Store {
             ?? database.rows(
                 "SELECT number, id, flags, wanted, path, state FROM checked_entries WHERE number = ?",
                 [.init(number)],
-                Store.entry
+                entry(in:)
             ).first
     }
 
@@ -74,20 +75,20 @@ extension Store {
     package func entries(withFileAfter path: Path, limit: Int) throws -> [Entry] {
         try searched.rows(
             "SELECT number, id, flags, wanted, path, state FROM checked_entries WHERE path > ? ORDER BY path LIMIT ?",
-            [.init(path), .init(limit)], Store.entry)
+            [.init(path), .init(limit)], entry(in:))
     }
 
     /// Up to `limit` entries, in the order of their numbers.
     package func entries(after number: Int, limit: Int) throws -> [Entry] {
         try searched.rows(
             "SELECT number, id, flags, wanted, path, state FROM checked_entries WHERE number > ? ORDER BY number LIMIT ?",
-            [.init(number), .init(limit)], Store.entry)
+            [.init(number), .init(limit)], entry(in:))
     }
 
     /// Goes through every entry without keeping any. `body` must not write.
     package func forEachEntry(_ body: (Entry) throws -> Void) throws {
         try searched.run("SELECT number, id, flags, wanted, path, state FROM checked_entries") {
-            try body(Store.entry($0))
+            try body(entry(in: $0))
         }
     }
 
@@ -241,13 +242,14 @@ extension Store {
             : [.blob(directory.bytes + [Path.separator]), .blob(directory.bytes + [Path.separator + 1])]
     }
 
-    private static func entry(_ row: Database.Row) throws -> Entry {
+    private func entry(in row: Database.Row) throws -> Entry {
         let entry = Entry(number: row.integer(0), id: try row.id(1))
+        let (wanted, filePath) = (row.path(3), row.path(4))
         do {
             try entry.decodeState(
-                row.bytes(5), flags: Entry.Flags(rawValue: row.integer(2)), wanted: row.path(3),
-                filePath: row.path(4))
-        } catch {
+                shorthand.fullState(from: row.bytes(5), path: filePath ?? wanted),
+                flags: Entry.Flags(rawValue: row.integer(2)), wanted: wanted, filePath: filePath)
+        } catch let error where !(error is StoreError) {
             throw StoreError.damaged("\(error)")
         }
         entry.storedKeys = UnwrittenEntries.Keys(of: entry)

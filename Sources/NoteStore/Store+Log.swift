@@ -2,6 +2,7 @@ import Basics
 import SyncCore
 
 /// The log is append-only. A purge empties rows but keeps them, so positions and digests stay valid.
+/// Its older records are in the `Archive`, so each question goes to both.
 extension Store {
     /// Where a record came from, which decides whom it is sent to.
     package enum Origin: Equatable, Sendable {
@@ -13,7 +14,7 @@ extension Store {
         /// From elsewhere, and for all members.
         case relayed
 
-        fileprivate var column: Int {
+        var column: Int {
             switch self {
             case .own: 0
             case .private: -1
@@ -35,9 +36,11 @@ extension Store {
     }
 
     package func logEnd() throws -> Cursor {
-        try database.rows("SELECT position, digest FROM checked_log ORDER BY position DESC LIMIT 1") {
-            try Store.cursor(of: $0)
-        }.first ?? .start
+        let last =
+            try database.rows("SELECT position, digest FROM checked_log ORDER BY position DESC LIMIT 1") {
+                try Store.cursor(of: $0)
+            }.first ?? .start
+        return try last.position > archive.end() ? last : archive.cursor(at: archive.end()) ?? last
     }
 
     /// Whether the log has ever ended at `cursor`.
@@ -47,24 +50,29 @@ extension Store {
                 $0.bits(0)
             }
                 == [cursor.digest]
+            || archive.cursor(at: cursor.position) == cursor
     }
 
     package func hasRecord(_ id: ID) throws -> Bool {
-        try database.number("SELECT 1 FROM checked_log WHERE id = ?", [.init(id)]) == 1
+        try position(ofRecord: id) != nil
     }
 
     /// Where a record is, or was until it was erased.
     package func position(ofRecord id: ID) throws -> Int? {
         try database.rows("SELECT position FROM checked_log WHERE id = ?", [.init(id)]) { $0.integer(0) }
-            .first
+            .first ?? archive.position(ofRecord: id)
     }
 
     /// Those of `positions` whose records have been erased.
     package func erasedPositions(in positions: Range<Int>) throws -> [Int] {
-        try database.rows(
+        var erased = try database.rows(
             "SELECT position FROM checked_log WHERE position >= ? AND position < ? AND +size = 0",
             [.init(positions.lowerBound), .init(positions.upperBound)]
         ) { $0.integer(0) }
+        try archive.forEachItem(after: positions.lowerBound - 1, before: positions.upperBound) {
+            if $0.size == 0 { erased.append($0.position) }
+        }
+        return erased.sorted()
     }
 
     /// `entry` is nil for a record that must outlast a purge.
@@ -85,16 +93,31 @@ extension Store {
     }
 
     package func headers(after position: Int, forPeer peer: Int) throws -> [LogHeader] {
-        try database.rows(
-            "SELECT position, digest, id, size, source FROM checked_log WHERE position > ? ORDER BY position LIMIT ?",
-            [.init(position), .init(Message.mostIDs)]
-        ) { row in
-            let (size, source) = (min(row.integer(3), Limits.messageBytes), row.integer(4))
-            return LogHeader(
-                cursor: try Store.cursor(of: row), record: try row.id(2), size: size,
+        func header(_ cursor: Cursor, id: ID, size: Int, source: Int) -> LogHeader {
+            LogHeader(
+                cursor: cursor, record: id, size: min(size, Limits.messageBytes),
                 isForPeer: size > 0 && source != peer && source != Origin.private.column,
                 isOwn: source == Origin.own.column)
         }
+        var (headers, reached): ([LogHeader], Int) = ([], position)
+        while headers.count < Message.mostIDs {
+            let volume = try archive.volume(after: reached)
+            var part = try database.rows(
+                """
+                SELECT position, digest, id, size, source FROM checked_log WHERE position > ? AND position <= ?
+                ORDER BY position LIMIT ?
+                """, [.init(reached), .init(volume?.number ?? .max), .init(Message.mostIDs - headers.count)]
+            ) { try header(Store.cursor(of: $0), id: $0.id(2), size: $0.integer(3), source: $0.integer(4)) }
+            guard let volume else { return headers + part }
+            for (item, link) in try zip(volume.items, archive.links(of: volume)) where item.position > reached
+            {
+                part.append(header(link.cursor, id: link.id, size: item.size, source: item.source))
+            }
+            headers += part.sorted { $0.cursor.position < $1.cursor.position }.prefix(
+                Message.mostIDs - headers.count)
+            reached = volume.number
+        }
+        return headers
     }
 
     /// Nil if the record has been erased.
@@ -106,34 +129,66 @@ extension Store {
             """,
             [.init(position)],
             logRow
-        ).first
+        ).first ?? archive.record(at: position)
     }
 
     /// An entry's records, oldest first.
     package func forEachRecord(ofEntry entry: Int, _ body: (LogRow) throws -> Void) throws {
-        try database.run(
-            """
-            SELECT position, id, entry, source, size, block, start, body FROM checked_log
-            WHERE entry = ? ORDER BY position
-            """,
-            [.init(entry)]
-        ) { try body(logRow($0)) }
+        var reached = 0
+        func readRows(before end: Int) throws {
+            guard reached + 1 < end else { return }
+            try database.run(
+                """
+                SELECT position, id, entry, source, size, block, start, body FROM checked_log
+                WHERE entry = ? AND position > ? AND position < ? ORDER BY position
+                """,
+                [.init(entry), .init(reached), .init(end)]
+            ) { try body(logRow($0)) }
+        }
+        var nextRow = 0
+        try archive.forEachItem(ofEntries: [entry]) { item, volume in
+            if nextRow < item.position {
+                try readRows(before: item.position)
+                nextRow = try database.number(
+                    "SELECT coalesce(min(position), ?3) FROM log WHERE entry = ?1 AND position > ?2",
+                    [.init(entry), .init(item.position), .integer(.max)])
+            }
+            try body(archive.row(of: item, in: volume))
+            reached = item.position
+        }
+        try readRows(before: .max)
     }
 
     /// Records about files, newest first.
     package func records(before position: Int, limit: Int) throws -> [LogRow] {
-        try database.rows(
+        var (old, floor): ([(item: Volume.Item, volume: Volume)], Int) = ([], 0)
+        try archive.forEachItem(before: position) { item, volume in
+            if item.entry != nil { old.append((item, volume)) }
+            if old.count >= limit { floor = item.position }
+            return old.count < limit
+        }
+        let rows = try database.rows(
             """
             SELECT position, id, entry, source, size, block, start, body FROM checked_log
-            WHERE position < ? AND +entry > 0 ORDER BY position DESC LIMIT ?
-            """, [.init(position), .init(limit)], logRow)
+            WHERE position > ? AND position < ? AND +entry > 0 ORDER BY position DESC LIMIT ?
+            """, [.init(floor), .init(position), .init(limit)], logRow)
+        let oldest =
+            (rows.map(\.position) + old.map(\.item.position)).sorted(by: >).prefix(limit).last ?? .max
+        return try (rows + old.prefix { $0.item.position >= oldest }.map(archive.row))
+            .filter { $0.position >= oldest }.sorted { $0.position > $1.position }
     }
 
     /// The entries of the latest `limit` records, newest first, with repeats.
     package func latestEntries(limit: Int) throws -> [Int] {
-        try database.rows("SELECT entry FROM checked_log ORDER BY position DESC LIMIT ?", [.init(limit)]) {
-            $0.integer(0)
+        var found = try database.rows(
+            "SELECT position, entry FROM checked_log ORDER BY position DESC LIMIT ?", [.init(limit)]
+        ) { (position: $0.integer(0), entry: $0.integer(1)) }
+        let enough = found.count + limit
+        try archive.forEachItem(before: .max) { item, _ in
+            found.append((item.position, item.entry ?? 0))
+            return found.count < enough
         }
+        return found.sorted { $0.position > $1.position }.prefix(limit).map(\.entry)
     }
 
     package func moveRecords(ofEntry source: Int, to target: Int) throws {
@@ -142,6 +197,7 @@ extension Store {
             UPDATE log SET entry = ?1, checksum = seal(position, id, digest, ?1, source, size, block, start)
             WHERE position IN (SELECT position FROM checked_log WHERE entry = ?2)
             """, [.init(target), .init(source)])
+        try archive.moveRecords(ofEntry: source, to: target)
     }
 
     package func eraseRecords(ofEntry entry: Int) throws {
@@ -152,6 +208,7 @@ extension Store {
             (slot: Blocks.Slot(block: $0.integer(0), start: $0.integer(1)), size: $0.integer(2))
         }
         try blocks.erase(inBlocks)
+        try archive.eraseRecords(ofEntry: entry)
         try write(
             """
             UPDATE log SET entry = NULL, size = 0, block = NULL, start = NULL, body = NULL,
@@ -161,19 +218,28 @@ extension Store {
             [.init(entry)])
     }
 
-    /// Takes a record out of the log altogether. Only for a machine that no peer has a cursor into.
+    /// Takes one of the folder's own records out of the log altogether. Only for a machine that no peer has a cursor
+    /// into.
     package func removeRecord(at position: Int) throws {
         try write("DELETE FROM log WHERE position = ?", [.init(position)])
     }
 
-    /// The stored size of the records of deleted notes. One in a block counts for half its length.
+    /// The stored size of the records of deleted notes. One in a block or a volume counts for half its length.
     package func trashBytes() throws -> Int {
-        try searched.number(
-            """
-            SELECT total(coalesce(length(body), log.size / 2)) FROM entries JOIN log ON entry = number
-            WHERE flags & ? = 0
-            """,
-            [.init(Entry.Flags([.live, .tied]).rawValue)])
+        let kept = Database.Value(Entry.Flags([.live, .tied]).rawValue)
+        var old = 0
+        try archive.forEachItem(
+            ofEntries: searched.rows("SELECT number FROM entries WHERE flags & ? = 0", [kept]) {
+                $0.integer(0)
+            }
+        ) { item, _ in old += item.size / 2 }
+        return try old
+            + database.number(
+                """
+                SELECT total(coalesce(length(body), log.size / 2)) FROM entries JOIN log ON entry = number
+                WHERE flags & ? = 0
+                """,
+                [kept])
     }
 
     private static func cursor(of row: Database.Row) throws -> Cursor {
@@ -194,76 +260,5 @@ extension Store {
         return LogRow(
             position: row.integer(0), id: try row.id(1), entry: row.integer(2),
             isPrivate: row.integer(3) == Origin.private.column, bytes: bytes)
-    }
-}
-
-/// How far into each peer's log this machine has got.
-extension Store {
-    package func peer(_ id: ID) throws -> (number: Int, cursor: Cursor) {
-        let found = try database.rows("SELECT number, cursor FROM checked_peers WHERE id = ?", [.init(id)]) {
-            ($0.integer(0), (try? Cursor(decoding: $0.bytes(1))) ?? .start)
-        }
-        if let peer = found.first { return peer }
-        let number = try database.number("SELECT max(number) FROM checked_peers") &+ 1
-        try write("INSERT INTO peers VALUES (?1, ?2, NULL, seal(?1, ?2, NULL))", [.init(number), .init(id)])
-        return (number, .start)
-    }
-
-    package func setCursor(_ cursor: Cursor, ofPeer number: Int) throws {
-        try write(
-            """
-            UPDATE peers SET cursor = ?1, checksum = seal(number, id, ?1)
-            WHERE number IN (SELECT number FROM checked_peers WHERE number = ?2)
-            """, [.init(cursor.encoded()), .init(number)])
-    }
-
-    /// How many records after `position` are for that peer, and did not come from it.
-    package func countRecords(after position: Int, forPeer peer: ID) throws -> Int {
-        try database.number(
-            "SELECT count(*) FROM log WHERE position > ? AND size > 0 AND source NOT IN (?, coalesce((SELECT number FROM peers WHERE id = ?), -1))",
-            [.init(position), .init(Origin.private.column), .init(peer)])
-    }
-
-    package func countRecords(after position: Int, ofEntry entry: Int) throws -> Int {
-        try database.number(
-            "SELECT count(*) FROM log WHERE entry = ? AND position > ?", [.init(entry), .init(position)])
-    }
-
-    /// - Complexity: O(n) in the files beneath the directory, whatever else the log holds.
-    package func countRecords(after position: Int, beneath directory: Path) throws -> Int {
-        try searched.number(
-            """
-            SELECT count(*) FROM entries CROSS JOIN log INDEXED BY log_by_entry ON entry = number
-            WHERE wanted > ? AND wanted < ? AND position > ?
-            """, Store.bounds(of: directory) + [.init(position)])
-    }
-
-    /// The entry of each record after `position` that this machine wrote for its members. Zero where there is none.
-    package func ownRecordEntries(after position: Int) throws -> [Int] {
-        try database.rows(
-            "SELECT entry FROM log WHERE position > ? AND size > 0 AND source = ?",
-            [.init(position), .init(Origin.own.column)]
-        ) { $0.integer(0) }
-    }
-
-    package func peerNumbers() throws -> [Int] {
-        try database.rows("SELECT number FROM checked_peers") { $0.integer(0) }
-    }
-
-    /// The peer's log is not the one that we followed, so it may lack even what it once sent us.
-    package func forgetProgress(ofPeer number: Int) throws {
-        requireSync()
-        try forgetSource(peer: number, after: 0)
-        try setCursor(.start, ofPeer: number)
-    }
-
-    /// Stops counting on the peer to hold the records that came from it. That is safe only for those that our cursor
-    /// into its log has passed, since the cursor is what shows when it has been restored from a backup.
-    package func forgetSource(peer number: Int, after position: Int) throws {
-        try write(
-            """
-            UPDATE log SET source = ?1, checksum = seal(position, id, digest, entry, ?1, size, block, start)
-            WHERE position IN (SELECT position FROM checked_log WHERE position > ?3 AND +source = ?2)
-            """, [.init(Origin.relayed.column), .init(number), .init(position)])
     }
 }

@@ -12,6 +12,8 @@ package final class Store {
 
     let database: Database
     private(set) lazy var blocks: Blocks = Blocks(database: database)
+    private(set) lazy var archive: Archive = Archive(database: database, exists: !isFormat1)
+    private(set) lazy var shorthand: Shorthand = Shorthand(database: database)
     var unwritten: UnwrittenEntries = UnwrittenEntries()
     var answers: RecentAnswers = RecentAnswers()
     var lastEntryNumber: Int?
@@ -20,9 +22,13 @@ package final class Store {
     package private(set) var hasUncommittedWrites: Bool = false
     let intercept: (Step) throws -> Void
     /// Nil for a store in memory.
-    private let path: Path?
+    let path: Path?
     /// The last run may have ended between a commit and its sync.
     private var needsSync: Bool = true
+    /// Whether it is read as the first release left it.
+    private(set) var isFormat1: Bool = false
+    /// See `checkStateMeanwhile`.
+    var pendingCheck: SideJob?
 
     /// A store of an older format is migrated, or with `readOnly` read as it is.
     package init(path: Path, readOnly: Bool, intercept: @escaping (Step) throws -> Void = { _ in }) throws {
@@ -34,12 +40,15 @@ package final class Store {
                 throw StoreError(.other, "history.db is empty. Run `notefolder watch` to set it up.")
             }
             try database.runScript(Schema.views(format: format))
+            isFormat1 = format == 1
             return
         }
+        // This can only be chosen while the file is empty. Without it, freed pages wait to be used again.
+        if format == 0 { try database.runScript("PRAGMA auto_vacuum = INCREMENTAL") }
         try database.runScript(
             """
             PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 8000;
-            PRAGMA journal_size_limit = 262144; PRAGMA cache_size = -4000;
+            PRAGMA journal_size_limit = 163840; PRAGMA cache_size = -4000;
             """)
         try setUp(from: format)
         // A crash may have interrupted `scrub`.
@@ -82,6 +91,7 @@ package final class Store {
 
     package func commit() throws {
         if hasUncommittedWrites {
+            try finishCheck()
             try prepareCommit()
             try intercept(.commit)
             try database.run("COMMIT")
@@ -100,16 +110,23 @@ package final class Store {
     }
 
     /// Folds the write-ahead log into the database and gives back cached pages. For idle moments.
+    /// - Parameter keepingLog: Whether the log's file is kept for the next saves, with what it held.
     /// - Returns: False if another reader still needs the old pages, which therefore stay in the files.
     @discardableResult
-    package func rest() throws -> Bool {
+    package func rest(keepingLog: Bool = false) throws -> Bool {
         // Whatever waited for a later sync should wait no longer.
         requireSync()
         try commit()
-        let isFolded = try database.emptyLog()
+        let isFolded = try keepingLog ? database.rewindLog() : database.emptyLog()
         database.releaseMemory()
         forget()
         return isFolded
+    }
+
+    /// Makes room for the next save in the write-ahead log's file, if that is needed and quick. For pauses between
+    /// saves, with no transaction open.
+    package func prepareForSave() throws {
+        if (20...256).contains(database.loggedPages) { _ = try database.rewindLog() }
     }
 
     /// Rewrites the database, so that nothing erased lingers in a free page or in the write-ahead log. It needs
@@ -173,6 +190,8 @@ package final class Store {
 
     private func forget() {
         blocks.forget()
+        archive.forget()
+        shorthand.forget()
         (answers, numbers) = (RecentAnswers(), [:])
     }
 

@@ -41,8 +41,13 @@ struct Thread {
 }
 
 /// Runs a job on a thread of its own, which nobody waits for.
-package func runInBackground(_ job: @escaping () -> Void) throws {
-    try Thread(running: job).detach()
+/// - Parameter givingWay: Whether the thread has the lowest priority.
+package func runInBackground(givingWay: Bool = false, _ job: @escaping () -> Void) throws {
+    try Thread {
+        // On Linux this holds for the calling thread alone.
+        if givingWay { nice(19) }
+        job()
+    }.detach()
 }
 
 /// A job that runs on a thread of its own until somebody needs its outcome.

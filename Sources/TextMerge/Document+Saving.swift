@@ -59,14 +59,14 @@ extension Document {
         var (replica, ids) = (Replica(), [ChangeID]())
         let count = try columns.outline.count(atMost: columns.outline.remaining)
         replica.reserve(min(count, bytes.count))
+        ids.reserveCapacity(min(count, bytes.count))
+        var parents: [Node] = []
         for _ in 0..<count {
-            let (change, parents) = try columns.nextChange(after: ids)
-            guard replica.history.node(change.id) == nil else {
-                throw MalformedData("the document holds a change twice")
-            }
+            let change = try columns.nextChange(after: ids, parents: &parents)
             try replica.add(change, parents: parents)
             ids.append(change.id)
         }
+        guard !replica.history.hasRepeats else { throw MalformedData("the document holds a change twice") }
         storage.replica = replica
         for reader in [file, columns.outline, columns.edits, columns.text] { try reader.finish() }
         guard version == heads else {
@@ -82,11 +82,12 @@ private struct Columns {
     var authors: [Bytes] = []
     var time: Int64 = 0
 
-    mutating func nextChange(after ids: [ChangeID]) throws -> (change: Change, parents: [Node]) {
+    /// - Parameter parents: Is filled with the change's. One array serves for all.
+    mutating func nextChange(after ids: [ChangeID], parents: inout [Node]) throws -> Change {
         let tag = try Change.Tag(byte: outline.byte())
         let kind = tag.kind
         let format = try TextFormat(byte: outline.byte())
-        var parents: [Node] = []
+        parents.removeAll(keepingCapacity: true)
         for _ in 0..<(try outline.count(atMost: ids.count)) {
             let distance = try outline.count(atMost: ids.count)
             guard ids.count - distance < parents.last ?? ids.count else {
@@ -95,7 +96,7 @@ private struct Columns {
             parents.append(ids.count - distance)
         }
         var heads = parents.map { ids[$0] }
-        if heads.count > 1 { heads.sort() }
+        if heads.count == 2, heads[1] < heads[0] { heads.swapAt(0, 1) }
         let version = Version(heads)
         let copyOf = kind == .root ? try Version(from: &outline) : .empty
         let (marks, verdicts) = try tag.readFindings(from: &outline)
@@ -107,11 +108,10 @@ private struct Columns {
             message: try outline.blob(atMost: Stamp.maximumMessageBytes))
         try tag.check(parentCount: version.heads.count, stamp: stamp)
         let (list, insertedBytes) = try Patch.readEdits(from: &edits)
-        let change = Change(
+        return Change(
             parents: version, isRepair: kind == .repair, isKeystroke: tag.isKeystroke, rules: tag.rules,
             copyOf: copyOf, format: format,
             patch: Patch(edits: list, inserted: try text.raw(insertedBytes)), marks: marks,
             verdicts: verdicts, stamp: stamp)
-        return (change, parents)
     }
 }

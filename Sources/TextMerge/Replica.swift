@@ -2,6 +2,8 @@ import Basics
 
 /// A document's history with the caches that reading it fills.
 struct Replica {
+    private static let fewEdits: Int = 256
+
     private(set) var history: History = History()
     private(set) var walker: Walker = Walker()
     private var kinship: Kinship = Kinship()
@@ -43,6 +45,7 @@ struct Replica {
             throw DocumentError("change \(change.id) makes the text too long")
         }
         history.append(change, parents: parents, length: length)
+        if parents.count > 1, change.patch.edits.count <= Replica.fewEdits { walker.weaveLatest(in: history) }
     }
 
     /// Records a save on `heads`, after the repair that makes their tidied merge real, if it needs one.

@@ -217,7 +217,7 @@ final class StoreTests {
 
 extension Store {
     @discardableResult
-    fileprivate func add(_ text: String, entry: Int = 1, from origin: Origin = .own) throws -> Cursor {
+    func add(_ text: String, entry: Int = 1, from origin: Origin = .own) throws -> Cursor {
         let id = ID(hashing: Bytes(text))
         let cursor = try logEnd().advanced(by: id)
         try append(id, at: cursor, entry: entry, from: origin, bytes: Bytes(text))

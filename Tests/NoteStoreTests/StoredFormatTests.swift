@@ -109,12 +109,12 @@ final class StoredFormatTests {
         }
     }
 
-    /// The name stands in the row, in its state, and in two indexes.
+    /// The name stands twice in the row, and in two indexes.
     @Test func aFlippedBitInAnyCopyOfANameIsFoundAtEveryStart() throws {
         try open().scrub()
         let sound = try snapshot().main
         let places = sound.ranges(of: Data("recipes/soup.md".utf8))
-        #expect(places.count >= 5)
+        #expect(places.count >= 4)
         for place in places {
             var damaged = sound
             damaged[place.upperBound - 4] ^= 1

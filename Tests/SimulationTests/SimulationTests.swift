@@ -9,6 +9,8 @@ import Testing
         return bounds.min().map { $0...bounds.max()! }
     }()
 
+    static let seedsWithHurriedReceipts: Range<Int> = 50..<145_000
+
     static let seedsThatOnceFailed: [Int] = [
         241, 280, 337, 344, 400, 488, 508, 518, 568, 608, 609, 719, 767, 809, 824, 846, 863, 878, 888, 911,
         951, 955, 964, 996, 1010, 1051, 1095, 1109, 1147, 1280, 1306, 1358, 1365, 1369, 1396, 1433, 1471,
@@ -52,6 +54,7 @@ import Testing
     }
 
     private func check(_ simulation: Simulation, seed: Int) {
+        simulation.cluster.hurriesReceipts = Self.seedsWithHurriedReceipts.contains(seed)
         do {
             try simulation.run()
         } catch {

@@ -27,7 +27,7 @@ package final class Exchange {
         var isReceiving: Bool = false
         /// The size of a batch that was turned away for lack of space.
         var neededBytes: Int?
-        var receiptsOwed: Int = 0
+        var receipts: Receipts = Receipts()
         /// Records of its log that are still to come, and the most that there were in this catch-up.
         var progress: (remaining: Int, total: Int)?
         var theirProbe: Int?
@@ -79,7 +79,8 @@ package final class Exchange {
     }
 
     package var nextDeadline: Int64? {
-        ([nextSpaceCheckMillis, refusalShownUntil] + links.map(retryMillis)).compactMap { $0 }.min()
+        ([nextSpaceCheckMillis, refusalShownUntil] + links.map(retryMillis) + links.map(receiptMillis))
+            .compactMap { $0 }.min()
     }
 
     package var isCatchingUp: Bool { links.contains { $0.progress != nil && $0.neededBytes == nil } }
@@ -125,6 +126,7 @@ package final class Exchange {
     /// Starts an exchange after which `isLevel` turns true.
     package func requestLevel() {
         probe += 1
+        for link in links { link.receipts.hurry() }
     }
 
     /// Whether the peer has said that it has, and has written, all that we had at the last `requestLevel`.
@@ -208,9 +210,10 @@ package final class Exchange {
                 link.isReceiving = false
                 try subscribe(link)
             }
-            while link.receiptsOwed > 0, files.unwrittenCount < Exchange.mostUnsettled {
-                link.receiptsOwed -= 1
-                outbox.send(.receipt, to: link.peer)
+            if receiptMillis(of: link) ?? .max <= context.uptime {
+                for _ in 0..<link.receipts.take(pausingUntil: context.uptime + context.receiptPauseMillis) {
+                    outbox.send(.receipt, to: link.peer)
+                }
             }
             let isBacklogged = link.feed?.isBacklogged == true
             if link.hasVerdict { try feed(link) }
@@ -238,6 +241,10 @@ package final class Exchange {
     /// and the peer would show the edit to that guest.
     private func mayOvertake(on link: Link) -> Bool {
         ledger.roster.subfolders.isEmpty || link.feed?.confirmedPosition ?? 0 >= ledger.lastMovePosition
+    }
+
+    private func receiptMillis(of link: Link) -> Int64? {
+        files.unwrittenCount < Exchange.mostUnsettled ? link.receipts.dueMillis : nil
     }
 
     /// When to ask again for a record that was refused.
@@ -334,7 +341,9 @@ package final class Exchange {
                 if !link.isMember { transfers.connected(partner: link.peer) }
             }
             if !link.isMember { try ledger.noteFormat(min(format, .current), ofPartner: link.peer) }
-        case .probe(let number): link.theirProbe = number
+        case .probe(let number):
+            link.theirProbe = number
+            link.receipts.hurry()
         case .level(let number): link.probeAnswered = min(number, link.probeSent)
         }
     }
@@ -343,7 +352,7 @@ package final class Exchange {
         // A record is stored packed and written out in full.
         let needed = batch.records.reduce(0) { $0 + $1.count * 2 }
         guard batch.records.isEmpty || files.hasRoom(for: needed) else {
-            (link.isReceiving, link.neededBytes, link.receiptsOwed) = (false, needed, 0)
+            (link.isReceiving, link.neededBytes, link.receipts) = (false, needed, Receipts())
             return waitForRoom()
         }
         let start = ledger.end.position
@@ -361,7 +370,7 @@ package final class Exchange {
         } else {
             try store.setCursor(batch.cursor, ofPeer: link.number)
         }
-        if batch.wantsReceipt { link.receiptsOwed += 1 }
+        link.receipts.noteStored(batch)
         let total = max(link.progress?.total ?? 0, batch.remaining + batch.records.count)
         link.progress = batch.remaining == 0 ? nil : (batch.remaining, total)
     }

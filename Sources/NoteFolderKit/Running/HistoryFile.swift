@@ -19,7 +19,7 @@ struct HistoryFile {
     func open() throws -> Store {
         let isTrusted = stamp != nil && stamp == (try? Files.read(stampPath))
         let store = try Store(path: home.databasePath, readOnly: false)
-        if isTrusted { try store.checkState() } else { try store.checkIntegrity() }
+        if isTrusted { try store.checkStateMeanwhile() } else { try store.checkIntegrity() }
         return store
     }
 

@@ -31,7 +31,7 @@ package struct Feed: Sendable {
 
     package static let batchBytes: Int = 512 << 10
     private static let batchRecords: Int = 1024
-    private static let unofferedBytes: Int = 4096
+    static let unofferedBytes: Int = 4096
     /// Enough to keep the receiver busy while the sender is in a turn of its own.
     private static let batchesInFlight: Int = 4
     /// Past this many receipts that are due, small batches ask for none, and the next receipt covers them.

@@ -6,6 +6,9 @@ struct EventGraph {
     /// Stands before every root.
     static let origin: Node = -1
 
+    /// Changes that are yet to be visited, ascending, each with a bit for either of two versions.
+    typealias Queue = [(node: Node, sides: UInt8)]
+
     private struct Entry {
         let parents: Range<Int>
         let dominator: Node
@@ -21,6 +24,10 @@ struct EventGraph {
 
     func parents(of node: Node) -> ArraySlice<Node> { parentList[entries[node].parents] }
 
+    func forEachParent(of node: Node, _ visit: (Node) -> Void) {
+        for index in entries[node].parents { visit(parentList[index]) }
+    }
+
     /// The only parent, `origin` for a root, and nil for a merge.
     func soleParent(of node: Node) -> Node? {
         entries[node].parents.count > 1 ? nil : entries[node].dominator
@@ -28,6 +35,10 @@ struct EventGraph {
 
     /// The longest way from a root: a logical clock.
     func depth(of node: Node) -> Int { entries[node].depth }
+
+    mutating func reserve(_ changeCount: Int) {
+        entries.reserveCapacity(changeCount)
+    }
 
     mutating func append(parents: [Node]) {
         var depth = 0
@@ -59,7 +70,17 @@ struct EventGraph {
     /// Visits, newest first, each change that just one of two versions has.
     /// - Complexity: O(n) in the changes since the two diverged.
     func difference(_ first: [Node], _ second: [Node], visit: (Node, _ isInFirst: Bool) -> Void) {
-        var queue: [(node: Node, sides: UInt8)] = []
+        var queue: Queue = []
+        queue.reserveCapacity(8)
+        difference(first, second, using: &queue, visit: visit)
+    }
+
+    /// The same, for a caller that asks so often that making a queue each time would show.
+    func difference(
+        _ first: [Node], _ second: some Sequence<Node>, using queue: inout Queue,
+        visit: (Node, _ isInFirst: Bool) -> Void
+    ) {
+        defer { queue.removeAll(keepingCapacity: true) }
         var unshared = 0
         func push(_ node: Node, _ sides: UInt8) {
             var index = queue.count
@@ -68,15 +89,11 @@ struct EventGraph {
                 if queue[index - 1].sides != 3, queue[index - 1].sides | sides == 3 { unshared -= 1 }
                 queue[index - 1].sides |= sides
             } else {
-                if index == queue.count {
-                    queue.append((node, sides))
-                } else {
-                    queue.insert((node, sides), at: index)
-                }
+                queue.append((node, sides))
+                for place in (index..<queue.count - 1).reversed() { queue.swapAt(place, place + 1) }
                 if sides != 3 { unshared += 1 }
             }
         }
-        queue.reserveCapacity(8)
         for node in first { push(node, 1) }
         for node in second { push(node, 2) }
         while unshared > 0 {

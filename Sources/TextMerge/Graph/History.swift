@@ -42,6 +42,11 @@ struct History {
         entries.last?.id == id ? entries.count - 1 : nodes[id]
     }
 
+    /// Whether a change was appended twice, for a caller that did not look before each.
+    var hasRepeats: Bool {
+        entries.last.map { nodes.count < entries.count - 1 || nodes[$0.id] != nil } ?? false
+    }
+
     func nodes(of version: Version) throws -> [Node] {
         try version.heads.map {
             guard let node = node($0) else { throw DocumentError("change \($0) is not in this history") }
@@ -95,6 +100,7 @@ struct History {
     mutating func reserve(_ changeCount: Int) {
         entries.reserveCapacity(changeCount)
         nodes.reserveCapacity(changeCount)
+        graph.reserve(changeCount)
     }
 
     mutating func append(_ change: Change, parents: [Node], length: Int) {
@@ -102,7 +108,8 @@ struct History {
         var clock = clock(at: parents) ?? FormatClock(change.format)
         clock.set(change.format)
         // Sharing the bytes with the change before saves an allocation for each change.
-        let author = entries.last?.author == change.author ? entries[node - 1].author : change.author
+        let author =
+            node > 0 && entries[node - 1].author == change.author ? entries[node - 1].author : change.author
         let burst = change.isTyped ? burstStarts[change.stamp] ?? node : nil
         if let burst { burstEnds[burst] = node }
         if burst == node { burstStarts[change.stamp] = node }

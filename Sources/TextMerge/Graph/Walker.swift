@@ -25,6 +25,12 @@ struct Walker {
         return weave!.tree.visibleLength
     }
 
+    /// Weaves in the latest change, whose parents are a merge that `length` has just prepared the weave for. Coming back
+    /// to it later would take as long again.
+    mutating func weaveLatest(in history: History) {
+        weave!.addPrepared(history.entries.count - 1, from: history)
+    }
+
     mutating func text(at version: [Node], in history: History) -> Bytes {
         if version.isEmpty { return [] }
         if let known = texts.value(at: version) { return known }
@@ -108,7 +114,7 @@ struct Walker {
     }
 
     private mutating func extendWeave(to version: [Node], in history: History) {
-        if let missing = weave?.missing(from: version, in: history.graph) {
+        if let missing = weave?.claimMissing(from: version, in: history.graph) {
             let needless =
                 missing.count > Self.slack && version.count > 1
                 ? history.graph.criticalNode(of: version) : EventGraph.origin
@@ -135,6 +141,6 @@ extension Weave {
     /// A new weave of `version`, in which `base` must be critical. It is prepared for the last head woven in.
     init(holding version: [Node], from base: Node, in history: History) {
         self.init(base: base, in: history)
-        add(missing(from: version, in: history.graph)!, from: history)
+        add(claimMissing(from: version, in: history.graph)!, from: history)
     }
 }

@@ -24,6 +24,10 @@ struct Weave {
     private var effects: [Effect] = []
     /// For each change after `base`, its range in `effects` once it is woven in.
     private var woven: [Range<Int>?] = []
+    /// Empty between calls, and kept only to save allocating them for each change.
+    private var stack: [(node: Node, isReady: Bool)] = []
+    private var queue: EventGraph.Queue = []
+    private var ahead: [Node] = []
 
     init(base: Node, in history: History) {
         self.base = base
@@ -41,26 +45,22 @@ struct Weave {
 
     var footprintBytes: Int { 110 * tree.records.count + 24 * woven.count + (baseText?.count ?? 0) }
 
-    /// The changes of `version` that are not woven in, parents first and branch by branch.
-    /// Gives nil if `base` is not critical in that version.
-    func missing(from version: [Node], in graph: EventGraph) -> [Node]? {
+    /// The changes of `version` that are not woven in, parents first and branch by branch. They must be added next,
+    /// or else the weave dropped. So it must be if this gives nil, as it does when `base` is not critical in `version`.
+    mutating func claimMissing(from version: [Node], in graph: EventGraph) -> [Node]? {
         var order: [Node] = []
-        var seen: Set<Node> = Set(minimumCapacity: 12)
-        var stack: [(node: Node, isReady: Bool)] = []
-        order.reserveCapacity(12)
-        stack.reserveCapacity(12)
         for node in version { stack.append((node, false)) }
         while let (node, isReady) = stack.popLast() {
             if isReady {
+                if order.isEmpty { order.reserveCapacity(8) }
                 order.append(node)
             } else if node < base {
                 return nil
-            } else if node > base, node - base > woven.count || woven[node - base - 1] == nil,
-                seen.insert(node).inserted
-            {
+            } else if node > base, node - base > woven.count || woven[node - base - 1] == nil {
                 if base != EventGraph.origin, graph.soleParent(of: node) == EventGraph.origin { return nil }
+                note(0..<0, for: node)
                 stack.append((node, true))
-                for parent in graph.parents(of: node) { stack.append((parent, false)) }
+                graph.forEachParent(of: node) { stack.append(($0, false)) }
             }
         }
         return order
@@ -68,7 +68,7 @@ struct Weave {
 
     /// Weaves in changes whose parents are woven in already or come earlier in the list.
     mutating func add(_ nodes: [Node], from history: History) {
-        if woven.isEmpty {
+        if effects.isEmpty {
             // An edit cuts a record at each end and adds one. Growing to that in steps would take twice the memory.
             let editCount = nodes.reduce(0) { $0 + history.entries[$1].edits.count }
             if editCount > Self.manyEdits {
@@ -78,39 +78,44 @@ struct Weave {
         }
         for node in nodes {
             if prepared.count != 1 || prepared[0] != history.graph.soleParent(of: node) {
-                prepare(Array(history.graph.parents(of: node)), in: history.graph)
+                prepare(history.graph.parents(of: node), in: history.graph)
             }
-            let first = effects.count
-            var start = history.entries[node].inserted.lowerBound
-            for index in history.entries[node].edits {
-                let edit = history.edits[index]
-                if edit.deleted > 0 { delete(edit.deleted, at: edit.position, by: node) }
-                if edit.inserted > 0 {
-                    insert(start..<start + edit.inserted, at: edit.position, by: node, in: history)
-                }
-                start += edit.inserted
-            }
-            while woven.count < node - base { woven.append(nil) }
-            woven[node - base - 1] = first..<effects.count
-            prepared.removeAll(keepingCapacity: true)
-            prepared.append(node)
+            addPrepared(node, from: history)
         }
     }
 
+    /// Weaves in a change whose parents are the prepared version.
+    mutating func addPrepared(_ node: Node, from history: History) {
+        let first = effects.count
+        var start = history.entries[node].inserted.lowerBound
+        for index in history.entries[node].edits {
+            let edit = history.edits[index]
+            if edit.deleted > 0 { delete(edit.deleted, at: edit.position, by: node) }
+            if edit.inserted > 0 {
+                insert(start..<start + edit.inserted, at: edit.position, by: node, in: history)
+            }
+            start += edit.inserted
+        }
+        note(first..<effects.count, for: node)
+        prepared.removeAll(keepingCapacity: true)
+        prepared.append(node)
+    }
+
     /// Retreats from what `version` lacks, newest first, and advances to the rest, oldest first.
-    mutating func prepare(_ version: [Node], in graph: EventGraph) {
-        guard version != prepared else { return }
-        var ahead: [Node] = []
-        ahead.reserveCapacity(16)
-        graph.difference(prepared, version) { node, isBehind in
+    mutating func prepare(_ version: some Collection<Node>, in graph: EventGraph) {
+        guard !version.elementsEqual(prepared) else { return }
+        var queue: EventGraph.Queue = []
+        swap(&queue, &self.queue)
+        graph.difference(prepared, version, using: &queue) { node, isBehind in
             guard isBehind else { return ahead.append(node) }
             for index in woven[node - base - 1]!.reversed() { step(effects[index], by: -1) }
         }
-        for node in ahead.reversed() {
+        swap(&queue, &self.queue)
+        while let node = ahead.popLast() {
             for index in woven[node - base - 1]! { step(effects[index], by: 1) }
         }
         prepared.removeAll(keepingCapacity: true)
-        prepared += version
+        for node in version { prepared.append(node) }
     }
 
     /// Visits the bytes that each edit of a change deleted. The change must be woven in, and the weave readable.
@@ -127,6 +132,11 @@ struct Weave {
             if edit.inserted > 0 { next += 1 }
             if edit.deleted > 0 { visit(deleted) }
         }
+    }
+
+    private mutating func note(_ effects: Range<Int>, for node: Node) {
+        while woven.count < node - base { woven.append(nil) }
+        woven[node - base - 1] = effects
     }
 
     private mutating func step(_ effect: Effect, by step: Int32) {

@@ -29,6 +29,9 @@ final class Cluster {
     var neverMeet = false
     /// Whether `run` has every machine sync with the mailbox until that changes no more.
     var syncsByItself = false
+    /// Whether receipts go at once. Their timing shifts every later choice, so a seed that was kept for its fault
+    /// meets that fault only as it first ran.
+    var hurriesReceipts = false
     var trace: [String] = []
     private(set) var bytesSent = 0
     private var links: Set<[Int]> = []
@@ -59,6 +62,7 @@ final class Cluster {
         guard computer.engine == nil else { return }
         setClock(of: computer)
         log("\(computer.name) starts")
+        if hurriesReceipts { computer.receiptPauseMillis = 0 }
         try computer.start(at: uptime, seed: dice.next())
         stopIfCrashed(computer)
     }

@@ -24,6 +24,8 @@ final class Computer {
     var mailboxes: MailboxAccess?
     /// The first for a machine that runs the older version. It counts from the next start.
     var format = Format.current
+    /// Counts from the next start.
+    var receiptPauseMillis = Receipts.pauseMillis
     /// Strikes after this many more I/O steps.
     var mishap: (kind: Mishap, steps: Int)?
     /// Runs before each I/O step of the engine.
@@ -37,6 +39,8 @@ final class Computer {
 
     private var troubledMillis: Int64 = -100_000
     private var store: Store?
+    private var isArchiving = false
+    private var archivedPosition = 0
     private var committedImage: Bytes?
     private var durableImage: Bytes?
     private var durableEnd = Cursor.start
@@ -81,7 +85,7 @@ final class Computer {
                 disk: disk, desktop: desktop, store: store, machine: machine,
                 secret: Bytes("secret of \(name)"), settings: settings,
                 mailboxes: mailboxes,
-                format: format, seed: seed,
+                format: format, receiptPauseMillis: receiptPauseMillis, seed: seed,
                 at: now(uptime))
         }
         // A start that met a fault is not reported before the first turn.
@@ -115,6 +119,7 @@ final class Computer {
             default: break
             }
         }
+        try archiveEarly()
         if hasHook,
             effects.contains(where: {
                 if case .report(let event) = $0 { !event.incomingPaths.isEmpty } else { false }
@@ -207,6 +212,19 @@ final class Computer {
         (committedImage, durableImage) = (image, image)
     }
 
+    /// Few runs are long enough to fill a volume, and the engine would compress it on a thread. So smaller ones are made
+    /// here, sooner. Nothing else may show a difference.
+    private func archiveEarly() throws {
+        let fresh = abs(durableEnd.position - archivedPosition)
+        guard let store, !store.hasUncommittedWrites, fresh >= 24 else { return }
+        (isArchiving, archivedPosition) = (true, durableEnd.position)
+        defer { isArchiving = false }
+        while let draft = try store.draftVolume(count: min(fresh / 2, 256)) {
+            try store.archive(draft, frame: Compressor().compress(draft.body))
+            try store.commit()
+        }
+    }
+
     private func note(_ bytes: Bytes) {
         if TraceTests.directory != nil { conduct = ID(hashing: conduct.bytes + bytes) }
     }
@@ -227,6 +245,7 @@ final class Computer {
     }
 
     private func storeStep(_ kind: Store.Step) throws {
+        guard !isArchiving else { return }
         try step("store")
         if kind == .commit, disk.isFull {
             throw StoreError(.full, "The disk is full.")
