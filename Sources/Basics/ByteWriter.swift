@@ -58,6 +58,10 @@
         if !value.isEmpty { bytes.append(contentsOf: value) }
     }
 
+    package mutating func raw(_ value: ArraySlice<UInt8>) {
+        if !value.isEmpty { bytes.append(contentsOf: value) }
+    }
+
     /// A length, then the bytes.
     package mutating func blob(_ value: some Collection<UInt8>) {
         count(value.count)

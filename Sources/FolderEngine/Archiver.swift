@@ -5,7 +5,7 @@ import Synchronization
 
 /// Moves old history into the store's archive while the folder rests, one volume at a time.
 ///
-/// The compression takes a fifth of a second for each, so it runs on a thread that gives way to all other work.
+/// The compression takes a quarter of a second for each, so it runs on a thread that gives way to all other work.
 final class Archiver {
     private final class Frame: Sendable {
         let bytes: Mutex<Bytes?> = Mutex(nil)

@@ -7,7 +7,7 @@ import SyncCore
 /// The folder's own records and very large ones keep their rows, so the two parts interleave. Whoever changes
 /// anything here has opened a transaction.
 final class Archive {
-    private static let cached: (count: Int, bytes: Int) = (64, 3 << 20)
+    private static let cached: (count: Int, bytes: Int) = (64, 4 << 20)
 
     private let database: Database
     private let compressor: Compressor = Compressor()

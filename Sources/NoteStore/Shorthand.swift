@@ -77,22 +77,23 @@ final class Shorthand {
 
     /// From left to right, without overlaps.
     private static func occurrences(of words: [Bytes], in state: Bytes) -> [(offset: Int, word: Int)] {
-        var starts = SIMD8<Int16>(repeating: -1)
-        for (index, word) in words.enumerated() where word.count > 2 { starts[index] = Int16(word[0]) }
+        // For each byte, a bit for every word that starts with it.
+        var starters = Bytes(repeating: 0, count: 256)
+        for (index, word) in words.enumerated() where word.count > 2 { starters[Int(word[0])] |= 1 << index }
         var found: [(offset: Int, word: Int)] = []
         found.reserveCapacity(24)
         var offset = 0
         while offset < state.count {
-            let fits = starts .== Int16(state[offset])
-            if any(fits),
-                let word = words.indices.first(where: { fits[$0] && state[offset...].starts(with: words[$0]) }
-                )
-            {
-                found.append((offset, word))
-                offset += words[word].count
-            } else {
-                offset += 1
+            var (candidates, step) = (starters[Int(state[offset])], 1)
+            while candidates != 0, step == 1 {
+                let word = candidates.trailingZeroBitCount
+                if state.holds(words[word], at: offset) {
+                    found.append((offset, word))
+                    step = words[word].count
+                }
+                candidates &= candidates - 1
             }
+            offset += step
         }
         return found
     }
@@ -118,5 +119,11 @@ final class Shorthand {
         }.first
         guard let id = ids[number] else { throw StoreError.damaged("an id is missing") }
         return id
+    }
+}
+
+extension [UInt8] {
+    fileprivate func holds(_ word: Bytes, at offset: Int) -> Bool {
+        word.count <= count - offset && word.indices.allSatisfy { self[offset + $0] == word[$0] }
     }
 }

@@ -47,7 +47,7 @@ package final class Store {
         if format == 0 { try database.runScript("PRAGMA auto_vacuum = INCREMENTAL") }
         try database.runScript(
             """
-            PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 8000;
+            PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 16000;
             PRAGMA journal_size_limit = 163840; PRAGMA cache_size = -4000;
             """)
         try setUp(from: format)

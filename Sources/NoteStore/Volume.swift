@@ -23,10 +23,10 @@ struct Volume {
     }
 
     /// A volume is full at either of these. Reading one record unpacks all of it.
-    static let fullBytes: Int = 768 << 10
-    static let fullCount: Int = 384
+    static let fullBytes: Int = 1 << 20
+    static let fullCount: Int = 512
     /// A larger record gains little from its neighbours, and would slow the reading of them.
-    static let largestRecordBytes: Int = 256 << 10
+    static let largestRecordBytes: Int = 2 << 20
     static let mostBodyBytes: Int = fullBytes + largestRecordBytes
 
     /// By position, and never empty.

@@ -48,6 +48,11 @@ package enum ThisProcess {
         return Int(clamping: setrlimit(resource, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur)
     }
 
+    /// Has all threads allocate from one heap. What a thread has freed at the end of its own, `trimMemory` leaves.
+    package static func useOneHeap() {
+        mallopt(M_ARENA_MAX, 1)
+    }
+
     /// Hands memory that has been freed back to the system.
     package static func trimMemory() {
         malloc_trim(0)

@@ -7,6 +7,7 @@ enum Program {
     static func main() {
         // A reader that goes away must not end `watch`, nor a command that is midway through a change.
         signal(SIGPIPE, SIG_IGN)
+        ThisProcess.useOneHeap()
         let words = (1..<max(Int(CommandLine.argc), 1)).compactMap { CommandLine.unsafeArgv[$0] }
             .map { word in
                 UnsafeBufferPointer(start: word, count: strlen(word)).map { UInt8(truncatingIfNeeded: $0) }

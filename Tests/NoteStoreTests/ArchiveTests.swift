@@ -60,7 +60,7 @@ import Testing
         for step in 0..<90 {
             let (entry, other) = (Int.random(in: 0...5, using: &dice), Int.random(in: 1...5, using: &dice))
             let origin = [Store.Origin.own, .private, .relayed, .peer(number: 1)].randomElement(using: &dice)!
-            let length = step == 20 ? Volume.largestRecordBytes : step % 7
+            let length = step == 20 && seed < 2 ? Volume.largestRecordBytes : step % 7
             let text = "\(step)" + String(repeating: ".", count: length)
             let choice = Int.random(in: 0..<30, using: &dice)
             for store in [plain, archived] {

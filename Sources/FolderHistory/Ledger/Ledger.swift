@@ -199,7 +199,7 @@ package final class Ledger {
     /// For work that goes through many notes within one turn.
     package func trimDocuments(resting: Bool = false) {
         documents.trim(
-            toCount: resting ? 8 : 256, bytes: resting ? 1 << 20 : 24 << 20,
+            toCount: resting ? 8 : 256, bytes: resting ? 1 << 20 : 8 << 20,
             latestBytes: resting ? Ledger.restingDocumentBytes : .max)
     }
 }

@@ -10,9 +10,16 @@ struct EventGraph {
     typealias Queue = [(node: Node, sides: UInt8)]
 
     private struct Entry {
-        let parents: Range<Int>
-        let dominator: Node
-        let depth: Int
+        private let parentsStart, parentsEnd, narrowDominator, narrowDepth: Int32
+
+        init(parents: Range<Int>, dominator: Node, depth: Int) {
+            (parentsStart, parentsEnd) = (Int32(parents.lowerBound), Int32(parents.upperBound))
+            (narrowDominator, narrowDepth) = (Int32(dominator), Int32(depth))
+        }
+
+        var parents: Range<Int> { Int(parentsStart)..<Int(parentsEnd) }
+        var dominator: Node { Node(narrowDominator) }
+        var depth: Int { Int(narrowDepth) }
     }
 
     private var entries: [Entry] = []

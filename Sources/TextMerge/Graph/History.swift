@@ -2,24 +2,30 @@ import Basics
 
 /// Every change of a document, in columns. It holds only changes that were found valid.
 struct History {
+    /// There is one for each keystroke, so its fields are narrow, and ordered to leave no gaps.
     struct Entry {
         let id: ChangeID
+        fileprivate(set) var author: Bytes
+        fileprivate(set) var timeMillis: Int64
+        fileprivate let insertedStart: Int
+        fileprivate let insertedCount, editsStart, editsCount, textLength, burstStart: Int32
+        let clock: FormatClock
         let kind: Change.Kind
         let isKeystroke: Bool
         /// The format of the change itself, and the highest among it and its ancestors.
         let rules: MergeRules
         let highestRules: MergeRules
-        let clock: FormatClock
+
         /// The first change of its burst, if it was typed live.
-        let burst: Node?
+        var burst: Node? { burstStart < 0 ? nil : Node(burstStart) }
         /// Ranges in `History.edits` and `History.inserted`.
-        let edits: Range<Int>
-        let inserted: Range<Int>
+        var edits: Range<Int> { Int(editsStart)..<Int(editsStart) + Int(editsCount) }
+        var inserted: Range<Int> { insertedStart..<insertedStart + Int(insertedCount) }
         /// The length of the text after the change.
-        let length: Int
-        fileprivate(set) var author: Bytes
-        fileprivate(set) var timeMillis: Int64
+        var length: Int { Int(textLength) }
     }
+
+    private static let authorsShared: Int = 8
 
     private(set) var graph: EventGraph = EventGraph()
     private(set) var entries: [Entry] = []
@@ -34,12 +40,14 @@ struct History {
     private(set) var burstEnds: [Node: Node] = [:]
     private var burstStarts: [Stamp: Node] = [:]
     private var messages: [Node: Bytes] = [:]
-    private var nodes: [ChangeID: Node] = [:]
+    private var nodes: [ChangeID: Int32] = [:]
+    private var latestAuthors: [Bytes] = []
 
-    var footprintBytes: Int { inserted.count + 24 * edits.count + 200 * entries.count }
+    /// With the room that growing arrays hold spare.
+    var footprintBytes: Int { inserted.count + 36 * edits.count + 240 * entries.count }
 
     func node(_ id: ChangeID) -> Node? {
-        entries.last?.id == id ? entries.count - 1 : nodes[id]
+        entries.last?.id == id ? entries.count - 1 : nodes[id].map(Node.init)
     }
 
     /// Whether a change was appended twice, for a caller that did not look before each.
@@ -107,25 +115,24 @@ struct History {
         let node = entries.count
         var clock = clock(at: parents) ?? FormatClock(change.format)
         clock.set(change.format)
-        // Sharing the bytes with the change before saves an allocation for each change.
-        let author =
-            node > 0 && entries[node - 1].author == change.author ? entries[node - 1].author : change.author
+        let author = shared(change.author)
         let burst = change.isTyped ? burstStarts[change.stamp] ?? node : nil
         if let burst { burstEnds[burst] = node }
         if burst == node { burstStarts[change.stamp] = node }
         entries.append(
             Entry(
-                id: change.id, kind: change.kind, isKeystroke: change.isKeystroke, rules: change.rules,
-                highestRules: max(change.rules, rules(at: parents)), clock: clock, burst: burst,
-                edits: edits.count..<edits.count + change.patch.edits.count,
-                inserted: inserted.count..<inserted.count + change.patch.inserted.count, length: length,
-                author: author, timeMillis: change.timeMillis))
+                id: change.id, author: author, timeMillis: change.timeMillis, insertedStart: inserted.count,
+                insertedCount: Int32(change.patch.inserted.count), editsStart: Int32(edits.count),
+                editsCount: Int32(change.patch.edits.count), textLength: Int32(length),
+                burstStart: Int32(burst ?? -1), clock: clock, kind: change.kind,
+                isKeystroke: change.isKeystroke,
+                rules: change.rules, highestRules: max(change.rules, rules(at: parents))))
         if node == 0 {
             (edits, inserted) = (change.patch.edits, change.patch.inserted)
         } else {
             edits += change.patch.edits
             inserted += change.patch.inserted
-            nodes[entries[node - 1].id] = node - 1
+            nodes[entries[node - 1].id] = Int32(node - 1)
         }
         graph.append(parents: parents)
         if change.isRoot { roots.append(node) }
@@ -133,6 +140,13 @@ struct History {
         if !change.marks.isEmpty { marks[node] = change.marks }
         if !change.verdicts.isEmpty { verdicts[node] = change.verdicts }
         if !change.message.isEmpty { messages[node] = change.message }
+    }
+
+    /// The same bytes as an earlier change has, if possible, which saves an allocation for each change.
+    private mutating func shared(_ author: Bytes) -> Bytes {
+        if let known = latestAuthors.last(where: { $0 == author }) { return known }
+        if !entries.isEmpty { latestAuthors = latestAuthors.suffix(Self.authorsShared - 1) + [author] }
+        return author
     }
 
     /// Of two stamps on one root, the earlier is kept.
