@@ -32,11 +32,12 @@ package struct MalformedData: Error, Equatable, CustomStringConvertible {
 
     /// Only the shortest spelling of a number is accepted, so that equal values have equal bytes.
     package mutating func unsigned() throws -> UInt64 {
-        var value: UInt64 = 0
-        var shift: UInt64 = 0
+        let first = try byte()
+        guard first >= 0x80 else { return UInt64(first) }
+        var (value, shift): (UInt64, UInt64) = (UInt64(first & 0x7F), 7)
         while true {
             let next = try byte()
-            guard shift < 63 || next <= 1, shift == 0 || next != 0 else {
+            guard shift < 63 || next <= 1, next != 0 else {
                 throw MalformedData("a number is too long")
             }
             value |= UInt64(next & 0x7F) &<< shift

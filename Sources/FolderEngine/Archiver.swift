@@ -31,6 +31,7 @@ final class Archiver {
             job = nil
             try store.archive(draft, frame: bytes)
             try surroundings.commit()
+            try store.rest(keepingLog: true)
         }
         if job == nil, let draft = try store.draftVolume(),
             surroundings.files.hasRoom(for: Archiver.neededBytes)

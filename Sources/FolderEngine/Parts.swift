@@ -15,6 +15,8 @@ final class Parts {
 
     /// After this long without work, caches are emptied and the store is tidied.
     private static let restMillis: Int64 = 2000
+    /// After this many records the rest comes as soon as their sidecars are written, since there is much to tidy.
+    private static let manyRecords: Int = 1024
     private static let littleBytes: Int = 1 << 20
 
     let surroundings: Surroundings
@@ -33,6 +35,8 @@ final class Parts {
     private var restDueMillis: Int64?
     /// What the loaded histories took after the last rest.
     private var restingBytes: Int = 0
+    /// Where the log ended then.
+    private var restingPosition: Int
     private var progressToldMillis: Int64
 
     var context: Context { surroundings.context }
@@ -68,7 +72,7 @@ final class Parts {
             relay: LiveRelay(ledger: ledger, typing: surroundings.typing, outbox: outbox, partners: partners))
         writeBack = try WriteBack(mirror: mirror, fetcher: transfers)
         scrubber = try Scrubber(in: surroundings)
-        archiver = Archiver(in: surroundings)
+        (archiver, restingPosition) = (Archiver(in: surroundings), ledger.end.position)
         (pace, progressToldMillis) = (SidecarPace(at: context.uptime), context.uptime)
         try surroundings.commit()
         ledger.endTurn(resting: false)
@@ -233,8 +237,9 @@ final class Parts {
         pace.noteWaiting(sidecars.dueCount > 0 && !isBulk, at: context.uptime)
         let isPause = sidecarsDeadline ?? .max <= context.uptime
         if isPause { try sidecars.write() }
+        let hasDoneMuch = !isBulk && isQuiet && ledger.end.position - restingPosition >= Parts.manyRecords
         if try scrubber.isRetryDue
-            || (sidecars.dueCount == 0 && restDueMillis != nil && scrubber.hasNewWork())
+            || (sidecars.dueCount == 0 && restDueMillis != nil && (hasDoneMuch || scrubber.hasNewWork()))
         {
             restDueMillis = 0
         }
@@ -250,7 +255,7 @@ final class Parts {
         }
         ledger.endTurn(resting: isResting)
         guard isResting else { return false }
-        (restDueMillis, restingBytes) = (nil, ledger.documentBytes)
+        (restDueMillis, restingBytes, restingPosition) = (nil, ledger.documentBytes, ledger.end.position)
         try tidyStore(hurrying: false)
         context.reporter.reportTotals()
         history.guesses.releaseMemory()

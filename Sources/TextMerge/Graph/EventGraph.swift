@@ -6,9 +6,6 @@ struct EventGraph {
     /// Stands before every root.
     static let origin: Node = -1
 
-    /// Changes that are yet to be visited, ascending, each with a bit for either of two versions.
-    typealias Queue = [(node: Node, sides: UInt8)]
-
     private struct Entry {
         private let parentsStart, parentsEnd, narrowDominator, narrowDepth: Int32
 
@@ -77,39 +74,21 @@ struct EventGraph {
     /// Visits, newest first, each change that just one of two versions has.
     /// - Complexity: O(n) in the changes since the two diverged.
     func difference(_ first: [Node], _ second: [Node], visit: (Node, _ isInFirst: Bool) -> Void) {
-        var queue: Queue = []
-        queue.reserveCapacity(8)
+        var queue = Frontier()
         difference(first, second, using: &queue, visit: visit)
     }
 
     /// The same, for a caller that asks so often that making a queue each time would show.
     func difference(
-        _ first: [Node], _ second: some Sequence<Node>, using queue: inout Queue,
+        _ first: [Node], _ second: some Sequence<Node>, using queue: inout Frontier,
         visit: (Node, _ isInFirst: Bool) -> Void
     ) {
-        defer { queue.removeAll(keepingCapacity: true) }
-        var unshared = 0
-        func push(_ node: Node, _ sides: UInt8) {
-            var index = queue.count
-            while index > 0, queue[index - 1].node > node { index -= 1 }
-            if index > 0, queue[index - 1].node == node {
-                if queue[index - 1].sides != 3, queue[index - 1].sides | sides == 3 { unshared -= 1 }
-                queue[index - 1].sides |= sides
-            } else {
-                queue.append((node, sides))
-                for place in (index..<queue.count - 1).reversed() { queue.swapAt(place, place + 1) }
-                if sides != 3 { unshared += 1 }
-            }
-        }
-        for node in first { push(node, 1) }
-        for node in second { push(node, 2) }
-        while unshared > 0 {
-            let (node, sides) = queue.removeLast()
-            if sides != 3 {
-                unshared -= 1
-                visit(node, sides == 1)
-            }
-            for index in entries[node].parents { push(parentList[index], sides) }
+        queue.reset()
+        for node in first { queue.add(node, sides: 1) }
+        for node in second { queue.add(node, sides: 2) }
+        while let (node, sides) = queue.takeNewest() {
+            if sides != Frontier.both { visit(node, sides == 1) }
+            for index in entries[node].parents { queue.add(parentList[index], sides: sides) }
         }
     }
 

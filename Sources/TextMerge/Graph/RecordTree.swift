@@ -26,7 +26,7 @@ struct Record {
 /// A record's number never changes, and records are never removed.
 struct RecordTree {
     static let none: Int32 = -1
-    private static let order: Int = 32
+    private static let order: Int = 16
 
     /// The place before the record in `slot`, which may be one past the leaf's last.
     struct Cursor {

@@ -24,9 +24,9 @@ struct Weave {
     private var effects: [Effect] = []
     /// For each change after `base`, its range in `effects` once it is woven in.
     private var woven: [Range<Int>?] = []
-    /// Empty between calls, and kept only to save allocating them for each change.
+    /// These are kept between calls only to save allocating them for each change.
     private var stack: [(node: Node, isReady: Bool)] = []
-    private var queue: EventGraph.Queue = []
+    private var queue: Frontier = Frontier()
     private var ahead: [Node] = []
 
     init(base: Node, in history: History) {
@@ -104,7 +104,7 @@ struct Weave {
     /// Retreats from what `version` lacks, newest first, and advances to the rest, oldest first.
     mutating func prepare(_ version: some Collection<Node>, in graph: EventGraph) {
         guard !version.elementsEqual(prepared) else { return }
-        var queue: EventGraph.Queue = []
+        var queue = Frontier()
         swap(&queue, &self.queue)
         graph.difference(prepared, version, using: &queue) { node, isBehind in
             guard isBehind else { return ahead.append(node) }
