@@ -253,7 +253,7 @@ final class Parts {
             // The last volume leaves as much to tidy as any other work.
             isResting = isResting || archiver.nextDeadline == nil
         }
-        ledger.endTurn(resting: isResting)
+        ledger.endTurn(resting: isResting, catchingUp: isCatchingUp)
         guard isResting else { return false }
         (restDueMillis, restingBytes, restingPosition) = (nil, ledger.documentBytes, ledger.end.position)
         try tidyStore(hurrying: false)

@@ -21,8 +21,7 @@ package enum Salvage {
             count += 1
             guard count.isMultiple(of: recordsPerCommit) else { return }
             try commit()
-            ledger.endTurn(resting: false)
+            ledger.endTurn(resting: false, catchingUp: true)
         }
-
     }
 }

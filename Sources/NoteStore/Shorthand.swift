@@ -10,6 +10,8 @@ import SyncCore
 final class Shorthand {
     /// A state that is written in full, as in format 1, starts with 0 or 1.
     private static let mark: UInt8 = 2
+    /// A longer state is that of a busy note. It is written often, and would shrink by little.
+    private static let longestBytes: Int = 400
     private static let wordCount: Int = 8
     private static let zeros: Bytes = [0, 0, 0, 0]
 
@@ -29,6 +31,7 @@ final class Shorthand {
     /// A transaction must be open.
     func shortenedState(of entry: Entry) throws -> Bytes {
         let state = entry.encodedState()
+        guard state.count <= Shorthand.longestBytes else { return state }
         let head = entry.node.version.heads.first?.raw.bytes ?? []
         let hash = Bytes(entry.file?.digest.prefix(8) ?? [])
         let shared = try [entry.node.created?.author, entry.node.birthplaces.first?.directory].map(

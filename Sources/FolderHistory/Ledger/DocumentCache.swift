@@ -8,10 +8,15 @@ struct DocumentCache {
         fileprivate var lastUse: Int = 0
     }
 
+    private static let mostExtraBytes: Int = 256 << 20
+
     /// Those that are being typed in. They stay, whatever their size.
     var pinned: Set<Int> = []
     private var slots: [Int: Slot] = [:]
     private var uses: Int = 0
+    /// Room beyond the usual, for the histories that a catch-up keeps coming back to. Without it, many long ones that
+    /// arrive interleaved would each be loaded again for every batch.
+    private var extra: (count: Int, bytes: Int) = (0, 0)
 
     subscript(number: Int) -> Slot? {
         mutating get {
@@ -32,8 +37,18 @@ struct DocumentCache {
         for (number, slot) in slots where !pinned.contains(number) { slot.document.shedCaches() }
     }
 
+    /// Makes room for a document that had to be read from the store, until `forgetLoads`.
+    mutating func noteLoaded(_ document: Document) {
+        extra = (extra.count + 1, min(extra.bytes + document.footprintBytes, DocumentCache.mostExtraBytes))
+    }
+
+    mutating func forgetLoads() {
+        extra = (0, 0)
+    }
+
     /// Keeps the latest documents that fit, and the very latest if it is within `latestBytes`.
     mutating func trim(toCount count: Int, bytes: Int, latestBytes: Int) {
+        let (count, bytes) = (count + extra.count, bytes + extra.bytes)
         guard slots.count > count || footprintBytes > bytes else { return }
         var kept: [Int: Slot] = [:]
         var total = 0

@@ -144,6 +144,7 @@ package final class Ledger {
             guard slot.document.version == entry.node.version else {
                 throw StoreError.damaged("a note's records are not all there")
             }
+            documents.noteLoaded(slot.document)
         }
         documents[entry.number] = slot
         return slot
@@ -181,9 +182,10 @@ package final class Ledger {
     }
 
     /// Forgets entries and documents beyond a budget, which is smaller when `resting`. All must have been saved.
-    package func endTurn(resting: Bool) {
+    /// - Parameter catchingUp: Whether more of a long run of records is to come.
+    package func endTurn(resting: Bool, catchingUp: Bool = false) {
         if resting || loaded.count > Ledger.entriesKept { loaded = [:] }
-        trimDocuments(resting: resting)
+        trimDocuments(resting: resting, catchingUp: catchingUp)
         if resting { documents.shedCaches() }
     }
 
@@ -197,7 +199,8 @@ package final class Ledger {
     package var documentBytes: Int { documents.footprintBytes }
 
     /// For work that goes through many notes within one turn.
-    package func trimDocuments(resting: Bool = false) {
+    package func trimDocuments(resting: Bool = false, catchingUp: Bool = false) {
+        if resting || !catchingUp { documents.forgetLoads() }
         documents.trim(
             toCount: resting ? 8 : 256, bytes: resting ? 1 << 20 : 8 << 20,
             latestBytes: resting ? Ledger.restingDocumentBytes : .max)
