@@ -273,7 +273,7 @@ final class Parts {
         try store.setNumber(history.openItems().count, for: "review")
         try surroundings.commit()
         try scrubber.work(hurrying: hurrying)
-        try store.rest(keepingLog: true)
+        try store.rest()
     }
 
     private func reportProgress() {

@@ -122,9 +122,7 @@ final class Database {
     /// Makes every commit so far durable. SQLite's own setting cannot change within a transaction, and
     /// only at its end do we know whether one needs this.
     func syncLog() throws {
-        var file: UnsafeMutablePointer<sqlite3_file>?
-        try check(sqlite3_file_control(connection, "main", SQLITE_FCNTL_JOURNAL_POINTER, &file))
-        guard let file, let sync = file.pointee.pMethods?.pointee.xSync else { return }
+        guard let file = try logFile(), let sync = file.pointee.pMethods?.pointee.xSync else { return }
         let result = sync(file, SQLITE_SYNC_NORMAL | SQLITE_SYNC_DATAONLY)
         if result != SQLITE_OK { throw StoreError(code: result, message: "the disk refused to sync") }
     }
@@ -139,18 +137,28 @@ final class Database {
         return try number("PRAGMA main.wal_checkpoint(TRUNCATE)") == 0
     }
 
-    /// As `emptyLog`, but later commits write over the old file. Syncing a file that has not grown takes little more
-    /// than half the time.
-    func rewindLog() throws -> Bool {
+    /// Fills the log's file with zeros, just after `emptyLog`. A commit that overwrites them syncs in little more than
+    /// half the time of one that makes the file grow. A failure costs only that.
+    func padLog(to size: Int) {
+        guard let file = try? logFile(), let write = file.pointee.pMethods?.pointee.xWrite else { return }
+        // SQLite takes less than 128 KiB at a time.
+        let zeros = Bytes(repeating: 0, count: 32 << 10)
+        for offset in stride(from: 0, to: size, by: zeros.count) {
+            _ = write(file, zeros, Int32(zeros.count), Int64(offset))
+        }
+        try? syncLog()
+    }
+
+    /// Moves the write-ahead log into the database, so that the next commits overwrite its file from the start.
+    func rewindLog() throws {
         let isMoved = try rows("PRAGMA main.wal_checkpoint(PASSIVE)") {
             $0.integer(0) == 0 && $0.integer(1) == $0.integer(2)
         }
-        guard isMoved == [true] else { return false }
+        guard isMoved == [true] else { return }
         pagesBeforeLog = pagesWritten
         // The first commit after that syncs a new header, so it should not be a save's.
         try runScript("PRAGMA main.user_version = \(number("PRAGMA main.user_version"))")
         try syncLog()
-        return true
     }
 
     /// How many pages have gone to the write-ahead log since it was emptied or rewound.
@@ -203,6 +211,12 @@ final class Database {
         try check(
             sqlite3_deserialize(
                 connection, "main", copy.assumingMemoryBound(to: UInt8.self), size, size, flags))
+    }
+
+    private func logFile() throws -> UnsafeMutablePointer<sqlite3_file>? {
+        var file: UnsafeMutablePointer<sqlite3_file>?
+        try check(sqlite3_file_control(connection, "main", SQLITE_FCNTL_JOURNAL_POINTER, &file))
+        return file
     }
 
     private func prepared(_ sql: StaticString) throws -> OpaquePointer? {

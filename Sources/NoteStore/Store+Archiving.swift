@@ -19,18 +19,17 @@ extension Store {
     }
 
     /// Nil until there are enough rows to fill a volume. The last row always stays, since each start reads it.
-    /// - Parameter count: How many records fill one. Tests choose fewer.
-    package func draftVolume(count: Int? = nil) throws -> VolumeDraft? {
-        let (first, last, count) = try (archive.end() + 1, logEnd().position - 1, count ?? Volume.fullCount)
+    /// - Parameter count: How many records are enough at any rate. Tests choose fewer.
+    package func draftVolume(count: Int = .max) throws -> VolumeDraft? {
+        let (first, last) = try (archive.end() + 1, logEnd().position - 1)
         guard first <= last else { return nil }
         var (taken, size): ([Volume.Item], Int) = ([], 0)
-        for row in try oldRows(in: first...last, limit: count) where size < Volume.fullBytes {
+        var isFull: Bool { taken.count >= count || Volume.isFull(count: taken.count, bytes: size) }
+        for row in try oldRows(in: first...last, limit: min(count, Volume.mostItems)) where !isFull {
             taken.append(row.item)
             size += row.item.size
         }
-        guard let end = taken.last?.position, taken.count == count || size >= Volume.fullBytes else {
-            return nil
-        }
+        guard let end = taken.last?.position, isFull else { return nil }
         var body = Bytes()
         body.reserveCapacity(size)
         for item in taken { body += try record(at: item.position)?.bytes ?? [] }
@@ -40,7 +39,7 @@ extension Store {
     /// Puts a volume in the place of its rows, unless some have been erased meanwhile. The caller commits.
     /// - Parameter frame: The draft's body, compressed.
     package func archive(_ draft: VolumeDraft, frame: Bytes) throws {
-        let rows = try oldRows(in: draft.positions, limit: Volume.fullCount)
+        let rows = try oldRows(in: draft.positions, limit: Volume.mostItems)
         guard try draft.positions.lowerBound == archive.end() + 1,
             rows.last?.item.position == draft.positions.upperBound
         else { return }

@@ -9,6 +9,8 @@ package final class Store {
     package enum Step: Sendable { case commit, sync, migration }
 
     package static let format: Int = 2
+    /// The size at which the write-ahead log's file is kept between saves. It has room for two.
+    private static let logBytes: Int = 160 << 10
 
     let database: Database
     private(set) lazy var blocks: Blocks = Blocks(database: database)
@@ -48,7 +50,7 @@ package final class Store {
         try database.runScript(
             """
             PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 16000;
-            PRAGMA journal_size_limit = 163840; PRAGMA cache_size = -4000;
+            PRAGMA journal_size_limit = \(Store.logBytes); PRAGMA cache_size = -4000;
             """)
         try setUp(from: format)
         // A crash may have interrupted `scrub`.
@@ -110,14 +112,14 @@ package final class Store {
     }
 
     /// Folds the write-ahead log into the database and gives back cached pages. For idle moments.
-    /// - Parameter keepingLog: Whether the log's file is kept for the next saves, with what it held.
     /// - Returns: False if another reader still needs the old pages, which therefore stay in the files.
     @discardableResult
-    package func rest(keepingLog: Bool = false) throws -> Bool {
+    package func rest() throws -> Bool {
         // Whatever waited for a later sync should wait no longer.
         requireSync()
         try commit()
-        let isFolded = try keepingLog ? database.rewindLog() : database.emptyLog()
+        let isFolded = try database.emptyLog()
+        if isFolded, path != nil { database.padLog(to: Store.logBytes) }
         database.releaseMemory()
         forget()
         return isFolded
@@ -125,8 +127,11 @@ package final class Store {
 
     /// Makes room for the next save in the write-ahead log's file, if that is needed and quick. For pauses between
     /// saves, with no transaction open.
-    package func prepareForSave() throws {
-        if (20...256).contains(database.loggedPages) { _ = try database.rewindLog() }
+    /// - Parameter atAnyCost: Whether to do so also after a large commit.
+    package func prepareForSave(atAnyCost: Bool = false) throws {
+        if database.loggedPages >= 20, atAnyCost || database.loggedPages <= 256 {
+            try database.rewindLog()
+        }
     }
 
     /// Rewrites the database, so that nothing erased lingers in a free page or in the write-ahead log. It needs

@@ -22,9 +22,8 @@ struct Volume {
         var range: Range<Int> { start..<start + size }
     }
 
-    /// A volume is full at either of these. Reading one record unpacks all of it.
-    static let fullBytes: Int = 1 << 20
-    static let fullCount: Int = 512
+    private static let fullBytes: Int = 1 << 20
+    static let mostItems: Int = 512
     /// A larger record gains little from its neighbours, and would slow the reading of them.
     static let largestRecordBytes: Int = 2 << 20
     static let mostBodyBytes: Int = fullBytes + largestRecordBytes
@@ -35,6 +34,12 @@ struct Volume {
     init(items: [Item]) {
         self.items = items
         place()
+    }
+
+    /// Reading one record unpacks its whole volume. Whole notes shrink much better in a large one. Small saves do not,
+    /// and loading a note may touch another volume for each of them.
+    static func isFull(count: Int, bytes: Int) -> Bool {
+        count >= (bytes < count * 1024 ? 128 : mostItems) || bytes >= fullBytes
     }
 
     /// A volume is known by its last position.
@@ -113,7 +118,7 @@ extension Volume: BinaryValue {
 
     init(from reader: inout ByteReader) throws {
         var position = 0
-        let items = try reader.list(atMost: Volume.fullCount) { reader in
+        let items = try reader.list(atMost: Volume.mostItems) { reader in
             let step = try reader.count(atMost: (1 << 60) - position)
             let digest = try reader.optional { try $0.fixed() }
             guard step > 0, digest != nil || (step == 1 && position > 0) else {

@@ -145,6 +145,11 @@ public struct Document {
     /// The text of the current version before any tidying and encoding.
     package var rawText: Bytes { storage.replica.rawText(at: history.graph.heads) }
 
+    /// The same version, without the heads that others descend from.
+    package func reduced(_ version: Version) throws -> Version {
+        history.version(of: try heads(of: version))
+    }
+
     func heads(of version: Version) throws -> [Node] {
         history.graph.reduced(try history.nodes(of: version))
     }

@@ -37,7 +37,7 @@ import Testing
         return all
     }
 
-    private func archive(_ store: Store, count: Int? = nil) throws {
+    private func archive(_ store: Store, count: Int) throws {
         while let draft = try store.draftVolume(count: count) {
             try store.archive(draft, frame: Compressor().compress(draft.body, level: 3))
         }

@@ -119,6 +119,57 @@ final class StoreTests {
         #expect(try store.headers(after: 0, forPeer: 1).map(\.isForPeer) == [false, true])
     }
 
+    /// A backup may be copied over the database of a folder that was killed, and no old page must then be put into it.
+    @Test func aRestLeavesOnlyZerosInTheLogAndSavesOverwriteThem() throws {
+        let store = try open()
+        try store.add("first")
+        try store.rest()
+        let padded = try #require(try files()["history.db-wal"])
+        #expect(!padded.isEmpty && padded.allSatisfy { $0 == 0 })
+        for number in 1...40 {
+            try store.add("save \(number)")
+            try store.commit()
+            try store.prepareForSave()
+        }
+        let killed = try files()
+        #expect(killed["history.db-wal"]?.count == padded.count)
+        for suffix in ["", "-wal"] {
+            try killed["history.db" + suffix]?.write(to: directory.appending(path: "copy.db" + suffix))
+        }
+        let copy = try Store(path: Path(Bytes(directory.appending(path: "copy.db").path)), readOnly: false)
+        #expect(try copy.record(at: 41)?.bytes == Bytes("save 40"))
+    }
+
+    @Test func aDamagedStateThatIsCheckedMeanwhileLetsNoWriteThrough() throws {
+        let store = try open()
+        try store.addFile("a.txt")
+        try store.commit()
+        try store.database.runScript("UPDATE entries SET flags = flags + 1")
+        try store.checkStateMeanwhile()
+        try store.add("a save")
+        #expect(#expect(throws: StoreError.self) { try store.commit() }?.kind == .damaged)
+        #expect(try open(readOnly: true).logEnd() == .start)
+    }
+
+    @Test(arguments: ["a.txt", "d/note one.md", "ab", "d/aaaa/aaaa"] as [Path])
+    func aStateIsStoredShorterAndReadBackTheSame(path: Path) throws {
+        let store = try Store(image: nil)
+        let entry = try store.addFile(path)
+        let place = Place(directory: ID(high: 5, low: 0), name: path.name)
+        let signature = Signature(author: ID(high: 0, low: 7), timeMillis: 1)
+        let version = try #require(entry.file).version
+        store[history: entry].node.apply(
+            .createAttachment(place, Blob(size: 1, pieces: [.zero]), signature), record: .zero,
+            heads: version)
+        entry.disk.sidecar = SidecarRecord(notePath: path, stampHash: 0, title: Names.stem(of: path.name))
+        try store.commit()
+        let reopened = try Store(image: store.image())
+        #expect(try reopened.entry(entry.number)?.encodedState() == entry.encodedState())
+        #expect(
+            try reopened.database.number("SELECT length(state) FROM entries") < entry.encodedState().count
+                - 40)
+    }
+
     @Test func aStoreAtAVeryLongPathIsScrubbedToo() throws {
         let deep = directory.appending(
             path: String(repeating: String(repeating: "d", count: 200) + "/", count: 4))

@@ -52,7 +52,7 @@ struct LiveEditors: MirrorPart {
         guard ledger.borrowing(of: note)?.isReadOnly != true else {
             throw Failure("\(note.path) is shared read-only, and the editor has changed it. Load it again.")
         }
-        return try record(text, in: note, file: file)
+        return try record(text, in: note, file: file, isOpenElsewhere: isOpenElsewhere)
     }
 
     private func follow(_ note: Entry, from index: (Lineage) -> Int?) throws {
@@ -76,7 +76,9 @@ struct LiveEditors: MirrorPart {
         return isTakenBack && !isOpenElsewhere ? nil : found
     }
 
-    private func record(_ text: Bytes, in note: Entry, file: FileRecord) throws -> Version {
+    private func record(_ text: Bytes, in note: Entry, file: FileRecord, isOpenElsewhere: Bool) throws
+        -> Version
+    {
         let (ledger, own, all) = (ledger, context.machine.id.bytes, file.lineage.all)
         var evidence = SaveEvidence(fingerprint: 0)
         evidence.timeMillis = context.uptime
@@ -91,7 +93,8 @@ struct LiveEditors: MirrorPart {
             })
         let (onDisk, before) = (all[choice.index].version, note.node.version)
         let base = try Ledger.trusting {
-            try NearestVersion(to: text, near: onDisk, in: ledger.document(of: note), own: own)
+            try NearestVersion(
+                to: text, near: onDisk, in: ledger.document(of: note), own: isOpenElsewhere ? nil : own)
         }
         let doubt: (kind: Guess.Doubt, other: Version)? =
             base.isEarlier

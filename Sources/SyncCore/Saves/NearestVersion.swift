@@ -21,7 +21,8 @@ package struct NearestVersion {
     /// - Parameters:
     ///   - text: The editor's, as plain UTF-8.
     ///   - start: The version on disk that the editor is taken to have had.
-    package init(to text: Bytes, near start: Version, in document: Document, own: Bytes) throws {
+    ///   - own: The author whose keystrokes are this editor's own, unless another on its machine may have made them.
+    package init(to text: Bytes, near start: Version, in document: Document, own: Bytes?) throws {
         func distance(_ version: Version) throws -> Distance {
             let splices = Splice.between(NoteText.plain(try document.content(at: version)), and: text)
             let removed = splices.reduce(0) { $0 + $1.range.count }
@@ -38,15 +39,20 @@ package struct NearestVersion {
         }
         let limit = min(NearestVersion.mostVersions, NearestVersion.mostBytes / (text.count + 1))
         let first = try distance(start)
-        let later = document.changes(since: start).lazy.filter(\.isTyped).prefix(limit)
         // Only what the editor lacks can have been missed by it.
         let earlier =
             first.removedBytes == 0
             ? [] : document.changes(in: start, notIn: .empty).filter(\.isTyped).suffix(limit)
         var best = first
-        for version in versions(of: later) + versions(of: earlier.reversed()).filter(lacksOthersWork) {
+        for version in versions(of: earlier.reversed()).filter(lacksOthersWork) {
             let found = try distance(version)
-            if found.totalBytes < best.totalBytes, found.removedBytes <= first.removedBytes { best = found }
+            if (found.removedBytes, found.totalBytes) < (best.removedBytes, best.totalBytes) { best = found }
+        }
+        // The editor may have had any of the merges that keystrokes made on their way, most of which nothing names. So
+        // each later change is taken in if the text speaks for it.
+        for change in document.changes(since: best.version).filter({ !$0.isRepair }).prefix(2 * limit) {
+            let found = try distance(document.reduced(Version(best.version.heads + [change.id])))
+            if found.totalBytes < best.totalBytes { best = found }
         }
         (version, isEarlier) = (best.version, lacksOthersWork(best.version))
     }

@@ -219,7 +219,7 @@ final class Computer {
         guard let store, !store.hasUncommittedWrites, fresh >= 24 else { return }
         (isArchiving, archivedPosition) = (true, durableEnd.position)
         defer { isArchiving = false }
-        while let draft = try store.draftVolume(count: min(fresh / 2, 256)) {
+        while let draft = try store.draftVolume(count: min(fresh / 2, 64)) {
             try store.archive(draft, frame: Compressor().compress(draft.body))
             try store.commit()
         }
