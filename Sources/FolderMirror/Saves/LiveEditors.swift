@@ -110,6 +110,12 @@ struct LiveEditors: MirrorPart {
             try recorder.list(
                 Guess(note: note.id, subject: subject, signature: context.signature), at: file.path)
         }
+        if base.lacksLatestTyping {
+            // With no version in between, the other outcome is the lines of both.
+            let subject = Guess.Subject.base(.removal, before: before, saved: saved, other: .empty)
+            try recorder.list(
+                Guess(note: note.id, subject: subject, signature: context.signature), at: file.path)
+        }
         try follow(note) { _ in choice.index }
         return saved
     }

@@ -17,6 +17,9 @@ package struct NearestVersion {
     package let version: Version
     /// Whether it lacks another machine's work that `start` has. The editor may have had that, and removed it.
     package let isEarlier: Bool
+    /// Whether the text lacks some of another editor's latest typing in `version`. In format 1 many keystrokes make one
+    /// change, and the editor may have had only the first of them.
+    package let lacksLatestTyping: Bool
 
     /// - Parameters:
     ///   - text: The editor's, as plain UTF-8.
@@ -55,5 +58,16 @@ package struct NearestVersion {
             if found.totalBytes < best.totalBytes { best = found }
         }
         (version, isEarlier) = (best.version, lacksOthersWork(best.version))
+        let latest = best.version.heads.compactMap(document.change).filter { $0.isTyped && $0.author != own }
+        lacksLatestTyping =
+            try best.removedBytes > 0
+            && latest.contains { change in
+                let whole = NoteText.plain(try document.content(at: best.version))
+                let without = Version(best.version.heads.filter { $0 != change.id } + change.parents.heads)
+                let added = Splice.between(whole, and: NoteText.plain(try document.content(at: without)))
+                return Splice.between(whole, and: text).contains { gone in
+                    added.contains { $0.range.overlaps(gone.range) }
+                }
+            }
     }
 }
