@@ -9,7 +9,10 @@ import TextMerge
 @Suite struct TypingTests {
     private static let trip = "# Trip\n\nBook the train.\nPack two coats.\nPay 1,200 for the hut.\n"
 
-    @Test(arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<40) + [81, 206, 885, 922, 964])
+    @Test(
+        arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<40) + [
+            81, 206, 252, 885, 922, 964, 1067,
+        ])
     func typingKeepsEveryLetter(seed: Int) {
         let simulation = TypingSimulation(seed: seed)
         do {

@@ -68,7 +68,8 @@ struct Suspicions {
         let editors = witness.editors(of: save.file.path, before: evidence.timeMillis)
         guard editors.account(for: evidence.manner) else { return true }
         let isOwnSave = oldest.isSave && oldest.isBySoleEditor && editors.leastCount == 1
-        return !isOwnSave && editors.contains { $0.sinceMillis < oldest.sinceMillis }
+        // Within one millisecond, either may have come first.
+        return !isOwnSave && editors.contains { $0.sinceMillis <= oldest.sinceMillis }
     }
 
     /// Whether a version that nobody was seen to load has no line beyond the oldest's, so that holding it shows nothing.

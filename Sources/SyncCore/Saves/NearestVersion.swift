@@ -40,12 +40,16 @@ package struct NearestVersion {
         func lacksOthersWork(_ version: Version) -> Bool {
             document.changes(in: start, notIn: version).contains { !$0.isRepair && $0.author != own }
         }
+        /// Another editor here may also have brought its typing along as a save, when it attached.
+        func mayBeMissed(_ change: Change) -> Bool {
+            change.isTyped || (own == nil && !change.isRepair && change.parents != .empty)
+        }
         let limit = min(NearestVersion.mostVersions, NearestVersion.mostBytes / (text.count + 1))
         let first = try distance(start)
         // Only what the editor lacks can have been missed by it.
         let earlier =
             first.removedBytes == 0
-            ? [] : document.changes(in: start, notIn: .empty).filter(\.isTyped).suffix(limit)
+            ? [] : document.changes(in: start, notIn: .empty).filter(mayBeMissed).suffix(limit)
         var best = first
         for version in versions(of: earlier.reversed()).filter(lacksOthersWork) {
             let found = try distance(version)
@@ -58,7 +62,9 @@ package struct NearestVersion {
             if found.totalBytes < best.totalBytes { best = found }
         }
         (version, isEarlier) = (best.version, lacksOthersWork(best.version))
-        let latest = best.version.heads.compactMap(document.change).filter { $0.isTyped && $0.author != own }
+        let latest = best.version.heads.compactMap(document.change).filter {
+            mayBeMissed($0) && $0.author != own
+        }
         lacksLatestTyping =
             try best.removedBytes > 0
             && latest.contains { change in
