@@ -20,6 +20,8 @@ final class RunningFolder {
     private static let pollMillis: Int64 = 2_000
     /// An editor that saves `config.json` leaves it missing or empty for a moment.
     private static let settleMillis: Int64 = 100
+    /// A folder that never rests hands freed memory back this often.
+    private static let trimMillis: Int64 = 5_000
 
     let home: FolderHome
     let plan: RunPlan
@@ -51,6 +53,7 @@ final class RunningFolder {
     /// The history as it was opened, or nil once it cannot be relied on.
     private var database: FileInfo?
     private var checkDueMillis: Int64
+    private var trimmedMillis: Int64 = 0
 
     /// `lock` is the one inside the folder, already taken. `afterDamage` explains a missing history.
     init(home: FolderHome, plan: RunPlan, lock: FolderLock, poller: Poller, afterDamage: Bool, at now: Now)
@@ -144,6 +147,10 @@ final class RunningFolder {
         if hasWork {
             needsTurn = false
             for effect in try engine.turn(at: now) { apply(effect) }
+            if hasSettled, now.uptimeMillis - trimmedMillis >= RunningFolder.trimMillis {
+                trimmedMillis = now.uptimeMillis
+                ThisProcess.trimMemory()
+            }
         }
         if !hasSettled && engine.isSettled {
             hasSettled = true
