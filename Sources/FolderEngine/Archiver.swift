@@ -13,11 +13,13 @@ final class Archiver {
 
     private let surroundings: Surroundings
     private var job: (draft: Store.VolumeDraft, frame: IdleJob<Bytes>)?
-    /// When to call `work` again, while a volume is under way.
+    /// When to call `work` again, if anything is left to do.
     private(set) var nextDeadline: Int64?
 
-    init(in surroundings: Surroundings) {
+    init(in surroundings: Surroundings, startingAt millis: Int64) throws {
         self.surroundings = surroundings
+        // Otherwise only the rest after the next save would begin it, or take it up again.
+        if try surroundings.store.mayFillVolume() { nextDeadline = millis }
     }
 
     /// Stores the volume that is ready, and starts on the next. No transaction may be open.

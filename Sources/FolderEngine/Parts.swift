@@ -72,7 +72,8 @@ final class Parts {
             relay: LiveRelay(ledger: ledger, typing: surroundings.typing, outbox: outbox, partners: partners))
         writeBack = try WriteBack(mirror: mirror, fetcher: transfers)
         scrubber = try Scrubber(in: surroundings)
-        (archiver, restingPosition) = (Archiver(in: surroundings), ledger.end.position)
+        archiver = try Archiver(in: surroundings, startingAt: context.uptime + Parts.restMillis)
+        restingPosition = ledger.end.position
         (pace, progressToldMillis) = (SidecarPace(at: context.uptime), context.uptime)
         try surroundings.commit()
         ledger.endTurn(resting: false)

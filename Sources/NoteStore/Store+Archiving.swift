@@ -18,6 +18,11 @@ extension Store {
         let slot: Blocks.Slot?
     }
 
+    /// A quick guess at whether `draftVolume` would give one.
+    package func mayFillVolume() throws -> Bool {
+        try logEnd().position - archive.end() > Volume.mostItems
+    }
+
     /// Nil until there are enough rows to fill a volume. The last row always stays, since each start reads it.
     /// - Parameter count: How many records are enough at any rate. Tests choose fewer.
     package func draftVolume(count: Int = .max) throws -> VolumeDraft? {
