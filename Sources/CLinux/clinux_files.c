@@ -61,6 +61,8 @@ ssize_t clinux_read_directory(int directory, void *buffer, size_t capacity) {
 
 int clinux_take_read_lease(int file) { return fcntl(file, F_SETLEASE, F_RDLCK); }
 
+int clinux_release_lease(int file) { return fcntl(file, F_SETLEASE, F_UNLCK); }
+
 int clinux_start_writeback(int file, int64_t offset, int64_t count) {
     return sync_file_range(file, offset, count, SYNC_FILE_RANGE_WRITE);
 }

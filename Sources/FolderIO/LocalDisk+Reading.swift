@@ -7,6 +7,7 @@ extension LocalDisk {
     package func read(_ path: Path, atMost limit: Int) throws -> FileReading {
         try withFile(at: path) { file in
             let writers = lease(file)
+            defer { file.releaseLease() }
             let before = try regularInfo(of: file)
             guard before.size <= limit else {
                 throw SystemError(call: "read", subject: path.bytes, code: EFBIG)
@@ -29,7 +30,10 @@ extension LocalDisk {
     }
 
     package func writers(of path: Path) throws -> Writers {
-        try withFile(at: path, lease)
+        try withFile(at: path) { file in
+            defer { file.releaseLease() }
+            return lease(file)
+        }
     }
 
     /// A closing is all that shows of a program which maps a file, so ours must not pass for one.
@@ -74,7 +78,7 @@ extension LocalDisk {
         return bytes
     }
 
-    /// Keeps writers out until `file` is closed, if there are none yet.
+    /// Keeps writers out until the lease is released, if there are none yet.
     ///
     /// The kernel announces a close before it gives up the writer's access, and ext4 may start a flush in
     /// between. No second event follows, so a file that was just closed is given a moment.

@@ -81,6 +81,11 @@ package struct File: Sendable {
         try call("lease") { clinux_take_read_lease($0) }
     }
 
+    /// Closing is not always enough: a child that another thread is starting holds the descriptor for a moment.
+    package func releaseLease() {
+        try? call("lease") { clinux_release_lease($0) }
+    }
+
     /// Takes an advisory lock that lasts until this file is closed. False if it is held elsewhere.
     package func tryLock(byte: Int32) throws -> Bool {
         do {

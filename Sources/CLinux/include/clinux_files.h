@@ -27,6 +27,7 @@ int clinux_open_beneath(int directory, const char *path, int flags, unsigned mod
 int clinux_rename(int from, const char *source, int to, const char *target, unsigned flags);
 ssize_t clinux_read_directory(int directory, void *buffer, size_t capacity);
 int clinux_take_read_lease(int file);
+int clinux_release_lease(int file);
 int clinux_start_writeback(int file, int64_t offset, int64_t count);
 int clinux_sync_file_system(int file);
 
