@@ -83,7 +83,7 @@ package struct File: Sendable {
 
     /// Closing is not always enough: a child that another thread is starting holds the descriptor for a moment.
     package func releaseLease() {
-        try? call("lease") { clinux_release_lease($0) }
+        _ = try? call("lease") { clinux_release_lease($0) }
     }
 
     /// Takes an advisory lock that lasts until this file is closed. False if it is held elsewhere.
