@@ -53,7 +53,7 @@ extension Scene {
 }
 
 @Suite struct SubfolderStoryTests {
-    @Test(arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<8) + [22, 57, 393])
+    @Test(arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<8) + [22, 57, 393, 1276])
     func subfoldersKeepThePromises(seed: Int) {
         let simulation = SubfolderSimulation(seed: seed)
         do {

@@ -43,17 +43,33 @@ struct Parcels {
     }
 
     /// Takes in what fits. The rest comes from a member in its turn.
-    func take(from claim: Claim, about note: ID) throws {
-        for parcel in claim.parcels {
+    ///
+    /// Edits wait for the moves that the token names. One of them may have taken the note out of a share within this one,
+    /// whose guest would else be shown what was written afterwards.
+    /// - Parameter isLastChance: Whether no member will ever bring the moves that are missing.
+    func take(from claim: Claim, for token: Token, isLastChance: Bool) throws {
+        let records = claim.parcels.flatMap { parcel -> [(bytes: Bytes, record: Record)] in
             var reader = ByteReader(view.open(parcel: parcel, for: claim.file) ?? [])
-            for bytes in (try? reader.list { try $0.blob() }) ?? [] {
-                do {
-                    if case let record = try Record(decoding: bytes), try admits(record, about: note) {
-                        try ledger.add(record, from: .relayed, received: bytes)
-                    }
-                } catch let error where !(error is StoreError) {}
+            return ((try? reader.list { try $0.blob() }) ?? []).compactMap { bytes in
+                (try? Record(decoding: bytes)).map { (bytes, $0) }
             }
         }
+        var waiting: [(bytes: Bytes, record: Record)] = []
+        for (bytes, record) in records {
+            switch record {
+            case .node(_, .edit), .node(_, .delete): waiting.append((bytes, record))
+            default: try take(record, encoded: bytes, about: token.note)
+            }
+        }
+        let missing = try Set(token.records.filter { try !view.store.hasRecord($0) })
+        guard isLastChance || missing.isSubset(of: waiting.map { ID(hashing: $0.bytes) }) else { return }
+        for (bytes, record) in waiting { try take(record, encoded: bytes, about: token.note) }
+    }
+
+    private func take(_ record: Record, encoded bytes: Bytes, about note: ID) throws {
+        do {
+            if try admits(record, about: note) { try ledger.add(record, from: .relayed, received: bytes) }
+        } catch let error where !(error is StoreError) {}
     }
 
     /// A machine that has been removed still has the key. So a parcel can do no more than a guest: nothing outside the

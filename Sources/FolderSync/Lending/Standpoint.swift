@@ -40,11 +40,14 @@ struct Locator {
     func locate(_ claim: Claim, known: ID?) throws -> Finding {
         guard !claim.token.isEmpty else { return try locateWithoutToken(claim, known: known) }
         guard let token = view.token(of: claim) else { return .adrift }
-        if try !has(token) { try Parcels(view: view).take(from: claim, about: token.note) }
+        let isLastChance = claim.hasAllParcels && isSure && isLost(claim.issuer)
+        if try !has(token) {
+            try Parcels(view: view).take(from: claim, for: token, isLastChance: isLastChance)
+        }
         var point = Standpoint(
             claim: claim, token: token, entry: try entry(token.note), version: token.version)
         if try !has(token) {
-            guard claim.hasAllParcels, isSure, isLost(claim.issuer) else { return .behind(note: token.note) }
+            guard isLastChance else { return .behind(note: token.note) }
             guard let entry = point.entry else { return .adrift }
             if try !hasText(of: token) {
                 // After the loss of its history, this machine's file may be known to have come from that version.
