@@ -4,10 +4,14 @@ import Basics
 struct Replica {
     private static let fewEdits: Int = 256
 
-    private(set) var history: History = History()
+    private(set) var history: History
     private(set) var walker: Walker = Walker()
     private var kinship: Kinship = Kinship()
     private var merges: RecentValues<Tidied> = RecentValues(atMost: 4)
+
+    init(history: History = History()) {
+        self.history = history
+    }
 
     var footprintBytes: Int { 600 + history.footprintBytes + walker.footprintBytes + merges.bytes }
 

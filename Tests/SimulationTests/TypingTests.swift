@@ -11,7 +11,7 @@ import TextMerge
 
     @Test(
         arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<40) + [
-            81, 206, 252, 885, 922, 964, 1067,
+            81, 206, 252, 885, 922, 964, 1067, 3431, 4425, 4480, 4528, 4700, 4702, 5177, 5360, 5604,
         ])
     func typingKeepsEveryLetter(seed: Int) {
         let simulation = TypingSimulation(seed: seed)
@@ -111,6 +111,39 @@ import TextMerge
         #expect(
             try ["night early ", "early night "].map { Self.trip.replacing("train", with: $0 + "train") }
                 .contains(desk.outcome()))
+    }
+
+    @Test func lettersThatOnlyAnEditorHadAtACrashAreNotDoubled() throws {
+        let desk = try Desk()
+        let (one, two) = try (desk.open(on: desk.scene.a), desk.open(on: desk.scene.b))
+        try desk.type("Hi\n", after: "hut.\n", in: two)
+        desk.scene.cluster.stop(desk.scene.a)
+        try desk.apart {
+            try desk.type("all", after: "Hi", in: two)
+            try desk.scene.cluster.start(desk.scene.a)
+            try desk.attach(one)
+        }
+        #expect(try desk.outcome() == Self.trip + "Hiall\n")
+    }
+
+    /// So much is typed that only the tail of the history stays in memory.
+    @Test func workOnAnOldVersionMergesWithLongTyping() throws {
+        let desk = try Desk()
+        let old = try desk.scene.current("n.txt", on: desk.scene.b)
+        let (one, line) = (try desk.open(on: desk.scene.a), String(repeating: "walk on ", count: 10) + "\n")
+        one.place(after: "hut.\n")
+        for _ in 0..<2 {
+            for _ in 0..<14 {
+                for letter in line { one.type(String(letter)) }
+                try desk.rest(millis: 4000)
+            }
+            let note = try desk.scene.current("n.txt", on: desk.scene.a)
+            #expect(note.content == Bytes(one.string) && desk.scene.agreed?["n.txt"] == one.string)
+        }
+        try desk.scene.edit(old, to: Self.trip.replacing("train", with: "bus"), on: desk.scene.b)
+        try desk.type("End", in: one)
+        let typed = String(repeating: line, count: 28) + "End"
+        #expect(try desk.outcome() == Self.trip.replacing("train", with: "bus") + typed)
     }
 
     @Test func aSaveMergesWithTypingByTheUsualRules() throws {

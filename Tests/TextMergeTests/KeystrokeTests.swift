@@ -61,6 +61,44 @@ struct KeystrokeTests {
         if seed % 2 == 1 { #expect(forwards.content == forwards.rawText && forwards.conflicts.isEmpty) }
     }
 
+    /// Each keystroke is made on one of the latest few versions, and the tail is cut again whenever it can be.
+    @Test(arguments: 0..<40) func aTailReadsAsTheWholeHistoryDoes(seed: Int) throws {
+        var random = SeededRandom(seed: seed)
+        var whole = try start("one two\r\nthree four\r\n")
+        var (tail, recent, cuts) = (whole, [whole.version], 0)
+        for step in 0..<200 {
+            let base = try #require(recent.suffix(step % 16 < 8 ? 1 : 4).randomElement(using: &random))
+            let offset = Int.random(in: 0..<(try whole.length(at: base)), using: &random)
+            let splice =
+                step % 3 == 0 ? Splice(offset..<offset + 1) : Splice(offset..<offset, Bytes("\(step)"))
+            let changes = try whole.type(
+                TextDelta([splice], hasFinalNewline: step % 7 > 0), on: base, author: [UInt8(step % 3)],
+                timeMillis: 1)
+            try #require(tail.canTake(changes))
+            for change in changes { try tail.apply(change) }
+            #expect(tail.version == whole.version && tail.content == whole.content)
+            #expect(
+                try tail.delta(from: base, to: tail.version).splices.applied(to: tail.text(at: base))
+                    == whole.rawText)
+            recent = recent.suffix(3) + [whole.version]
+            if let shorter = tail.tail(holding: recent, andLatest: 2) { (tail, cuts) = (shorter, cuts + 1) }
+        }
+        #expect(cuts > 3 && tail.changeCount < 60)
+    }
+
+    @Test func aTailRefusesWhatNeedsThePast() throws {
+        var whole = try start("\n")
+        let root = whole.version
+        try type("a long line of typing", at: 0, in: &whole, by: "a")
+        let tail = try #require(whole.tail(holding: [], andLatest: 2))
+        #expect(whole.tail(holding: [root], andLatest: 2) == nil && !tail.holds(root) && !tail.holds(.empty))
+        var other = whole
+        let late = try other.type(
+            TextDelta([Splice(0..<0, [0x78])], hasFinalNewline: true), on: root, author: [], timeMillis: 2)
+        let save = try whole.change(to: Bytes("saved\n"), author: [], timeMillis: 3)
+        #expect(!tail.canTake(late) && !tail.canTake(save) && whole.tail(holding: [], andLatest: 2) == nil)
+    }
+
     @Test func aTypedLetterPacksIntoTwoBytes() throws {
         var document = try start("\n")
         let root = document.version

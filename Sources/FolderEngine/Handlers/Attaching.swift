@@ -31,7 +31,8 @@ extension Parts {
         try recordTyping()
         return (
             note.id,
-            try mirror.version(ofAttached: opening.content, in: note, isOpenElsewhere: typing.isOpen(note))
+            try mirror.version(
+                ofAttached: opening.content, in: note, isOpenElsewhere: typing.isOpen(note.number))
         )
     }
 }

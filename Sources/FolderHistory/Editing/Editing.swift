@@ -52,7 +52,8 @@ extension History {
     }
 
     private func has(_ version: Version, of note: Entry) throws -> Bool {
-        try version != .empty && version.heads.allSatisfy(ledger.document(of: note).contains)
+        try version != .empty
+            && version.heads.allSatisfy(ledger.document(of: note, holding: [version]).contains)
     }
 
     /// Records a client's save. A client says which version it had, so unlike a file's save this needs no

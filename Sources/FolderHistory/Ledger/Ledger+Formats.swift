@@ -75,7 +75,7 @@ extension Ledger {
     /// again.
     package func recordCostlyMerge(of note: Entry) throws {
         guard note.node.version.heads.count > 1, note.node.deletion == nil,
-            case let slot = try slot(of: note),
+            case let slot = try slot(of: note, orTailIf: { _ in true }), !slot.document.isTail,
             slot.document.rules == .format2, rules(for: note) == .format2,
             slot.document.footprintBytes > Ledger.restingDocumentBytes,
             let repair = try Ledger.trusting({ try slot.document.recordMerge() })
@@ -87,7 +87,7 @@ extension Ledger {
     /// format 1, so that equal files are one change everywhere.
     package func raiseRules(of note: Entry) throws {
         guard note.isNote, note.isLive, note.node.deletion == nil, rules(for: note) == .format2,
-            case let slot = try slot(of: note), slot.document.rules == .format1,
+            try document(of: note, holding: []).rules == .format1, case let slot = try slot(of: note),
             slot.document.repeatedRoots.isEmpty,
             note.node.version.heads.count > 1,
             let repair = try Ledger.trusting({ try slot.document.recordMerge() })

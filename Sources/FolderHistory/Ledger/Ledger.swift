@@ -134,12 +134,17 @@ package final class Ledger {
     // MARK: Text
 
     func slot(of entry: Entry) throws -> DocumentCache.Slot {
-        if let slot = documents[entry.number] { return slot }
+        let known = documents[entry.number]
+        if let known, !known.document.isTail { return known }
         let slot = DocumentCache.Slot()
         if entry.node.version != .empty {
             try store.forEachRecord(ofEntry: entry.number) { row in
                 guard case .node(_, let event) = try row.record() else { return }
                 try Ledger.trusting { for change in event.changes { try slot.document.apply(change) } }
+            }
+            // The record that is being added has not reached the store yet.
+            try Ledger.trusting {
+                for change in known?.document.tailChanges ?? [] { try slot.document.apply(change) }
             }
             guard slot.document.version == entry.node.version else {
                 throw StoreError.damaged("a note's records are not all there")
@@ -148,6 +153,17 @@ package final class Ledger {
         }
         documents[entry.number] = slot
         return slot
+    }
+
+    /// As `slot(of:)`, but the tail of the history serves, if only that is loaded and it passes the test.
+    func slot(of entry: Entry, orTailIf isEnough: (Document) -> Bool) throws -> DocumentCache.Slot {
+        if let slot = documents[entry.number], slot.document.isTail, isEnough(slot.document) { return slot }
+        return try slot(of: entry)
+    }
+
+    /// As `document(of:)`, for a caller that asks only about these versions, the latest, and what lies between.
+    package func document(of entry: Entry, holding versions: [Version]) throws -> Document {
+        try slot(of: entry) { versions.allSatisfy($0.holds) }.document
     }
 
     /// A copy, for reading. It shares the ledger's storage and caches, so holding one across an edit costs a
@@ -160,16 +176,17 @@ package final class Ledger {
     /// and the caller saves it.
     package func countConflicts(in entry: Entry) throws -> Int {
         guard entry.isLive, entry.history.isConflicted else { return 0 }
-        let count = try slot(of: entry).document.conflicts.count
+        let count = try document(of: entry, holding: []).conflicts.count
         if count == 0 { store[history: entry].isConflicted = false }
         return count
     }
 
     /// The bytes of a version that we have had, or of the latest.
     package func content(of entry: Entry, at version: Version? = nil) throws -> Bytes {
-        let slot = try slot(of: entry)
-        guard let version, version != entry.node.version else { return slot.document.content }
-        return try Ledger.trusting { try slot.document.content(at: version) }
+        guard let version, version != entry.node.version else {
+            return try document(of: entry, holding: []).content
+        }
+        return try Ledger.trusting { try document(of: entry, holding: [version]).content(at: version) }
     }
 
     package func name(of author: ID) -> Bytes {

@@ -17,7 +17,7 @@ final class LiveBuffer {
     /// How many `save`s wait for the file.
     var awaitedSaves: Int = 0
     /// The version that the editor is known to have had, and then the one after each update that it was sent since.
-    private var versions: [Version]
+    private(set) var versions: [Version]
     /// How many updates it had applied at `versions[0]`.
     private var applied: Int = 0
     private var taken: Int = 0

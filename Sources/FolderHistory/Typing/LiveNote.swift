@@ -24,10 +24,13 @@ final class LiveNote {
     private static let othersMillis: Int64 = 900
     /// A guest and an owner get only what is recorded.
     private static let acrossShareMillis: Int64 = 80
+    private static let patienceMillis: Int64 = 200
     private static let recordCount: Int = 2048
     private static let recordBytes: Int = 256 << 10
     /// While nothing can be recorded, typing goes on up to here.
     private static let mostUnrecorded: Int = 50_000
+    /// The history is cut to a tail whenever it has grown by this many changes, and the tail keeps a quarter as many.
+    private static let changesBetweenCuts: Int = 1024
     /// How long after an editor has had a text a file with that text is taken for its own save.
     static let heldMillis: Int64 = 10_000
 
@@ -54,10 +57,12 @@ final class LiveNote {
     private var early: [(change: Change, source: ID)] = []
     /// The versions that editors have had lately, oldest first.
     private var held: [(version: Version, sinceMillis: Int64)] = []
+    private var patienceEndMillis: Int64?
+    private var countAfterCut: Int = 0
 
     /// Everything in the ledger must be committed.
     init(_ note: Entry, in ledger: Ledger) throws {
-        (id, entry, document) = (note.id, (note.number, note.id), try ledger.document(of: note))
+        (id, entry, document) = (note.id, (note.number, note.id), try ledger.document(of: note, holding: []))
         tie = (note.node.version, note.node.version)
         (committedTie, isApart) = (tie, ledger.rules(for: note) == .format1)
     }
@@ -65,6 +70,9 @@ final class LiveNote {
     var hasUnrecorded: Bool {
         isApart ? document.version != committedTie.own : unrecorded.contains { !$0.change.isRepair }
     }
+
+    /// The keystrokes that the ledger lacks, parents first. Empty in format 1.
+    var pendingChanges: [Change] { isApart ? [] : unrecorded.prefix(PackedChanges.limit).map(\.change) }
 
     /// Nil once the note is purged, or no longer shared with this machine.
     func note(in ledger: Ledger) throws -> Entry? {
@@ -104,7 +112,7 @@ final class LiveNote {
 
     private func admit(_ changes: [(change: Change, source: ID)], at now: Int64) {
         for (change, source) in changes where unrecorded.count < LiveNote.mostUnrecorded {
-            if !change.parents.heads.allSatisfy(document.contains) {
+            if !change.parents.heads.allSatisfy(document.contains) || !document.canTake([change]) {
                 if early.count < LiveNote.recordCount { early.append((change, source)) }
             } else if (try? document.apply(change)) == true {
                 queue(change, from: source, at: now)
@@ -147,7 +155,7 @@ final class LiveNote {
     }
 
     private func recordKeystrokes(of note: Entry, in ledger: Ledger) throws {
-        let logged = try ledger.slot(of: note)
+        let logged = try ledger.slot(of: note) { $0.holds(tie.ledger) }
         let fresh = unrecorded.map(\.change).filter { !logged.document.contains($0.id) }
         let last = fresh.last(where: \.isKeystroke)?.id
         var (group, size) = ([Change](), 0)
@@ -176,14 +184,14 @@ final class LiveNote {
     /// Everything in the ledger must be committed.
     func catchUp(with note: Entry, in ledger: Ledger) throws {
         (entry, isStale) = ((note.number, note.id), false)
-        let logged = try ledger.document(of: note)
+        let logged = try ledger.document(of: note, holding: [tie.ledger])
         if isApart {
             if document.version == tie.own { unrecorded = [] }
             if logged.version != tie.ledger { tie = (logged.version, try copy(logged.content)) }
         } else {
-            try Ledger.trusting {
-                for change in logged.changes(since: tie.ledger) { try document.apply(change) }
-            }
+            let fresh = logged.changes(since: tie.ledger)
+            if !document.canTake(fresh) { try loadWhole(note, from: ledger) }
+            try Ledger.trusting { for change in fresh { try document.apply(change) } }
             tie = (logged.version, logged.version)
             unrecorded.removeAll { logged.contains($0.change.id) }
         }
@@ -193,6 +201,24 @@ final class LiveNote {
         let waiting = early
         early = []
         admit(waiting, at: ledger.context.uptime)
+    }
+
+    /// Lets go of old keystrokes, here and in the ledger. The copy must have caught up.
+    /// - Parameter inUse: The versions that buffers may still name.
+    func cutIfLong(_ note: Entry, in ledger: Ledger, keeping inUse: @autoclosure () -> [Version]) throws {
+        guard !isApart, document.changeCount >= countAfterCut + LiveNote.changesBetweenCuts else { return }
+        let (versions, count) = (
+            inUse() + latelyHeld(at: ledger.context.uptime), LiveNote.changesBetweenCuts / 4
+        )
+        document = document.tail(holding: versions + [tie.own], andLatest: count) ?? document
+        countAfterCut = document.changeCount
+        let slot = try ledger.slot(of: note) { _ in true }
+        slot.document = slot.document.tail(holding: [], andLatest: count) ?? slot.document
+    }
+
+    private func loadWhole(_ note: Entry, from ledger: Ledger) throws {
+        document = try ledger.document(of: note)
+        try Ledger.trusting { for keystroke in unrecorded { try document.apply(keystroke.change) } }
     }
 
     /// The ledger has been built again after a fault, and may lack what was recorded last.
@@ -216,7 +242,8 @@ final class LiveNote {
     /// The copy's version with the text of one of the ledger's. The copy must have caught up.
     func version(for logged: Version, of note: Entry, in ledger: Ledger) throws -> Version {
         guard logged != tie.ledger else { return tie.own }
-        guard !logged.heads.allSatisfy(document.contains) else { return logged }
+        if !isApart, !document.holds(logged) { try loadWhole(note, from: ledger) }
+        guard !document.holds(logged) else { return logged }
         // Going back to it and on again gives the copy a version that the editor's keystrokes can be merged from.
         tie.own = try copy(ledger.content(of: note, at: logged))
         let old = tie.own
@@ -235,12 +262,25 @@ final class LiveNote {
         if held.count >= 2 * LiveNote.recordCount { held.removeFirst(LiveNote.recordCount) }
     }
 
+    private func latelyHeld(at now: Int64) -> [Version] {
+        held[(held.lastIndex { $0.sinceMillis < now - LiveNote.heldMillis } ?? 0)...].map(\.version)
+    }
+
+    private func heldVersion(readingAs content: Bytes, at now: Int64) -> Version? {
+        document.version(among: latelyHeld(at: now), readingAs: content)
+    }
+
+    /// An editor's save may be seen before its last keystrokes, which come by another way. So a file whose text no editor is
+    /// known to have had waits a moment. Returns until when, or nil if the wait is over.
+    func patience(with content: Bytes, at now: Int64) -> Int64? {
+        let end = patienceEndMillis ?? now + LiveNote.patienceMillis
+        patienceEndMillis = now < end && heldVersion(readingAs: content, at: now) == nil ? end : nil
+        return patienceEndMillis.map { min($0, now + LiveNote.patienceMillis / 8) }
+    }
+
     /// If an editor has had this text lately, records all typing and returns the ledger's version with that text.
     func heldVersion(readingAs content: Bytes, of note: Entry, in ledger: Ledger) throws -> Version? {
-        let first = held.lastIndex { $0.sinceMillis < ledger.context.uptime - LiveNote.heldMillis } ?? 0
-        guard let found = document.version(among: held[first...].map(\.version), readingAs: content) else {
-            return nil
-        }
+        guard let found = heldVersion(readingAs: content, at: ledger.context.uptime) else { return nil }
         try record(in: ledger)
         guard found != tie.own else { return tie.ledger }
         guard try !found.heads.allSatisfy(ledger.document(of: note).contains) else { return found }

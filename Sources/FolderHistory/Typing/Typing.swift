@@ -24,6 +24,7 @@ package final class Typing: LedgerFollower {
     private var notes: [LiveNote] = []
     /// When each note that no editor has open any more can be dropped, by its id. A save may yet follow the closing.
     private var lingering: [ID: Int64] = [:]
+    private var shown: ShownKeystrokes = ShownKeystrokes()
     private var lastBurstMillis: Int64 = 0
 
     package init(context: Context) {
@@ -205,6 +206,7 @@ package final class Typing: LedgerFollower {
         ledger.addFollower(self)
         company.forgetPeers()
         company.forgetNotes()
+        try shown.recordLeftovers(in: ledger)
         for note in notes { try note.start(following: ledger) }
     }
 
@@ -224,6 +226,18 @@ package final class Typing: LedgerFollower {
 
     package func recordDue(in ledger: Ledger) throws {
         for note in notes where note.isDue(at: context.uptime) { try note.record(in: ledger) }
+        try shown.keep(from: notes.filter(isShownToOthers), in: ledger)
+    }
+
+    private func isShownToOthers(_ note: LiveNote) -> Bool {
+        note.dueMillis != nil && isOpen(note.entry.number)
+            && company.seats.count { $0.presence.note == note.entry.id } > 1
+    }
+
+    /// See `LiveNote.patience`.
+    package func patience(with content: Bytes, of entry: Entry) -> Int64? {
+        guard isOpen(entry.number) else { return nil }
+        return notes.first { $0.entry.number == entry.number }?.patience(with: content, at: context.uptime)
     }
 
     /// If a file's text is what an editor here has had lately, the version with that text: the editor has saved.
@@ -233,8 +247,9 @@ package final class Typing: LedgerFollower {
             readingAs: content, of: entry, in: ledger)
     }
 
-    package func isOpen(_ entry: Entry) -> Bool {
-        buffers.contains { $0.hasFile && $0.note.entry.number == entry.number }
+    /// Whether an editor has the file of the entry with this number.
+    package func isOpen(_ number: Int) -> Bool {
+        buffers.contains { $0.hasFile && $0.note.entry.number == number }
     }
 
     /// For the end of a turn, when everything is committed and written.
@@ -242,6 +257,8 @@ package final class Typing: LedgerFollower {
         for note in notes where note.isStale {
             if let entry = try note.note(in: ledger) {
                 try note.catchUp(with: entry, in: ledger)
+                try note.cutIfLong(
+                    entry, in: ledger, keeping: buffers.filter { $0.note === note }.flatMap(\.versions))
             } else {
                 drop(note)
             }

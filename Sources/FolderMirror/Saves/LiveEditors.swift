@@ -9,26 +9,33 @@ struct LiveEditors: MirrorPart {
     /// The notes that are open, so that the next start knows whose editors were cut off.
     private static let openKey: String = "openNotes"
 
+    /// The latest notes that have had two editors at once. After a crash these attach one by one.
+    private static let crowdedKey: String = "crowdedNotes"
+    private static let mostCrowded: Int = 32
+
     let workspace: Workspace
 
     /// An editor that is no longer attached goes on as an ordinary one, with the version that it was last shown.
     func noteOpen(_ notes: Set<ID>) throws {
-        var reader = ByteReader(try store.value(for: LiveEditors.openKey) ?? [])
-        let former = Set((try? reader.takeList() as [ID]) ?? [])
+        let former = Set(try storedNotes(for: LiveEditors.openKey))
         guard former != notes else { return }
         for id in former.subtracting(notes).sorted() {
             guard let note = try ledger.entry(id: id).map(ledger.principal) else { continue }
             try follow(note) { $0.current[0].isSave ? $0.earlier.count : nil }
         }
-        var writer = ByteWriter()
-        writer.put(notes.sorted())
-        try store.setValue(writer.bytes, for: LiveEditors.openKey)
+        try keep(notes.sorted(), for: LiveEditors.openKey)
     }
 
     /// The version that has the text of a buffer which is being attached. Its editor loaded the file some time ago, or was
     /// attached before, and the person may have typed since. Then the text is recorded as a save.
     /// - Parameter isOpenElsewhere: Whether another editor on this machine is attached to the note.
     func version(of content: Bytes, in note: Entry, isOpenElsewhere: Bool) throws -> Version {
+        let crowded = try storedNotes(for: LiveEditors.crowdedKey)
+        if isOpenElsewhere {
+            let others = crowded.filter { $0 != note.id }.suffix(LiveEditors.mostCrowded - 1)
+            try keep(others + [note.id], for: LiveEditors.crowdedKey)
+        }
+        let isSoleEditor = !isOpenElsewhere && !crowded.contains(note.id)
         let (text, latest) = (NoteText.plain(content), try ledger.content(of: note))
         guard var file = note.file else {
             throw Failure("\(note.path) has no file here yet. Try again in a moment.")
@@ -39,7 +46,7 @@ struct LiveEditors: MirrorPart {
         let known =
             try text == NoteText.plain(latest)
             ? note.node.version
-            : knownVersion(readingAs: text, in: note, file: file, isOpenElsewhere: isOpenElsewhere)
+            : knownVersion(readingAs: text, in: note, file: file, isSoleEditor: isSoleEditor)
         if let known {
             try follow(note) { $0.all.lastIndex { $0.version == known } }
             return known
@@ -52,7 +59,18 @@ struct LiveEditors: MirrorPart {
         guard ledger.borrowing(of: note)?.isReadOnly != true else {
             throw Failure("\(note.path) is shared read-only, and the editor has changed it. Load it again.")
         }
-        return try record(text, in: note, file: file, isOpenElsewhere: isOpenElsewhere)
+        return try record(text, in: note, file: file, isSoleEditor: isSoleEditor)
+    }
+
+    private func storedNotes(for key: String) throws -> [ID] {
+        var reader = ByteReader(try store.value(for: key) ?? [])
+        return (try? reader.takeList()) ?? []
+    }
+
+    private func keep(_ notes: [ID], for key: String) throws {
+        var writer = ByteWriter()
+        writer.put(notes)
+        try store.setValue(writer.bytes, for: key)
     }
 
     private func follow(_ note: Entry, from index: (Lineage) -> Int?) throws {
@@ -62,7 +80,7 @@ struct LiveEditors: MirrorPart {
         try store.save(note)
     }
 
-    private func knownVersion(readingAs text: Bytes, in note: Entry, file: FileRecord, isOpenElsewhere: Bool)
+    private func knownVersion(readingAs text: Bytes, in note: Entry, file: FileRecord, isSoleEditor: Bool)
         throws -> Version?
     {
         let document = try ledger.document(of: note)
@@ -73,10 +91,10 @@ struct LiveEditors: MirrorPart {
         let isTakenBack = document.changes(since: found).allSatisfy {
             $0.isTyped && $0.author == context.machine.id.bytes
         }
-        return isTakenBack && !isOpenElsewhere ? nil : found
+        return isTakenBack && isSoleEditor ? nil : found
     }
 
-    private func record(_ text: Bytes, in note: Entry, file: FileRecord, isOpenElsewhere: Bool) throws
+    private func record(_ text: Bytes, in note: Entry, file: FileRecord, isSoleEditor: Bool) throws
         -> Version
     {
         let (ledger, own, all) = (ledger, context.machine.id.bytes, file.lineage.all)
@@ -94,7 +112,7 @@ struct LiveEditors: MirrorPart {
         let (onDisk, before) = (all[choice.index].version, note.node.version)
         let base = try Ledger.trusting {
             try NearestVersion(
-                to: text, near: onDisk, in: ledger.document(of: note), own: isOpenElsewhere ? nil : own)
+                to: text, near: onDisk, in: ledger.document(of: note), own: isSoleEditor ? own : nil)
         }
         let doubt: (kind: Guess.Doubt, other: Version)? =
             base.isEarlier

@@ -30,6 +30,12 @@ final class SaveRecorder {
         warnings = try Warnings(context: context)
     }
 
+    /// Until when a save should wait for the keystrokes that would explain it. Nil if it need not.
+    func patience(with bytes: Bytes, at path: Path, of entry: Entry) throws -> Int64? {
+        guard !witness.reads.isBeingSavedByTool(path) else { return nil }
+        return typing.patience(with: bytes, of: try ledger.principal(of: entry))
+    }
+
     /// Brings `file` up to date too. Returns the note's version as the file now has it.
     /// - Parameter mayBeUnrelated: Whether the file may be another note, so that its writer never had this one.
     @discardableResult

@@ -21,6 +21,9 @@ struct TextFiles: MirrorPart {
 
     /// Records a finished file of text that differs from what its entry, if it has one, last held.
     func record(_ reading: FileReading, digest: Bytes, at path: Path, entry known: Entry?) throws {
+        if let known, let end = try recorder.patience(with: reading.bytes, at: path, of: known) {
+            return agenda.postpone(path, LookQueue.Cause(at: context.uptime), until: end)
+        }
         var entry = known
         if let former = known, try former.isAttachment || ledger.principal(of: former).node.purged != nil {
             try records.recordDeletion(of: former)

@@ -177,7 +177,8 @@ struct Writer: MirrorPart {
             }
             if let former, let version = intent.version {
                 // The latest save by the clock need not be among those that arrived.
-                let arrived = try ledger.document(of: entry).changes(in: version, notIn: former)
+                let arrived = try ledger.document(of: entry, holding: [former, version]).changes(
+                    in: version, notIn: former)
                 let save = arrived.last { !$0.isRepair && $0.author != context.machine.id.bytes }
                 if arrived.last?.isTyped == true {
                     let message = sentence("Updated", intent.path, by: save.map(Signature.init(of:)))

@@ -245,6 +245,11 @@ package struct ReadTracker: Sendable {
         activity[note.hashValue] = reads == 0 && !rest.wasSwept ? nil : rest
     }
 
+    /// Whether the save that is under way is known to be by a program such as sed.
+    package func isBeingSavedByTool(_ note: Path) -> Bool {
+        activity[note.hashValue]?.manner?.keepsBuffer == false
+    }
+
     package func isBeingSaved(_ note: Path) -> Bool {
         activity[note.hashValue]?.isSaving == true
     }

@@ -9,7 +9,7 @@ struct History {
         fileprivate(set) var timeMillis: Int64
         fileprivate let insertedStart: Int
         fileprivate let insertedCount, editsStart, editsCount, textLength, burstStart: Int32
-        let clock: FormatClock
+        fileprivate(set) var clock: FormatClock
         let kind: Change.Kind
         let isKeystroke: Bool
         /// The format of the change itself, and the highest among it and its ancestors.
@@ -42,6 +42,21 @@ struct History {
     private var messages: [Node: Bytes] = [:]
     private var nodes: [ChangeID: Int32] = [:]
     private var latestAuthors: [Bytes] = []
+    /// Whether its first change stands for a longer history.
+    private(set) var startsMidway: Bool = false
+
+    init() {}
+
+    /// A history whose root has the id, the format and the text that `node` has in a longer one.
+    init(startingAt node: Node, of whole: History, text: Bytes) {
+        let entry = whole.entries[node]
+        let root = Change(
+            id: entry.id, parents: .empty, isRepair: false, isKeystroke: false, rules: entry.highestRules,
+            copyOf: .empty, format: entry.clock.format, patch: Patch(inserting: text), marks: [],
+            verdicts: Verdicts(), stamp: Stamp(timeMillis: entry.timeMillis))
+        append(root, parents: [], length: text.count)
+        (entries[0].clock, startsMidway) = (entry.clock, true)
+    }
 
     /// With the room that growing arrays hold spare.
     var footprintBytes: Int { inserted.count + 36 * edits.count + 240 * entries.count }

@@ -94,6 +94,11 @@ final class LiveEditor {
         case 1:
             let input = try LiveInput(
                 reading: JSON(parsing: toFolder.removeFirst().json.encoded()), strictly: true)
+            if input.kind == .open {
+                cluster.log(
+                    "an editor on \(computer.name) attaches \(String(decoding: input.content, as: UTF8.self).debugDescription)"
+                )
+            }
             _ = try computer.surviving { try engine.take(input, from: id, at: computer.now(cluster.uptime)) }
             try cluster.turn(computer, evenIfIdle: true)
         case 2: session.take(fromFolder.removeFirst())

@@ -1,0 +1,46 @@
+import Basics
+import NoteStore
+import SyncCore
+import TextMerge
+
+/// Keeps the keystrokes that editors have been shown and the log lacks, so that they outlast a crash.
+///
+/// An editor outlasts it too. Were they lost, it would attach again with the others' letters, and those would be recorded
+/// a second time as its own. They need no sync, since a power cut ends the editor as well.
+struct ShownKeystrokes {
+    private static let key: String = "shownKeystrokes"
+
+    private var isStored: Bool = true
+
+    /// For before a turn's commit. Editors are shown nothing until after that.
+    mutating func keep(from notes: [LiveNote], in ledger: Ledger) throws {
+        guard isStored || !notes.isEmpty else { return }
+        var writer = ByteWriter()
+        writer.list(notes) {
+            $0.id($1.id)
+            $0.put(PackedChanges($1.pendingChanges))
+        }
+        try ledger.store.setValue(notes.isEmpty ? nil : writer.bytes, for: ShownKeystrokes.key)
+        isStored = !notes.isEmpty
+    }
+
+    /// For a start.
+    mutating func recordLeftovers(in ledger: Ledger) throws {
+        guard let stored = try ledger.store.value(for: ShownKeystrokes.key) else { return }
+        var reader = ByteReader(stored)
+        let notes: [(id: ID, packed: PackedChanges)] = try Ledger.trusting {
+            try reader.list { try ($0.id(), $0.take()) }
+        }
+        for (id, packed) in notes {
+            guard let note = try ledger.entry(id: id).map(ledger.principal), note.node.version != .empty
+            else {
+                continue
+            }
+            let logged = try ledger.slot(of: note)
+            let fresh = packed.changes.filter { !logged.document.contains($0.id) }
+            guard let last = fresh.lastIndex(where: \.isKeystroke) else { continue }
+            try Ledger.trusting { try ledger.record(.edit(Array(fresh[...last])), about: note) }
+        }
+        try ledger.store.setValue(nil, for: ShownKeystrokes.key)
+    }
+}
