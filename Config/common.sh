@@ -58,9 +58,12 @@ prepare() {
 }
 
 # Builds the release binary with the given further options, and sets `binary` to its path.
+# Config/order-functions says why its functions are put in order.
 build_release() {
     swift build --package-path "$root" -c release --product notefolder "$@" \
-        -Xlinker --no-export-dynamic </dev/null >&2
+        -Xswiftc -Xfrontend -Xswiftc -function-sections -Xswiftc -use-ld=lld -Xlinker --no-export-dynamic \
+        -Xlinker --symbol-ordering-file="$root/Config/busy-functions.txt" -Xlinker --no-warn-symbol-ordering \
+        </dev/null >&2
     binary=$(swift build --package-path "$root" -c release --show-bin-path "$@" </dev/null)/notefolder
 }
 

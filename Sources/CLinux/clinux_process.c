@@ -3,9 +3,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static int redirect(posix_spawn_file_actions_t *actions, int stream, int target) {
@@ -62,3 +64,15 @@ void clinux_count_stop_signals(int counter) {
     action.sa_flags |= SA_RESETHAND;
     sigaction(SIGINT, &action, NULL);
 }
+
+static int unmap_read_only_segments(struct dl_phdr_info *object, size_t size, void *unused) {
+    for (int index = 0; index < object->dlpi_phnum; index++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[index];
+        if (segment->p_type != PT_LOAD || segment->p_flags & PF_W) continue;
+        uintptr_t start = object->dlpi_addr + segment->p_vaddr, slack = start % (uintptr_t)getpagesize();
+        madvise((void *)(start - slack), segment->p_memsz + slack, MADV_DONTNEED);
+    }
+    return 0;
+}
+
+void clinux_unmap_code(void) { dl_iterate_phdr(unmap_read_only_segments, NULL); }

@@ -57,6 +57,11 @@ package enum ThisProcess {
     package static func trimMemory() {
         malloc_trim(0)
     }
+
+    /// Lets go of the code that has run so far. It stays in the page cache for as long as the system has room.
+    package static func unmapCode() {
+        clinux_unmap_code()
+    }
 }
 
 extension [UInt8] {

@@ -17,3 +17,6 @@ int clinux_pipe(int ends[2]);
 
 /// Makes SIGINT, SIGTERM and, unless it is ignored, SIGHUP add one to an eventfd. A second SIGINT is fatal.
 void clinux_count_stop_signals(int counter);
+
+/// Unmaps the pages of code and constants, of the program and its libraries. Each comes back when it is next touched.
+void clinux_unmap_code(void);

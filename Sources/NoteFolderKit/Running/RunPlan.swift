@@ -4,7 +4,6 @@ import PeerLink
 
 /// How one process runs a folder: for good as `watch`, or for the length of one request.
 struct RunPlan {
-
     var isWatch: Bool = false
     var setUp: Needs.SetUp = .never
     var reach: Needs.Reach = .offline
@@ -13,6 +12,9 @@ struct RunPlan {
     var discovery: Bool = true
     /// What runs the web app's server. A program that embeds a folder has none.
     var webCommand: [Bytes]?
+
+    /// False in a program that embeds a folder.
+    var ownsProcess: Bool { webCommand != nil }
 
     init(watching options: NoteFolder.Options) throws {
         (isWatch, setUp, reach) = (true, .unlessAway, .listening)

@@ -54,6 +54,8 @@ final class RunningFolder {
     private var database: FileInfo?
     private var checkDueMillis: Int64
     private var trimmedMillis: Int64 = 0
+    /// Whether the start or a handshake has run since the last rest. Their code is not needed again soon, unlike a save's.
+    private var hasSpentCode: Bool = true
 
     /// `lock` is the one inside the folder, already taken. `afterDamage` explains a missing history.
     init(home: FolderHome, plan: RunPlan, lock: FolderLock, poller: Poller, afterDamage: Bool, at now: Now)
@@ -196,7 +198,9 @@ final class RunningFolder {
 
     private func handle(_ event: NetworkEvent) {
         switch event {
-        case .connected(let id): engine.connected(id)
+        case .connected(let id):
+            hasSpentCode = true
+            engine.connected(id)
         case .disconnected(let id): engine.disconnected(id)
         case .message(let bytes, let id): engine.receive(bytes, from: id)
         case .paired(let ticket, let machine): pairings[ticket] = .success(machine)
@@ -225,7 +229,10 @@ final class RunningFolder {
         case .peersChanged: adoptPeers()
         case .store(let call): postRoom.submit(call)
         case .report(let event): events.append(event)
-        case .wentIdle: ThisProcess.trimMemory()
+        case .wentIdle:
+            ThisProcess.trimMemory()
+            if hasSpentCode, plan.ownsProcess { ThisProcess.unmapCode() }
+            hasSpentCode = false
         }
     }
 

@@ -85,11 +85,14 @@ package struct BaseChoice: Equatable, Sendable {
         let longer = all.filter { $0.size > lineage.onDisk.size && $0.mayBeHeld }
         guard !longer.isEmpty else { return last }
         let start = try text(lineage.onDisk.version)
-        let added = save().dropFirst(start.count).prefix { $0 != 0x0A }
+        let added = save().dropFirst(start.count)
+        // The editor may have typed ahead of the lines that were cut off.
+        let lines = Set(added.suffix(4096).split(separator: 0x0A))
+            .subtracting(start.suffix(4096).split(separator: 0x0A)).union([added.prefix { $0 != 0x0A }])
         return try longer.contains {
             let old = try text($0.version)
             return NoteText.starts(old, with: start)
-                || old.suffix(4096).split(separator: 0x0A).contains(added)
+                || !lines.isDisjoint(with: old.suffix(4096).split(separator: 0x0A))
         } ? nil : last
     }
 
