@@ -58,13 +58,16 @@ prepare() {
 }
 
 # Builds the release binary with the given further options, and sets `binary` to its path.
-# Config/order-functions says why its functions are put in order.
 build_release() {
     swift build --package-path "$root" -c release --product notefolder "$@" \
-        -Xswiftc -Xfrontend -Xswiftc -function-sections -Xswiftc -use-ld=lld -Xlinker --no-export-dynamic \
-        -Xlinker --symbol-ordering-file="$root/Config/busy-functions.txt" -Xlinker --no-warn-symbol-ordering \
-        </dev/null >&2
+        -Xlinker --no-export-dynamic </dev/null >&2
     binary=$(swift build --package-path "$root" -c release --show-bin-path "$@" </dev/null)/notefolder
+}
+
+# As build_release, for a binary that stands alone. Config/order-functions says why its functions are put in order.
+build_standalone() {
+    build_release --static-swift-stdlib -Xswiftc -Xfrontend -Xswiftc -function-sections -Xswiftc -use-ld=lld \
+        -Xlinker --symbol-ordering-file="$root/Config/busy-functions.txt" -Xlinker --no-warn-symbol-ordering "$@"
 }
 
 # Puts `binary`, its man page and its completions under a prefix. The second and third arguments are the

@@ -71,6 +71,7 @@ final class Parts {
             partners: partners,
             relay: LiveRelay(ledger: ledger, typing: surroundings.typing, outbox: outbox, partners: partners))
         writeBack = try WriteBack(mirror: mirror, fetcher: transfers)
+        try surroundings.typing.recordLeftovers(in: ledger)
         scrubber = try Scrubber(in: surroundings)
         archiver = try Archiver(in: surroundings, startingAt: context.uptime + Parts.restMillis)
         restingPosition = ledger.end.position

@@ -11,7 +11,8 @@ import TextMerge
 
     @Test(
         arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<40) + [
-            81, 206, 252, 885, 922, 964, 1067, 3431, 4425, 4480, 4528, 4700, 4702, 5177, 5360, 5604,
+            81, 206, 252, 885, 922, 964, 1067, 3431, 4425, 4480, 4528, 4700, 4702, 5177, 5360, 5604, 7405,
+            8147,
         ])
     func typingKeepsEveryLetter(seed: Int) {
         let simulation = TypingSimulation(seed: seed)

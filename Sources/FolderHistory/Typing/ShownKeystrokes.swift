@@ -24,8 +24,7 @@ struct ShownKeystrokes {
         isStored = !notes.isEmpty
     }
 
-    /// For a start.
-    mutating func recordLeftovers(in ledger: Ledger) throws {
+    func recordLeftovers(in ledger: Ledger) throws {
         guard let stored = try ledger.store.value(for: ShownKeystrokes.key) else { return }
         var reader = ByteReader(stored)
         let notes: [(id: ID, packed: PackedChanges)] = try Ledger.trusting {

@@ -206,7 +206,6 @@ package final class Typing: LedgerFollower {
         ledger.addFollower(self)
         company.forgetPeers()
         company.forgetNotes()
-        try shown.recordLeftovers(in: ledger)
         for note in notes { try note.start(following: ledger) }
     }
 
@@ -217,6 +216,11 @@ package final class Typing: LedgerFollower {
             for note in notes where note.entry.number == entry.number { note.isStale = true }
         default: break
         }
+    }
+
+    /// Records what editors were shown just before a crash. For a start, once the ledger has all its followers.
+    package func recordLeftovers(in ledger: Ledger) throws {
+        try shown.recordLeftovers(in: ledger)
     }
 
     /// Makes all typing due at once.
