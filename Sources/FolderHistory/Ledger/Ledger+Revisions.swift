@@ -18,7 +18,7 @@ extension Ledger {
 
     /// Records an edit that was made in another history. The changes follow from the arguments alone, so two machines
     /// that do this write the same.
-    /// - Parameter typing: How it was typed. It counts only if it does lead to `content`.
+    /// - Parameter typing: How it was typed, if it was.
     /// - Returns: The version that has exactly `content`.
     package func revise(
         _ note: Entry, to content: Bytes, typing: TextDelta?, on base: Version, by signature: Signature,
@@ -31,12 +31,10 @@ extension Ledger {
             try record(.edit(changes), about: note)
             version = Version(changes.suffix(1).map(\.id))
         }
-        if let typing, rules == .format2, base != .empty,
-            case let text = try Ledger.trusting({ try slot.document.text(at: base) }),
-            typing.splices.fit(length: text.count), case let plain = NoteText.plain(content),
-            [plain, plain + [0x0A]].contains(NoteText.plain(typing.splices.applied(to: text)))
-        {
-            try log { try slot.document.type(typing, on: base, author: author, timeMillis: time) }
+        if let typing, rules == .format2, base != .empty {
+            let delta = typing.fitted(
+                from: try Ledger.trusting { try slot.document.text(at: base) }, to: content)
+            try log { try slot.document.type(delta, on: base, author: author, timeMillis: time) }
             if try self.content(of: note, at: version) == content { return version }
         }
         try log {
@@ -45,5 +43,20 @@ extension Ledger {
                 message: typing == nil ? [] : Bytes(Change.typingMessage), rules: rules)
         }
         return version
+    }
+}
+
+extension TextDelta {
+    /// Itself, if it leads from the text to the file's content. Two histories may differ in what no file shows, such as a
+    /// last newline, and then it is found by comparing.
+    fileprivate func fitted(from text: Bytes, to content: Bytes) -> TextDelta {
+        let plain = NoteText.plain(content)
+        if splices.fit(length: text.count),
+            [plain, plain + [0x0A]].contains(NoteText.plain(splices.applied(to: text)))
+        {
+            return self
+        }
+        let isEnded = plain.last ?? 0x0A == 0x0A
+        return TextDelta(Splice.between(text, and: plain + (isEnded ? [] : [0x0A])), hasFinalNewline: isEnded)
     }
 }

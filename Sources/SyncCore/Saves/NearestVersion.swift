@@ -4,16 +4,6 @@ import TextMerge
 /// The version that a live editor had when it lost its connection. That is seldom one which came to the disk, since the
 /// file is written only now and then, but it lies near one.
 package struct NearestVersion {
-    private struct Distance {
-        let version: Version
-        let removedBytes: Int
-        let totalBytes: Int
-    }
-
-    /// Bounds the search in each direction, by the versions and by the bytes read.
-    private static let mostVersions: Int = 400
-    private static let mostBytes: Int = 32 << 20
-
     package let version: Version
     /// Whether it lacks another machine's work that `start` has. The editor may have had that, and removed it.
     package let isEarlier: Bool
@@ -26,54 +16,91 @@ package struct NearestVersion {
     ///   - start: The version on disk that the editor is taken to have had.
     ///   - own: The author whose keystrokes are this editor's own, unless another on its machine may have made them.
     package init(to text: Bytes, near start: Version, in document: Document, own: Bytes?) throws {
-        func distance(_ version: Version) throws -> Distance {
-            let splices = Splice.between(NoteText.plain(try document.content(at: version)), and: text)
-            let removed = splices.reduce(0) { $0 + $1.range.count }
-            return Distance(version: version, removedBytes: removed, totalBytes: 2 * removed + splices.growth)
-        }
-        func versions(of changes: some Sequence<Change>) -> [Version] {
-            var seen: Set<Version> = []
-            return changes.flatMap { [$0.parents, Version([$0.id])] }.filter {
-                $0 != .empty && seen.insert($0).inserted
-            }
-        }
-        func lacksOthersWork(_ version: Version) -> Bool {
-            document.changes(in: start, notIn: version).contains { !$0.isRepair && $0.author != own }
-        }
-        /// Another editor here may also have brought its typing along as a save, when it attached.
-        func mayBeMissed(_ change: Change) -> Bool {
-            change.isTyped || (own == nil && !change.isRepair && change.parents != .empty)
-        }
-        let limit = min(NearestVersion.mostVersions, NearestVersion.mostBytes / (text.count + 1))
-        let first = try distance(start)
+        let search = Search(text: text, start: start, document: document, own: own)
+        let best = try search.onwards(from: search.backwards())
+        (version, isEarlier) = (best.version, search.lacksOthersWork(best.version))
+        lacksLatestTyping = try best.removedBytes > 0 && search.lacksLatestTyping(in: best.version)
+    }
+}
+
+private struct Search {
+    struct Distance {
+        let version: Version
+        let removedBytes: Int
+        let totalBytes: Int
+    }
+
+    /// Bounds the search in each direction, by the versions and by the bytes read.
+    private static let mostVersions: Int = 400
+    private static let mostBytes: Int = 32 << 20
+    /// How many changes count as the latest typing.
+    private static let latestChanges: Int = 4
+
+    let text: Bytes
+    let start: Version
+    let document: Document
+    let own: Bytes?
+
+    private var limit: Int { min(Search.mostVersions, Search.mostBytes / (text.count + 1)) }
+
+    /// The nearest of `start` and the versions before it that lack another editor's typing.
+    func backwards() throws -> Distance {
+        var best = try distance(to: start)
         // Only what the editor lacks can have been missed by it.
-        let earlier =
-            first.removedBytes == 0
-            ? [] : document.changes(in: start, notIn: .empty).filter(mayBeMissed).suffix(limit)
-        var best = first
-        for version in versions(of: earlier.reversed()).filter(lacksOthersWork) {
-            let found = try distance(version)
-            if (found.removedBytes, found.totalBytes) < (best.removedBytes, best.totalBytes) { best = found }
-        }
-        // The editor may have had any of the merges that keystrokes made on their way, most of which nothing names. So
-        // each later change is taken in if the text speaks for it.
-        for change in document.changes(since: best.version).filter({ !$0.isRepair }).prefix(2 * limit) {
-            let found = try distance(document.reduced(Version(best.version.heads + [change.id])))
-            if found.totalBytes < best.totalBytes { best = found }
-        }
-        (version, isEarlier) = (best.version, lacksOthersWork(best.version))
-        let latest = best.version.heads.compactMap(document.change).filter {
-            mayBeMissed($0) && $0.author != own
-        }
-        lacksLatestTyping =
-            try best.removedBytes > 0
-            && latest.contains { change in
-                let whole = NoteText.plain(try document.content(at: best.version))
-                let without = Version(best.version.heads.filter { $0 != change.id } + change.parents.heads)
-                let added = Splice.between(whole, and: NoteText.plain(try document.content(at: without)))
-                return Splice.between(whole, and: text).contains { gone in
-                    added.contains { $0.range.overlaps(gone.range) }
+        guard best.removedBytes > 0 else { return best }
+        var seen: Set<Version> = [.empty]
+        for change in document.changes(in: start, notIn: .empty).filter(mayBeMissed).suffix(limit).reversed()
+        {
+            for version in [change.parents, Version([change.id])]
+            where seen.insert(version).inserted && lacksOthersWork(version) {
+                let found = try distance(to: version)
+                if (found.removedBytes, found.totalBytes) < (best.removedBytes, best.totalBytes) {
+                    best = found
                 }
             }
+        }
+        return best
+    }
+
+    /// The editor may have had any of the merges that keystrokes made on their way, most of which nothing names. So each
+    /// later change is taken in if the text speaks for it.
+    func onwards(from first: Distance) throws -> Distance {
+        var best = first
+        for change in document.changes(since: first.version).filter({ !$0.isRepair }).prefix(2 * limit) {
+            let found = try distance(to: document.reduced(Version(best.version.heads + [change.id])))
+            if found.totalBytes < best.totalBytes { best = found }
+        }
+        return best
+    }
+
+    func lacksOthersWork(_ version: Version) -> Bool {
+        document.changes(in: start, notIn: version).contains { !$0.isRepair && $0.author != own }
+    }
+
+    func lacksLatestTyping(in version: Version) throws -> Bool {
+        let latest = document.changes(in: version, notIn: .empty).suffix(Search.latestChanges)
+        let whole = try plainText(at: version)
+        let gone = Splice.between(whole, and: text)
+        return try (version.heads.compactMap(document.change) + latest).contains { change in
+            guard mayBeMissed(change), change.author != own else { return false }
+            let others = version.heads.contains(change.id) ? version.heads.filter { $0 != change.id } : []
+            let added = Splice.between(whole, and: try plainText(at: Version(others + change.parents.heads)))
+            return gone.contains { gone in added.contains { $0.range.overlaps(gone.range) } }
+        }
+    }
+
+    /// Another editor here may also have brought its typing along as a save, when it attached.
+    private func mayBeMissed(_ change: Change) -> Bool {
+        change.isTyped || (own == nil && !change.isRepair && change.parents != .empty)
+    }
+
+    private func distance(to version: Version) throws -> Distance {
+        let splices = Splice.between(try plainText(at: version), and: text)
+        let removed = splices.reduce(0) { $0 + $1.range.count }
+        return Distance(version: version, removedBytes: removed, totalBytes: 2 * removed + splices.growth)
+    }
+
+    private func plainText(at version: Version) throws -> Bytes {
+        NoteText.plain(try document.content(at: version))
     }
 }
