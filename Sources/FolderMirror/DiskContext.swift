@@ -67,6 +67,11 @@ package final class DiskContext {
         for path in paths where path != covered { unsynced.insert(path) }
     }
 
+    /// As `syncBeforeCommit`, for a name that came or went just before a crash. Its directory may have gone with it.
+    func syncDirectory(holding path: Path) {
+        syncBeforeCommit(path.ancestors.first(where: isOnDisk) ?? .root)
+    }
+
     /// As `syncBeforeCommit`, for a file that is complete. The first of a turn is synced while the turn goes on.
     func startSync(of path: Path) {
         if started == nil, unsynced.isEmpty, let sync = try? disk.startSync(path) {

@@ -108,6 +108,31 @@ import Testing
         }
     }
 
+    @Test(arguments: ["rename", "delete"], 0..<4)
+    func aPowerCutAfterACrashTakesBackNoIncomingChange(change: String, luck: Int) throws {
+        try atEveryStep { cluster, a, b, step in
+            try cluster.pair(a, b)
+            try cluster.run()
+            b.mishap = (.crash, step)
+            if change == "rename" {
+                try a.files.move("d/n.txt", to: "m.txt", replacing: false)
+            } else {
+                try a.files.remove("d/n.txt")
+            }
+            let expected = a.files.tree
+            try cluster.run()
+            let didStrike = b.mishap == nil
+            (b.mishap, cluster.dice) = (nil, SeededRandom(seed: luck))
+            try cluster.start(b)
+            try cluster.run(millis: 3000)
+            cluster.stop(b, cuttingPower: true)
+            try cluster.start(b)
+            try cluster.run()
+            #expect(a.files.tree == expected && b.files.tree == expected, "step \(step)")
+            return didStrike
+        }
+    }
+
     @Test(arguments: [Computer.Mishap.crash, .powerCut], [false, true])
     func aNewNoteArrivesOnceWhateverBecomesOfItsFile(mishap: Computer.Mishap, isMoved: Bool) throws {
         try atEveryStep { cluster, a, b, step in

@@ -53,7 +53,10 @@ extension Scene {
 }
 
 @Suite struct SubfolderStoryTests {
-    @Test(arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<8) + [22, 57, 393, 1276])
+    @Test(
+        arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<8) + [
+            22, 57, 393, 1276, 200490, 200828,
+        ])
     func subfoldersKeepThePromises(seed: Int) {
         let simulation = SubfolderSimulation(seed: seed)
         do {

@@ -167,7 +167,11 @@ final class Moves: MirrorPart {
         }) {
             moves.remove(at: blocked)
         }
-        for (entry, target) in moves { try records.relocate(entry, to: target) }
+        for (entry, target) in moves {
+            // If a power cut took the move back, that would pass for a person's, perhaps into a shared subfolder.
+            for path in [entry.path, target] { context.syncDirectory(holding: path) }
+            try records.relocate(entry, to: target)
+        }
     }
 
     /// Returns where the file is recorded afterwards.

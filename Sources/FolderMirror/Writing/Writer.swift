@@ -53,6 +53,7 @@ struct Writer: MirrorPart {
         for entry in try ledger.entries(store.entries(marked: .busy)) {
             if let intent = entry.disk.intent {
                 if try wasCarriedOut(intent, replacing: entry.file != nil) {
+                    context.syncDirectory(holding: intent.path)
                     try takeEffect(of: intent, on: entry, status: nil)
                 } else {
                     store[disk: entry].intent = nil
