@@ -17,7 +17,6 @@ extension Ledger {
         guard try !store.hasRecord(id) else { return false }
         func log(entry: Int?) throws {
             end = end.advanced(by: id)
-
             try store.append(id, at: end, entry: entry, from: origin, bytes: bytes)
             switch record {
             case .node(_, .rename), .directory(.move): lastMovePosition = end.position

@@ -35,6 +35,20 @@ package struct Borders {
             ? tree.path(of: place, within: share.directories) : nil
     }
 
+    /// As `path(of:in:)`, but where a move into an inner share has only won over another, the place that fewer guests
+    /// see. An outer guest's edits may become a new note at this path, with all the text that the file had.
+    package func guardedPath(of entry: Entry, in share: GroupShare) -> Path? {
+        guard let path = path(of: entry, in: share) else { return nil }
+        guard let winner = entry.node.renames.winner, !entry.node.renames.losers.isEmpty else { return path }
+        func guests(of place: Place) -> Int {
+            ledger.roster.subfolders.count { contains(place.directory, in: $0) }
+        }
+        let places = ([winner] + entry.node.renames.losers).map(\.value)
+        return places.min { guests(of: $0) < guests(of: $1) }.flatMap {
+            tree.path(of: $0, within: share.directories)
+        }
+    }
+
     /// Copies of one file may have been made in several directories of one name.
     package func place(of entry: Entry, in share: GroupShare) -> Place? {
         guard entry.tie == nil, let wanted = entry.wanted else { return nil }

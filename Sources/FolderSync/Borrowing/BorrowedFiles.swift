@@ -141,6 +141,8 @@ struct BorrowedFiles {
         if isLive, state.title.bytes != accord.title || isFirst, state.title.bytes != entry.node.title {
             try ledger.retitle(entry, to: state.title.bytes)
         }
+        // All that was written here goes on as a new file, and must not be offered again if this one comes back.
+        if !isLive, !state.hasOffer, entry.isLive, base.isLive { version = entry.node.version }
         if root != nil { try place(entry, as: state, since: base, at: version) }
 
         accord.state = Accord.State(version: version, path: isLive ? state.path : base.path, isLive: isLive)

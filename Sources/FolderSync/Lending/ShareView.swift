@@ -39,7 +39,8 @@ struct ShareView {
     func path(of entry: Entry) throws -> Path? {
         guard entry.node.exists, let wanted = entry.wanted, !Names.isHidden(wanted) else { return nil }
         guard !isSingleNote else { return try candidates().first?.id == entry.id ? .root : nil }
-        guard let path = ledger.borders.path(of: entry, in: share), files.groupExclusion(of: wanted) == nil
+        guard let path = ledger.borders.guardedPath(of: entry, in: share),
+            files.groupExclusion(of: wanted) == nil
         else { return nil }
         return try path.parent.appending((ledger.target(of: entry) ?? wanted).name)
     }
