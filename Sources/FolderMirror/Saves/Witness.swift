@@ -304,7 +304,9 @@ final class Witness {
         let isTimed = sightings.sawSave && since >= context.uptime - Witness.clockSetMillis
         file.lineage.onDisk.sinceMillis = (isTimed ? since : context.uptime) + Witness.tickMillis
         if !sightings.sawSave { file.lineage.onDisk.wasUnwatched = true }
-        file.lineage.onDisk.followsGap = !sightings.sawSave || sightings.sawSeveral || sightings.hasLaterHint
+        if !sightings.sawSave || sightings.sawSeveral || sightings.hasLaterHint {
+            file.lineage.onDisk.followsGap = true
+        }
         if sightings.wasSweptLater { file.lineage.onDisk.wasSwept = true }
         let wereEchoes = reads.noteSaved(path, at: since, now: context.uptime)
         if !wereEchoes { file.lineage.noteReads(sightings.laterReads) }

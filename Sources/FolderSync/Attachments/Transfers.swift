@@ -9,8 +9,8 @@ protocol PieceSource: AnyObject {
     func request(piece: Int, of blob: Blob)
 }
 
-/// Gets the content of attachments, piece by piece, and serves it to other members, and to
-/// partners what is shared with them.
+/// Gets the content of attachments, piece by piece, and says who may be served by `PieceServer`: other members, and
+/// partners for what is shared with them.
 ///
 /// Every piece is checked against the hash in the attachment's record, whether it comes from a peer, from
 /// another file here, or from a transfer that was cut short.
@@ -38,11 +38,11 @@ package final class Transfers {
     private static let piecesPerTurn: Int = 1
     /// Keeps the final sync of a large file short.
     private static let piecesPerSync: Int = 4
-    private static let mostRequestsQueued: Int = 64
 
     private let context: Context
     private let outbox: Outbox
     private let storage: any AttachmentStorage
+    private let server: PieceServer
     /// The members that are linked, in a fixed order.
     private var peers: [ID] = []
     /// The guests and owners that are linked. They are asked after members, and hear of no blob but those of their shares.
@@ -56,21 +56,21 @@ package final class Transfers {
     private var queued: [ID] = []
     /// Those that no linked member holds.
     private var parked: Set<ID> = []
-    private var requests: [(peer: ID, blob: ID, piece: Int)] = []
     private var retryMillis: Int64?
 
     package init(context: Context, outbox: Outbox, storage: any AttachmentStorage) {
         (self.context, self.outbox, self.storage) = (context, outbox, storage)
+        server = PieceServer(context: context, outbox: outbox, storage: storage)
     }
 
     package var isIdle: Bool { active.isEmpty && queued.isEmpty }
 
     package var nextDeadline: Int64? {
-        if !requests.isEmpty || storage.hasSpaceWork { return 0 }
+        if storage.hasSpaceWork { return 0 }
         let hasWork =
             (active.count < Transfers.mostActive && !queued.isEmpty)
             || active.contains { downloads[$0]?.source == nil }
-        return hasWork ? retryMillis ?? 0 : nil
+        return [hasWork ? retryMillis ?? 0 : nil, server.nextDeadline].compactMap { $0 }.min()
     }
 
     package var progress: [Transfer] {
@@ -168,17 +168,13 @@ package final class Transfers {
         peers.removeAll { $0 == peer }
         partners.removeAll { $0 == peer }
         shelves[peer] = nil
-        requests.removeAll { $0.peer == peer }
+        server.disconnected(peer)
         for id in active where downloads[id]?.source == peer { downloads[id]?.source = nil }
     }
 
     func receive(_ message: Message, from peer: ID) throws {
         switch message {
-        case .fetch(let blob, let piece):
-            guard requests.count(where: { $0.peer == peer }) < Transfers.mostRequestsQueued else {
-                throw MalformedData("it asks for too many pieces at once")
-            }
-            requests.append((peer, blob, piece))
+        case .fetch(let blob, let piece): try server.request(piece: piece, of: blob, from: peer)
         case .piece(let id, let piece, let bytes):
             guard var download = downloads[id], download.source == peer, piece == download.written else {
                 return
@@ -205,15 +201,7 @@ package final class Transfers {
     }
 
     package func work() throws {
-        for request in requests.prefix(Transfers.piecesPerTurn) {
-            var bytes: Bytes?
-            let isAllowed = try peers.contains(request.peer) || sharesBlob(request.blob, request.peer, true)
-            for path in try isAllowed ? storage.holders(of: request.blob) : [] where bytes == nil {
-                bytes = storage.read(piece: request.piece, of: path)
-            }
-            outbox.send(.piece(blob: request.blob, piece: request.piece, bytes), to: request.peer)
-        }
-        requests.removeFirst(min(requests.count, Transfers.piecesPerTurn))
+        try server.work { peer, blob in try peers.contains(peer) || sharesBlob(blob, peer, true) }
         if let surplus = try storage.takeSurplus() {
             for peer in peers { outbox.send(.askKept(surplus), to: peer) }
         }

@@ -189,6 +189,11 @@ package struct Lineage: Equatable, Sendable {
             if save.isCertain { others[baseIndex].release(by: save.manner, isAnotherBuffer: isAnotherBuffer) }
         }
         rememberOnDisk()
+        // An editor that has been open since before a gap may hold the version after it, whose place this save takes.
+        let isGapDropped =
+            baseIndex.map {
+                others[$0].followsGap && !others[$0].mayBeHeld && others[..<$0].contains(where: \.isPinned)
+            } ?? false
         earlier = others.filter(\.mayBeHeld)
         while earlier.count > Lineage.earlierKept {
             let older = earlier.dropLast()
@@ -203,7 +208,7 @@ package struct Lineage: Equatable, Sendable {
         }
         current = [candidate]
         if save.manner.keepsBuffer { (onDisk.holders, onDisk.isSave) = (1, true) }
-        onDisk.isMarked = save.manner.bearsMark
+        (onDisk.isMarked, onDisk.followsGap) = (save.manner.bearsMark, isGapDropped)
         lastSave = save
         for index in arrivals.indices { arrivals[index].savesSince += 1 }
         arrivals.removeAll { $0.savesSince > Lineage.savesWatchingArrival }
