@@ -41,8 +41,10 @@ package struct Path: Hashable, Comparable, Sendable, ExpressibleByStringLiteral,
         bytes.lastIndex(of: Path.separator).map { Path(Bytes(bytes[..<max($0, 1)])) } ?? .root
     }
 
-    /// The directories above this path, nearest first, without the root.
-    package var ancestors: [Path] { Array(sequence(first: parent) { $0.parent }.prefix { !$0.isRoot }) }
+    /// The directories above this path, nearest first, without the root or `/`.
+    package var ancestors: [Path] {
+        Array(sequence(first: parent) { $0.parent }.prefix { !$0.isRoot && !$0.isTop })
+    }
 
     /// Safe to show to a person; see `printable`.
     package var description: String { bytes.printable }

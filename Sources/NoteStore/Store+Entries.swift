@@ -245,6 +245,9 @@ extension Store {
     private func entry(in row: Database.Row) throws -> Entry {
         let entry = Entry(number: row.integer(0), id: try row.id(1))
         let (wanted, filePath) = (row.path(3), row.path(4))
+        guard wanted?.isAbsolute != true, filePath?.isAbsolute != true else {
+            throw StoreError.damaged("a path leads out of the folder")
+        }
         do {
             try entry.decodeState(
                 shorthand.fullState(from: row.bytes(5), path: filePath ?? wanted),

@@ -42,6 +42,7 @@ import Testing
         #expect(Path("ab/c").relative(to: "a") == nil)
         #expect(Path("/a").parent == "/")
         #expect(Path("a").parent == .root)
+        #expect(Path("a/b/c").ancestors == ["a/b", "a"] && Path("/a/b").ancestors == ["/a"])
     }
 
     @Test(arguments: [

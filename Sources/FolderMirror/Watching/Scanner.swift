@@ -39,10 +39,7 @@ final class Scanner: MirrorPart {
         var changed: [(path: Path, inode: UInt64)] = []
         var scanned = 0
         for top in due.sorted()
-        where top.isRoot
-            || !sequence(first: top.parent, next: { $0.isRoot ? nil : $0.parent }).contains(
-                where: due.contains)
-        {
+        where top.isRoot || !(top.ancestors + [.root]).contains(where: due.contains) {
             var recorded = try store.files(beneath: top)
             scanned += recorded.count
             context.reporter.clear(.listing, beneath: top)
