@@ -178,8 +178,9 @@ struct Folding {
             writer: { node in
                 guard isOwnSave(node, of: 1...2) else { return nil }
                 // A root's author may yet change, so each root counts as an author of its own.
-                return history.entries[node].kind == .root
-                    ? node : history.entries[node].author.key(history.entries[node].author.indices)
+                let entry = history.entries[node]
+                let name = entry.kind == .root ? entry.id.raw.bytes : entry.author
+                return name.key(name.indices)
             },
             deleters: { side, places in deletions.deleters(at: places).filter { holders[$0] == side + 1 } },
             latestSaves: Sides { side in
