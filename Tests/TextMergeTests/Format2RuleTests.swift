@@ -52,6 +52,9 @@ struct Meeting: Sendable, CustomTestStringConvertible {
 struct Format2RuleTests {
     static let additions: [Meeting] = [
         Meeting(
+            "a line that one side added and the other put in its neighbour's place", "top\ncall Bob\nend\n",
+            "top\nbuy milk\ncall Bob\nend\n", "top\nbuy milk\nend\n", gives: "top\nbuy milk\nend\n"),
+        Meeting(
             "journal entries", after: "# Meetings\n", add: "\n## Roof\nDecision:\nRepair now.\n",
             and: "\n## Boiler\nDecision:\nWait a year.\n"),
         Meeting(

@@ -199,7 +199,7 @@ struct Format2Tests {
             var document = try history.settle()
             ids += try document.save2(document.text).heads[0].raw.bytes
         }
-        #expect(ID(hashing: ids).description == "ba86e5d69caab3bc43c8d1ec88bd06b6")
+        #expect(ID(hashing: ids).description == "254589dc11a6322a1354c91af9f93c55")
     }
 
     @Test func changesHaveTheirBytes() throws {

@@ -26,6 +26,16 @@ struct BlockSide {
                 let (old, new) = (replacement.lines.old, replacement.lines.new)
                 // Unalike lines are a deletion and an addition, unless the other side has a rival for them.
                 let other = others[old.lowerBound]
+                if new.count == 1, old.count == 1, other >= 0,
+                    // The other side has added the very same line next to the old one, and it should stand once.
+                    [other - 1, other + 1].contains(where: {
+                        (0..<texts[1 - side].count).contains($0) && pairings[1 - side].sources[$0] < 0
+                            && texts[1 - side][$0].kind != .blank
+                            && texts[1 - side][$0].key == texts[side][new.lowerBound].key
+                    })
+                {
+                    continue
+                }
                 let isComparable =
                     new.count <= 2 * old.count + 1
                     && (old.count > 1 || !new.contains { texts[side][$0].kind == .blank })
