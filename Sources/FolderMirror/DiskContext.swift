@@ -54,6 +54,11 @@ package final class DiskContext {
         (try? disk.status(of: path)) != nil
     }
 
+    /// Whether the path is known to hold no directory. An error leaves that open.
+    func lacksDirectory(at path: Path) -> Bool {
+        do { return try disk.status(of: path)?.kind != .directory } catch { return false }
+    }
+
     /// Whether something other than a directory stands at the path.
     package func blocksDirectory(at path: Path) -> Bool {
         (try? disk.status(of: path)).map { $0.kind != .directory } ?? false

@@ -59,6 +59,8 @@ final class FileQueues: LedgerFollower {
                 (store[disk: kept].file, store[disk: kept].sidecar) = (second.file, second.sidecar)
                 (store[disk: absorbed].file, store[disk: absorbed].sidecar) = (first.file, first.sidecar)
                 (store[disk: kept].shown, store[disk: absorbed].shown) = (second.shown, first.shown)
+                // The file may be missing, which was noted of the other entry.
+                agenda.look(at: kept.path)
             }
             describeLater(absorbed)
         case .purged(let entry, let blob):

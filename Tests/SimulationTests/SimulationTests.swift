@@ -23,7 +23,9 @@ import Testing
         51492, 52240, 44806, 52431, 52437, 52825, 53465, 53668, 53779, 53923, 54228, 56254, 58402, 38360,
         62369, 63404, 63517, 63710, 67314, 70334, 70449, 72968, 74918, 76395, 77731, 77812, 79975, 83048,
         85175, 89168, 90711, 91165, 93900, 94725, 95079, 96908, 98938, 99379, 101661, 103010, 108961, 111202,
-        115495, 119145, 124458, 124580, 126934, 129134, 131651, 136623, 147287, 305192, 305493,
+        115495, 119145, 124458, 124580, 126934, 129134, 131651, 136623, 147287, 305192, 305493, 307345,
+        307901,
+        400564, 401215, 402696, 410413, 412372,
     ]
 
     static let ordinarySeedsThatOnceFailed: [Int] = [
@@ -42,13 +44,13 @@ import Testing
 
     @Test(
         arguments: chosenSeeds.map(Array.init) ?? Array(0..<60) + [
-            100149, 100770, 102360, 102690, 140156, 140241,
+            100149, 100770, 102360, 102690, 140156, 140241, 140673, 200132, 200253,
         ])
     func aVaultKeepsThePromisesAndCanBeUndone(seed: Int) {
         check(Simulation(seed: seed, isVault: true), seed: seed)
     }
 
-    @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<10) + [73, 101, 219])
+    @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<10) + [73, 101, 219, 200091])
     func aFaultyMailboxKeepsThePromises(seed: Int) {
         check(Simulation(seed: seed, isPostal: true), seed: seed)
     }

@@ -14,6 +14,8 @@ final class Absences {
     }
 
     private static let longestGraceMillis: Int64 = 10_000
+    /// A note that has been gone for less than this may be in the middle of a save.
+    private static let midSaveMillis: Int64 = 100
 
     /// By entry number.
     private(set) var all: [Int: Absence] = [:]
@@ -42,6 +44,11 @@ final class Absences {
         max(
             absence.sinceMillis + LookQueue.graceMillis,
             min(rescanMillis + LookQueue.graceMillis, absence.sinceMillis + Absences.longestGraceMillis))
+    }
+
+    /// From when a file that only looks like the absent one may be taken for it.
+    func likenessMillis(of absence: Absence) -> Int64 {
+        dueMillis(of: absence) - LookQueue.graceMillis + Absences.midSaveMillis
     }
 
     /// A directory could not be listed. What is missing may have been moved there, so it waits for the next try.

@@ -90,6 +90,10 @@ final class Moves: MirrorPart {
                 if try !isTemporary(move) { unclearMoves.insert(move.target) }
             }
         }
+        // In a swap, reads of the new name may be credited to the note that had it.
+        for move in moves.values where move.occupant != nil && witness.reads.wasRead(move.target) {
+            store[disk: move.entry].file?.lineage.onDisk.wasUnwatched = true
+        }
         for move in moves.values.sorted(by: { $0.target < $1.target }) {
             try recordMove(of: move.entry, to: move.target)
             if let file = move.entry.file, move.entry.isAttachment, move.stamp.isUnwritten(since: file.stamp),
@@ -306,7 +310,7 @@ final class Moves: MirrorPart {
         return try pairs.last { pair in
             let verdict = try roots.verdict(from: pair.source, to: pair.target)
             return try verdict != .noMove && !pair.target.contains(pair.source)
-                && (verdict == .proven || (try? disk.status(of: pair.source))?.kind != .directory)
+                && (verdict == .proven || context.lacksDirectory(at: pair.source))
                 && store.files(beneath: pair.target).isEmpty
         }
     }

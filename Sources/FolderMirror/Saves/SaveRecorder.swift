@@ -13,6 +13,8 @@ final class SaveRecorder {
 
     /// Notes that go back within this time of each other are being restored together.
     private static let togetherMillis: Int64 = 3000
+    /// An editor that started less than this before a version came may have loaded it.
+    private static let closeMillis: Int64 = 50
     /// How many versions are searched for the one that a hint names, once the lineage has dropped it.
     private static let mostSearched: Int = 4096
 
@@ -247,7 +249,8 @@ final class SaveRecorder {
             let editors = witness.editors(of: save.file.path, before: evidence.timeMillis)
             let nextMillis = shown.dropFirst(index + 1).first?.sinceMillis ?? .max
             if editors.leastCount == 1, editors.account(for: evidence.manner),
-                editors.allSatisfy({ $0.sinceMillis < nextMillis }), !evidence.followsRead,
+                editors.allSatisfy({ $0.sinceMillis < nextMillis - SaveRecorder.closeMillis }),
+                !evidence.followsRead,
                 !shown.contains(where: \.followsGap),
                 !shown.dropFirst(index + 1).contains(where: \.wasUnwatched)
             {

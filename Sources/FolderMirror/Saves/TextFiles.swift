@@ -8,10 +8,6 @@ import TextMerge
 
 /// Decides which note a finished file of text belongs to, and records it there.
 struct TextFiles: MirrorPart {
-    /// A note that has been gone for less than this may be in the middle of a save, and is not matched by
-    /// likeness.
-    private static let midSaveMillis: Int64 = 100
-
     let workspace: Workspace
     private let moves: Moves
 
@@ -31,7 +27,7 @@ struct TextFiles: MirrorPart {
         }
         var lookalike = entry == nil ? try absences.entry(digest: digest, text: reading.bytes, at: path) : nil
         if let lookalike, lookalike.file?.digest != digest,
-            let end = absences[lookalike.number].map({ $0.sinceMillis + TextFiles.midSaveMillis }),
+            let end = absences[lookalike.number].map(absences.likenessMillis),
             context.uptime < end
         {
             return agenda.postpone(path, LookQueue.Cause(at: context.uptime), until: end)

@@ -203,7 +203,8 @@ struct Writer: MirrorPart {
         queues.describeLater(entry)
         var former = entry.file
         if var old = former {
-            let wasLinked = intent.version != nil && (try? disk.status(of: intent.temporary)) == nil
+            // An error must not pass for absence, or a save that raced this write would never be read.
+            let wasLinked = try intent.version != nil && disk.status(of: intent.temporary) == nil
             let place = wasLinked ? intent.aside : intent.temporary
             witness.takeSightings(into: &old, at: place)
             store[disk: entry].leftovers.append(

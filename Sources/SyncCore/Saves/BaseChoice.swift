@@ -165,13 +165,13 @@ private struct Field {
     {
         var anchor = first
         var doubt: (index: Int, keepsText: Bool)?
-        var passedOver: [Int] = []
+        var passedOver: [(index: Int, isInDoubt: Bool)] = []
         for index in later ?? Array(candidates.indices.dropFirst(first + 1)) {
             let (older, newer) = try (compared(at: anchor), compared(at: index))
             let ruling = try rules.weigh(
                 index, against: anchor, older: older, newer: newer,
                 mayBeBetween: mayBeOnUnknown(after: anchor, before: index))
-            if ruling != .newer, candidates[index].mayBeHeld { passedOver.append(index) }
+            if ruling != .newer, candidates[index].mayBeHeld { passedOver.append((index, ruling != .older)) }
             if ruling == .newer {
                 (anchor, doubt) = (index, nil)
             } else if ruling != .older,
@@ -192,12 +192,14 @@ private struct Field {
     }
 
     /// A candidate that was passed over, and that `anchor` has overtaken without ever being weighed against it. The
-    /// save is as close to it, and lacks a line that the anchor has in addition.
-    private mutating func rival(to anchor: Int, among passedOver: [Int], by rules: BaseRules) throws -> Int? {
+    /// save lacks a line that the anchor has in addition. It is as close to the candidate, or that was left in doubt.
+    private mutating func rival(
+        to anchor: Int, among passedOver: [(index: Int, isInDoubt: Bool)], by rules: BaseRules
+    ) throws -> Int? {
         var best: Int?
-        for index in passedOver where index < anchor {
+        for (index, isInDoubt) in passedOver where index < anchor {
             let (older, newer) = try (compared(at: index), compared(at: anchor))
-            guard try older.distance <= compared(at: best ?? anchor).distance,
+            guard try (isInDoubt && best == nil) || older.distance <= compared(at: best ?? anchor).distance,
                 case let fit = older.fit(of: newer), fit.keptBytes == 0, fit.losesLine,
                 rules.weigh(anchor, against: index, older: older, newer: newer, mayBeBetween: false) != .newer
             else { continue }

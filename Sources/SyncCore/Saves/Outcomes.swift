@@ -33,7 +33,8 @@ package struct Outcomes {
         else { return nil }
         self.other = other
         (onlyTaken, onlyOther) = Outcomes.lines(differingBetween: taken, and: other)
-        guard doubt == .removal, let parents = save.heads.first.flatMap(document.change)?.parents,
+        guard doubt == .removal || doubt == .rollbackApplied,
+            let parents = save.heads.first.flatMap(document.change)?.parents,
             let chosen = try? document.content(at: parents), let older = try? document.content(at: base)
         else { return }
         let kept = distinctLines(of: taken).intersection(distinctLines(of: other))

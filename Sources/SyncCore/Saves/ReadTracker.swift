@@ -271,6 +271,6 @@ package struct ReadTracker: Sendable {
 
     /// Whether any program may have loaded the version on disk.
     package func wasRead(_ note: Path) -> Bool {
-        activity[note.hashValue].map { $0.reads > 0 || $0.wasSwept } ?? false
+        activity[note.hashValue].map { $0.reads > 0 || $0.laterReads > 0 || $0.wasSwept } ?? false
     }
 }
