@@ -76,6 +76,16 @@ package struct MalformedData: Error, Equatable, CustomStringConvertible {
         return Bytes(bytes[offset - length..<offset])
     }
 
+    /// As `raw`, into memory that is used again and again.
+    package mutating func raw(_ length: Int, into buffer: inout Bytes) throws {
+        guard length >= 0, length <= remaining else { throw MalformedData("the data ends early") }
+        buffer.removeAll(keepingCapacity: true)
+        bytes.withUnsafeBufferPointer {
+            buffer.append(contentsOf: UnsafeBufferPointer(rebasing: $0[offset..<offset + length]))
+        }
+        offset += length
+    }
+
     package mutating func blob(atMost limit: Int = .max) throws -> Bytes {
         try raw(count(atMost: limit))
     }

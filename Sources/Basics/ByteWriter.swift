@@ -11,6 +11,11 @@
         bytes.reserveCapacity(count)
     }
 
+    /// Starts again, in the same memory.
+    package mutating func reset() {
+        bytes.removeAll(keepingCapacity: true)
+    }
+
     package mutating func byte(_ value: UInt8) {
         bytes.append(value)
     }
@@ -45,7 +50,9 @@
     }
 
     package mutating func id(_ value: ID) {
-        withUnsafeBytes(of: (value.high.bigEndian, value.low.bigEndian)) { bytes.append(contentsOf: $0) }
+        withUnsafeBytes(of: (value.high.bigEndian, value.low.bigEndian)) {
+            bytes.append(contentsOf: $0.assumingMemoryBound(to: UInt8.self))
+        }
     }
 
     /// The bytes alone, with no length.

@@ -53,20 +53,22 @@ extension Change {
     func encoded(withStamp: Bool) -> Bytes {
         var writer = ByteWriter()
         writer.reserve(patch.inserted.count + 6 * patch.edits.count + 96)
+        write(to: &writer, withStamp: withStamp)
+        return writer.bytes
+    }
+
+    func write(to writer: inout ByteWriter, withStamp: Bool) {
         writer.byte(tag.byte)
-        (isRoot ? copyOf : parents).write(to: &writer)
+        if isRoot { copyOf.write(to: &writer) } else { parents.write(to: &writer) }
         writer.byte(format.byte)
         patch.writeEdits(to: &writer)
         writer.raw(patch.inserted)
         writeFindings(to: &writer)
         if withStamp {
-            writer.count(author.count)
-            writer.raw(author)
-            writer.signed(timeMillis)
-            writer.count(message.count)
-            writer.raw(message)
+            writer.blob(stamp.author)
+            writer.signed(stamp.timeMillis)
+            writer.blob(stamp.message)
         }
-        return writer.bytes
     }
 
     /// Writes the marks or the verdicts, whichever this change can have.

@@ -7,28 +7,28 @@ import Basics
 public struct Change: Sendable {
     public internal(set) var id: ChangeID
     /// The version that the change was made on.
-    public let parents: Version
+    public internal(set) var parents: Version
     /// Empty for a repair.
     public var author: [UInt8] { stamp.author }
     /// Milliseconds since 1970 by the author's clock. It never decides anything about text.
     public var timeMillis: Int64 { stamp.timeMillis }
     public var message: [UInt8] { stamp.message }
     /// Whether this is a merge's tidying, which has no author and is the same on every machine.
-    public let isRepair: Bool
+    public internal(set) var isRepair: Bool
     /// Whether it is a save of one edit in a live editor. Keystrokes merge with each other without tidying.
-    public let isKeystroke: Bool
+    public internal(set) var isKeystroke: Bool
     /// The format that it is written in. A root is always of format 1.
-    public let rules: MergeRules
+    public internal(set) var rules: MergeRules
 
     /// For a root, the version that it began as, in a history that its author had lost.
-    let copyOf: Version
-    let format: TextFormat
-    let patch: Patch
+    var copyOf: Version
+    var format: TextFormat
+    var patch: Patch
     /// For a format 1 repair, the places where it kept both versions.
-    let marks: [ConflictMark]
+    var marks: [ConflictMark]
     /// Empty in format 1.
-    let verdicts: Verdicts
-    let stamp: Stamp
+    var verdicts: Verdicts
+    var stamp: Stamp
 
     var isRoot: Bool { parents.heads.isEmpty }
 }

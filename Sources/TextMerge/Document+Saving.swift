@@ -56,15 +56,15 @@ extension Document {
             ByteReader(try compressor.decompress(file.blob(), atMost: Self.maximumUnpackedBytes))
         }
         var columns = Columns(outline: try column(), edits: try column(), text: try column())
-        var (replica, ids) = (Replica(), [ChangeID]())
+        var replica = Replica()
         let count = try columns.outline.count(atMost: columns.outline.remaining)
         replica.reserve(min(count, bytes.count))
-        ids.reserveCapacity(min(count, bytes.count))
+        columns.ids.reserveCapacity(min(count, bytes.count))
+        var change = Change(parents: .empty, patch: .empty, author: [])
         var parents: [Node] = []
         for _ in 0..<count {
-            let change = try columns.nextChange(after: ids, parents: &parents)
+            try columns.readNext(into: &change, parents: &parents)
             try replica.add(change, parents: parents)
-            ids.append(change.id)
         }
         guard !replica.history.hasRepeats else { throw MalformedData("the document holds a change twice") }
         storage.replica = replica
@@ -80,38 +80,44 @@ private struct Columns {
     var edits: ByteReader
     var text: ByteReader
     var authors: [Bytes] = []
-    var time: Int64 = 0
+    var ids: [ChangeID] = []
+    var encoding: ByteWriter = ByteWriter()
 
-    /// - Parameter parents: Is filled with the change's. One array serves for all.
-    mutating func nextChange(after ids: [ChangeID], parents: inout [Node]) throws -> Change {
+    /// One change and one array of parents serve for all, which saves several allocations for each.
+    /// - Parameter change: The one before, whose time the next counts from.
+    mutating func readNext(into change: inout Change, parents: inout [Node]) throws {
         let tag = try Change.Tag(byte: outline.byte())
-        let kind = tag.kind
-        let format = try TextFormat(byte: outline.byte())
-        parents.removeAll(keepingCapacity: true)
-        for _ in 0..<(try outline.count(atMost: ids.count)) {
-            let distance = try outline.count(atMost: ids.count)
-            guard ids.count - distance < parents.last ?? ids.count else {
-                throw MalformedData("a change's parents are out of order")
-            }
-            parents.append(ids.count - distance)
-        }
-        var heads = parents.map { ids[$0] }
-        if heads.count == 2, heads[1] < heads[0] { heads.swapAt(0, 1) }
-        let version = Version(heads)
-        let copyOf = kind == .root ? try Version(from: &outline) : .empty
-        let (marks, verdicts) = try tag.readFindings(from: &outline)
+        (change.isRepair, change.isKeystroke, change.rules) = (tag.kind == .repair, tag.isKeystroke, tag.rules)
+        change.format = try TextFormat(byte: outline.byte())
+        try readParents(&parents, heads: &change.parents.heads)
+        change.copyOf = tag.kind == .root ? try Version(from: &outline) : .empty
+        (change.marks, change.verdicts) = try tag.readFindings(from: &outline)
         let author = try outline.count(atMost: authors.count)
         if author == authors.count { authors.append(try outline.blob(atMost: Stamp.maximumAuthorBytes)) }
-        time &+= try outline.signed()
-        let stamp = Stamp(
-            author: authors[author], timeMillis: time,
-            message: try outline.blob(atMost: Stamp.maximumMessageBytes))
-        try tag.check(parentCount: version.heads.count, stamp: stamp)
-        let (list, insertedBytes) = try Patch.readEdits(from: &edits)
-        return Change(
-            parents: version, isRepair: kind == .repair, isKeystroke: tag.isKeystroke, rules: tag.rules,
-            copyOf: copyOf, format: format,
-            patch: Patch(edits: list, inserted: try text.raw(insertedBytes)), marks: marks,
-            verdicts: verdicts, stamp: stamp)
+        change.stamp.author = authors[author]
+        change.stamp.timeMillis &+= try outline.signed()
+        change.stamp.message = try outline.blob(atMost: Stamp.maximumMessageBytes)
+        try tag.check(parentCount: parents.count, stamp: change.stamp)
+        let insertedBytes = try change.patch.readEdits(from: &edits)
+        try text.raw(insertedBytes, into: &change.patch.inserted)
+        encoding.reset()
+        change.write(to: &encoding, withStamp: !change.isRoot)
+        change.id = ChangeID(ID(hashing: encoding.bytes))
+        ids.append(change.id)
+    }
+
+    private mutating func readParents(_ parents: inout [Node], heads: inout [ChangeID]) throws {
+        parents.removeAll(keepingCapacity: true)
+        heads.removeAll(keepingCapacity: true)
+        for _ in 0..<(try outline.count(atMost: ids.count)) {
+            let parent = try ids.count - outline.count(atMost: ids.count)
+            guard parent < parents.last ?? ids.count else {
+                throw MalformedData("a change's parents are out of order")
+            }
+            parents.append(parent)
+            heads.append(ids[parent])
+        }
+        if heads.count == 2, heads[1] < heads[0] { heads.swapAt(0, 1) }
+        if heads.count > 2 { heads.sort() }
     }
 }

@@ -82,8 +82,15 @@ extension Patch {
 
     /// Reads what `writeEdits` wrote, and how many inserted bytes go with it.
     static func readEdits(from reader: inout ByteReader) throws -> (edits: [Edit], insertedBytes: Int) {
+        var patch = Patch()
+        let insertedBytes = try patch.readEdits(from: &reader)
+        return (patch.edits, insertedBytes)
+    }
+
+    /// The same, in the memory that the edits have.
+    mutating func readEdits(from reader: inout ByteReader) throws -> Int {
         let count = try reader.count(atMost: reader.remaining / 3)
-        var edits: [Edit] = []
+        edits.removeAll(keepingCapacity: true)
         edits.reserveCapacity(count)
         var (cursor, total) = (0, 0)
         while edits.count < count {
@@ -93,11 +100,11 @@ extension Patch {
             }
             let edit = Edit(
                 position: cursor + Int(step), deleted: try reader.count(atMost: Int(Int32.max)),
-                inserted: try reader.count(atMost: maximumTextBytes - total))
+                inserted: try reader.count(atMost: Patch.maximumTextBytes - total))
             guard edit.deleted > 0 || edit.inserted > 0 else { throw MalformedData("an edit does nothing") }
             edits.append(edit)
             (cursor, total) = (edit.position + edit.inserted, total + edit.inserted)
         }
-        return (edits, total)
+        return total
     }
 }

@@ -17,8 +17,17 @@ public struct ChangeID: Hashable, Comparable, Sendable, CustomStringConvertible 
     /// 32 hexadecimal digits.
     public var description: String { raw.description }
 
+    // These two are spelled out so that this module can inline them. The id is a hash already, so half of it will do.
+    public static func == (left: ChangeID, right: ChangeID) -> Bool {
+        left.raw.low == right.raw.low && left.raw.high == right.raw.high
+    }
+
+    public func hash(into hasher: inout Hasher) {
+        hasher.combine(raw.low)
+    }
+
     public static func < (left: ChangeID, right: ChangeID) -> Bool {
-        left.raw < right.raw
+        (left.raw.high, left.raw.low) < (right.raw.high, right.raw.low)
     }
 }
 
@@ -28,7 +37,7 @@ public struct Version: Hashable, Sendable {
     public static let empty: Version = Version([])
 
     /// In ascending order, without repeats.
-    public let heads: [ChangeID]
+    public internal(set) var heads: [ChangeID]
 
     public init(_ heads: [ChangeID]) {
         self.heads = heads.isAscending ? heads : Set(heads).sorted()

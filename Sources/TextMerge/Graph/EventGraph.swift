@@ -45,15 +45,15 @@ struct EventGraph {
     }
 
     mutating func append(parents: [Node]) {
+        let range = parentList.count..<parentList.count + parents.count
         var depth = 0
         for parent in parents {
             depth = max(depth, entries[parent].depth + 1)
+            parentList.append(parent)
             if let index = heads.lastIndex(of: parent) { heads.remove(at: index) }
         }
         heads.append(count)
-        let range = parentList.count..<parentList.count + parents.count
         entries.append(Entry(parents: range, dominator: criticalNode(of: parents), depth: depth))
-        parentList += parents
     }
 
     /// The latest change that every other in `version` either precedes or descends from.

@@ -145,7 +145,7 @@ struct History {
         if node == 0 {
             (edits, inserted) = (change.patch.edits, change.patch.inserted)
         } else {
-            edits += change.patch.edits
+            for edit in change.patch.edits { edits.append(edit) }
             inserted += change.patch.inserted
             nodes[entries[node - 1].id] = Int32(node - 1)
         }
