@@ -110,18 +110,18 @@ final class Parts {
     @discardableResult
     func turn(inbox: inout Inbox) throws -> Bool {
         needsTurn = false
-        let before = ledger.end
+        let (before, hasMessages) = (ledger.end, !inbox.isEmpty)
         try mirror.forgetToldWarnings()
         mirror.observe()
         let touchesFiles =
-            !inbox.isEmpty || mirror.nextDeadline ?? .max <= context.uptime || writeBack.hasWork
+            hasMessages || mirror.nextDeadline ?? .max <= context.uptime || writeBack.hasWork
             || typing.isDue || mailboxes.nextDeadline ?? .max <= context.uptime
         guard !touchesFiles || surroundings.disk.isInPlace else { throw FolderGone() }
         let steps = try store.reading { try takeIn(&inbox) }
         try commit()
         try writeBack.perform()
         pace.noteWork(records: ledger.end.position - before.position, files: steps, at: context.uptime)
-        let isPause = try doTrailingWork()
+        let isPause = try doTrailingWork(isAnswering: hasMessages)
         try partners.update()
         if store.hasUncommittedWrites || pace.activeMillis == context.uptime, restDueMillis != 0 {
             restDueMillis = context.uptime + Parts.restMillis
@@ -232,10 +232,12 @@ final class Parts {
     private var archivingDeadline: Int64? { restDueMillis == nil ? archiver.nextDeadline : nil }
 
     /// Returns whether sidecars were written, which happens in pauses between saves.
-    private func doTrailingWork() throws -> Bool {
+    private func doTrailingWork(isAnswering: Bool) throws -> Bool {
         let isQuiet = pace.activeMillis < context.uptime
         mirror.endTurn(isQuiet: isQuiet)
-        if isQuiet, sidecars.lookDeadline ?? .max <= context.uptime { try sidecars.look() }
+        if isQuiet, sidecars.lookDeadline ?? .max <= context.uptime {
+            try sidecars.look(isAnswering: isAnswering)
+        }
         pace.noteWaiting(sidecars.dueCount > 0 && !isBulk, at: context.uptime)
         let isPause = sidecarsDeadline ?? .max <= context.uptime
         if isPause { try sidecars.write() }

@@ -13,7 +13,10 @@ package protocol Disk: AnyObject {
     /// the listing on.
     func list(_ directory: Path, watching: Bool) throws -> [DirectoryEntry]
 
-    /// The same names, at less cost.
+    /// As `list` with `watching`, for several directories. Each is read now, or when its function is called.
+    func listings(of directories: [Path]) -> [() throws -> [DirectoryEntry]]
+
+    /// The names that `list` gives, at less cost.
     func names(in directory: Path) throws -> [Bytes]
 
     /// A whole regular file, read while writers are kept out where that can be done. Fails with `EFBIG`
@@ -111,6 +114,10 @@ extension Disk {
         -> FileStatus
     {
         try create(path, holding: bytes, like: model, modifiedNanos: modifiedNanos, isPrivate: false)
+    }
+
+    package func listings(of directories: [Path]) -> [() throws -> [DirectoryEntry]] {
+        directories.map { directory in { try self.list(directory, watching: true) } }
     }
 
     package func names(in directory: Path) throws -> [Bytes] {

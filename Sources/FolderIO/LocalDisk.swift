@@ -8,6 +8,8 @@ package final class LocalDisk: Disk {
     /// The extended attributes that hold a directory's default ACL, and a file's own.
     static let defaultACL: Bytes = Bytes("system.posix_acl_default")
     static let accessACL: Bytes = Bytes("system.posix_acl_access")
+    /// Fewer directories are not worth a thread.
+    private static let fewestListedTogether: Int = 8
 
     let root: Root
     /// Nil when the system has no inotify instance to spare.
@@ -45,20 +47,50 @@ package final class LocalDisk: Disk {
     }
 
     package func list(_ directory: Path, watching: Bool) throws -> [DirectoryEntry] {
+        let file = try open(directory: directory, watching: watching)
+        let names = try watcher?.hidingListings(of: [directory], file.names) ?? file.names()
+        return try LocalDisk.entries(named: names, in: file, mounts: knownMounts)
+    }
+
+    /// Listing is most of what a start does, and is nearly all in the kernel, so both cores share it.
+    package func listings(of directories: [Path]) -> [() throws -> [DirectoryEntry]] {
+        guard directories.count >= LocalDisk.fewestListedTogether else {
+            return directories.map { directory in { try self.list(directory, watching: true) } }
+        }
+        let opened = directories.map { directory in Result { try open(directory: directory, watching: true) }
+        }
+        func listAll() -> [Result<[DirectoryEntry], any Error>] {
+            opened.mapHalves { [knownMounts] half in
+                half.map { file in
+                    Result {
+                        try LocalDisk.entries(named: file.get().names(), in: file.get(), mounts: knownMounts)
+                    }
+                }
+            }
+        }
+        return (watcher?.hidingListings(of: directories, listAll) ?? listAll()).map { $0.get }
+    }
+
+    private func open(directory: Path, watching: Bool) throws -> File {
         if watching {
             watcher?.drain()
             unwatched.remove(directory)
         }
         let file = try root.open(directory, flags: O_RDONLY | O_DIRECTORY)
         if watching, (try? watcher?.watch(file, as: directory)) == nil { unwatched.insert(directory) }
+        return file
+    }
+
+    private static func entries(named names: [Bytes], in file: File, mounts: [Mount]) throws
+        -> [DirectoryEntry]
+    {
         let holder = Directory(file: file)
-        let names = try watcher?.hidingListing(of: directory, file.names) ?? file.names()
         return try names.compactMap { name in
             do {
                 return DirectoryEntry(name: name, status: FileStatus(try holder.info(of: Path(name))))
             } catch let error as SystemError where error.code == ENOENT {
                 return nil
-            } catch  where knownMounts.contains(where: { $0.path == directory.appending(name) }) {
+            } catch  where mounts.contains(where: { $0.path == file.path.appending(name) }) {
                 // A mount that does not answer must not hide its neighbours. Listing it gives the error.
                 let status = FileStatus(
                     kind: .directory, size: 0, inode: 0, mode: 0, modifiedNanos: 0, changedNanos: 0,

@@ -72,13 +72,15 @@ final class Watcher {
         if let own = events.dropFirst(start).firstIndex(of: event) { events.remove(at: own) }
     }
 
-    /// Runs a listing of our own, and hides the events that it causes.
-    func hidingListing<Result>(of directory: Path, _ list: () throws -> Result) rethrows -> Result {
+    /// Runs listings of our own, and hides the events that they cause.
+    func hidingListings<Result>(of directories: [Path], _ list: () throws -> Result) rethrows -> Result {
         drain()
         let start = events.count
         defer {
             drain()
-            if events.count > start { events[start...].removeAll { $0 == DiskEvent(.listed, directory) } }
+            if events.count > start {
+                events[start...].removeAll { $0.kind == .listed && directories.contains($0.path) }
+            }
         }
         return try list()
     }

@@ -10,7 +10,7 @@ import SyncCore
 /// All of it trails behind the notes, and none of it need survive a power cut.
 package final class Sidecars: MirrorPart {
     private static let entriesPerTurn: Int = 128
-    private static let auditedPerTurn: Int = 128
+    private static let auditedPerTurn: Int = 32
 
     let workspace: Workspace
     private var edits: LookQueue = LookQueue()
@@ -35,7 +35,8 @@ package final class Sidecars: MirrorPart {
     }
 
     /// Reads the sidecars that may have been edited.
-    package func look() throws {
+    /// - Parameter isAnswering: Whether a peer waits for this turn. A check of all that is under way then gives way.
+    package func look(isAnswering: Bool) throws {
         try takeEvents(ignoring: [])
         for (path, cause) in edits.takeDue(at: context.uptime) {
             guard let entry = try entry(withSidecarAt: path), try !isReady(entry, cause: cause) else {
@@ -43,7 +44,7 @@ package final class Sidecars: MirrorPart {
             }
             edits.postpone(path, cause, until: context.uptime + 250)
         }
-        try audit()
+        if !isAnswering || auditedUpTo == .root { try audit() }
     }
 
     /// Sidecars name a note's guests, so they follow the roster.

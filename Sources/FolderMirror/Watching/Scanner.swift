@@ -7,6 +7,11 @@ import SyncCore
 
 /// Walks directories, to find the changes that no event has told of.
 final class Scanner: MirrorPart {
+    private typealias Listing = () throws -> [DirectoryEntry]
+
+    /// How many directories are listed ahead of the walk. Each holds a descriptor for a moment.
+    private static let mostListedAhead: Int = 64
+
     let workspace: Workspace
     private let looker: Looker
     private let moves: Moves
@@ -90,7 +95,7 @@ final class Scanner: MirrorPart {
 
     /// Takes from `recorded` every file that is found, or that cannot be told to be missing.
     private func walk(
-        _ directory: Path, recorded: inout [Path: (entry: Int, stampHash: UInt64)],
+        _ directory: Path, listed: Listing? = nil, recorded: inout [Path: (entry: Int, stampHash: UInt64)],
         changed: inout [(path: Path, inode: UInt64)]
     ) throws {
         guard !mounts.waits(directory) else {
@@ -99,7 +104,7 @@ final class Scanner: MirrorPart {
         }
         let items: [DirectoryEntry]
         do {
-            items = try disk.list(directory, watching: true)
+            items = try listed?() ?? disk.list(directory, watching: true)
         } catch {
             guard let error = error as? SystemError, !error.isMissing, !error.isBlockedByNonDirectory else {
                 return
@@ -116,7 +121,8 @@ final class Scanner: MirrorPart {
         }
         var unsyncedCount = 0
         let listing = Spellings.Listing(items.map(\.name))
-        for item in items {
+        var ahead: [Path: Listing] = [:]
+        for (index, item) in items.enumerated() {
             var path = directory.appending(item.name)
             if item.status.kind == .directory {
                 path = try spellings.directory(path, in: listing)
@@ -136,12 +142,27 @@ final class Scanner: MirrorPart {
                 if exclusion != .hidden { unsyncedCount += 1 }
                 if exclusion.needsAttention { unsynced.reportSkipped(path, exclusion) }
             } else if item.status.kind == .directory {
-                try walk(path, recorded: &recorded, changed: &changed)
+                if ahead.isEmpty { ahead = listAhead(items[index...], in: directory) }
+                try walk(
+                    path, listed: ahead.removeValue(forKey: path), recorded: &recorded, changed: &changed)
             } else {
                 changed.append((path, item.status.inode))
             }
         }
         if unsyncedCount > 0 { unsynced.set(unsyncedCount, in: directory) }
+    }
+
+    /// The first of the directories among `items` that will be walked.
+    private func listAhead(_ items: ArraySlice<DirectoryEntry>, in parent: Path) -> [Path: Listing] {
+        // Such a directory must be watched under its recorded spelling, which only the walk finds.
+        guard !spellings.isNeeded else { return [:] }
+        var paths: [Path] = []
+        for item in items where item.status.kind == .directory {
+            let path = parent.appending(item.name)
+            if rules.exclusion(of: path, item.status) == nil, !mounts.waits(path) { paths.append(path) }
+            if paths.count == Scanner.mostListedAhead { break }
+        }
+        return Dictionary(zip(paths, disk.listings(of: paths))) { first, _ in first }
     }
 
     /// Removes a temporary file that a crash left among the notes.
