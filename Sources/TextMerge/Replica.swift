@@ -188,7 +188,8 @@ struct Replica {
 
     private mutating func merge(_ heads: [Node], under rules: MergeRules) -> Tidied {
         if heads == history.graph.heads { walker.trim(for: heads, in: history.graph) }
-        if TypedMerge(heads, in: history).stands(in: walker.readableWeave(for: heads, in: history)) {
+        let typed = TypedMerge(heads, in: history)
+        if typed.stands(in: walker.readableWeave(for: heads, in: history)) {
             return Tidied(text: rawText(at: heads))
         }
         if history.roots.count > 1, history.graph.criticalNode(of: heads) == EventGraph.origin {
@@ -198,7 +199,14 @@ struct Replica {
             var folding = Folding(
                 heads, in: history, weave: walker.readableWeave(for: heads, in: history), kinship: kinship)
             walker.shedIfLarge()
-            return folding.tidy()
+            let tidy = folding.tidy()
+            guard typed.mayFallBackOnRaw, case let raw = rawText(at: heads),
+                Echoes.areIn(
+                    tidy.text, beyond: raw,
+                    open: tidy.verdicts.disputes + history.openDisputes(at: heads, asOf: heads)
+                        + history.markedDisputes(at: heads))
+            else { return tidy }
+            return Tidied(text: raw)
         }
         return Tidying.tidy(
             heads, in: history, weave: walker.readableWeave(for: heads, in: history), kinship: kinship)

@@ -32,6 +32,16 @@ struct TypedMerge {
     /// Whether the heads differ by nothing but keystrokes.
     var isAllTyped: Bool { heads.count < 2 || (hasKeystrokes && saves.isEmpty) }
 
+    /// Whether there was typing, and the raw merge is sure to lack only what people removed. Repairs that cross can each
+    /// delete another copy of a line.
+    var mayFallBackOnRaw: Bool {
+        hasKeystrokes
+            && !saves.contains { node in
+                history.entries[node].kind == .repair
+                    && history.edits[history.entries[node].edits].contains { $0.deleted > 0 }
+            }
+    }
+
     /// - Parameter weave: A readable one that holds the heads. It is asked for only if there are saves too.
     func stands(in weave: @autoclosure () -> Weave) -> Bool {
         guard !isAllTyped else { return true }
