@@ -42,6 +42,8 @@ final class LiveNote {
     /// Whether the ledger may have something that the copy lacks.
     var isStale: Bool = false
     var isWatchedAcrossShare: Bool = false
+    /// Whether a second editor may have keystrokes that the ledger lacks. That editor may have gone since.
+    var isShown: Bool = false
     private(set) var dueMillis: Int64?
     /// A version of the ledger's history and one of the copy, which have the same text.
     private var tie: (ledger: Version, own: Version)

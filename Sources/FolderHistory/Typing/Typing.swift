@@ -230,12 +230,12 @@ package final class Typing: LedgerFollower {
 
     package func recordDue(in ledger: Ledger) throws {
         for note in notes where note.isDue(at: context.uptime) { try note.record(in: ledger) }
-        try shown.keep(from: notes.filter(isShownToOthers), in: ledger)
+        for note in notes { note.isShown = note.dueMillis != nil && (note.isShown || hasCompany(note)) }
+        try shown.keep(from: notes.filter(\.isShown), in: ledger)
     }
 
-    private func isShownToOthers(_ note: LiveNote) -> Bool {
-        note.dueMillis != nil && isOpen(note.entry.number)
-            && company.seats.count { $0.presence.note == note.entry.id } > 1
+    private func hasCompany(_ note: LiveNote) -> Bool {
+        isOpen(note.entry.number) && company.seats.count { $0.presence.note == note.entry.id } > 1
     }
 
     /// See `LiveNote.patience`.

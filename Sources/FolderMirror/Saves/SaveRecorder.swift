@@ -133,7 +133,8 @@ final class SaveRecorder {
 
     private func chooseBase(of save: Save) throws -> Base {
         let (lineage, evidence) = (save.file.lineage, save.evidence)
-        if evidence.manner.keepsBuffer,
+        // Where all the typing was at the end, a live editor's save looks like an append.
+        if evidence.manner.keepsBuffer || evidence.manner == .append,
             let typed = try typing.heldVersion(of: save.note, readingAs: save.bytes, in: ledger)
         {
             return Base(version: typed, isEqual: try ledger.content(of: save.note, at: typed) == save.bytes)

@@ -26,7 +26,9 @@ final class Witness {
     private var hints: Hints
     private var register: EditorRegister = EditorRegister()
     private var lastLookMillis: Int64 = .min / 2
-    /// Whether that look was in this turn.
+    /// An editor that had quit by the first look may never have been seen.
+    private var firstLookMillis: Int64 = .max
+    /// Whether the last look was in this turn.
     private var hasJustLooked: Bool = false
     /// Whether events have been lost since the last scan of the whole folder.
     private var hasGap: Bool = true
@@ -144,6 +146,7 @@ final class Witness {
 
     private func lookAtPrograms() {
         (nextDeadline, lastLookMillis, hasJustLooked) = (nil, context.uptime, true)
+        firstLookMillis = min(firstLookMillis, context.uptime)
         register.noteProcesses(desktop?.editors(at: context.now) ?? [], now: context.uptime)
     }
 
@@ -411,7 +414,7 @@ final class Witness {
         if let unloadedMillis, editors.allSatisfy({ $0.sinceMillis < unloadedMillis }) {
             return false
         }
-        return editors.leastCount == 1 && isReadExplained
+        return editors.leastCount == 1 && isReadExplained && firstLookMillis <= saveMillis
             && !register.hasLostProcess(on: path, since: saveMillis)
             && !register.hasStrayLoad(of: path, since: saveMillis)
     }

@@ -95,9 +95,10 @@ private struct Search {
     }
 
     private func distance(to version: Version) throws -> Distance {
-        let splices = Splice.between(try plainText(at: version), and: text)
-        let removed = splices.reduce(0) { $0 + $1.range.count }
-        return Distance(version: version, removedBytes: removed, totalBytes: 2 * removed + splices.growth)
+        let old = try plainText(at: version)
+        let removed = TextDiff.erasedBytes(from: old, to: text)
+        return Distance(
+            version: version, removedBytes: removed, totalBytes: 2 * removed + text.count - old.count)
     }
 
     private func plainText(at version: Version) throws -> Bytes {

@@ -17,6 +17,16 @@ extension [UInt8] {
         return value >= least && value <= 0x10FFFF ? (value, length) : nil
     }
 
+    /// Cuts a stretch into scalars. A byte that is part of none stands alone.
+    func letters(in range: Range<Int>) -> [Range<Int>] {
+        var (letters, offset) = ([Range<Int>](), range.lowerBound)
+        while offset < range.upperBound {
+            letters.append(offset..<offset + (scalar(at: offset, before: range.upperBound)?.length ?? 1))
+            offset += letters[letters.count - 1].count
+        }
+        return letters
+    }
+
     mutating func append(scalar value: UInt32) {
         if value < 0x80 { return append(UInt8(value)) }
         let trailing: UInt32 = value < 0x800 ? 1 : value < 0x10000 ? 2 : 3

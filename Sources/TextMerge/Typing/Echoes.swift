@@ -8,27 +8,23 @@ enum Echoes {
     /// Whether `tidied` has all the letters of the raw merge, and more than that even outside its conflicts.
     /// - Parameter open: The disputes that may stand in it.
     static func areIn(_ tidied: Bytes, beyond raw: Bytes, open: [Dispute]) -> Bool {
-        var surplus: [ArraySlice<UInt8>: Int] = [:]
+        var surplus: [Int: Int] = [:]
+        // Digits and signs are left out, as numbering lists and padding tables add some.
+        func count(_ range: Range<Int>, of text: Bytes, by step: Int) {
+            for letter in text.letters(in: range) where letter.count > 1 || text[letter.lowerBound].isLetter {
+                surplus[text.key(letter), default: 0] += step
+            }
+        }
         for hunk in TextDiff.lines(from: raw, to: tidied) {
-            forEachLetter(in: raw[hunk.old]) { surplus[$0, default: 0] -= 1 }
-            forEachLetter(in: tidied[hunk.new]) { surplus[$0, default: 0] += 1 }
+            count(hunk.old, of: raw, by: -1)
+            count(hunk.new, of: tidied, by: 1)
         }
         guard surplus.values.allSatisfy({ $0 >= 0 }), surplus.values.contains(where: { $0 > 0 }) else {
             return false
         }
-        for standing in Standing.all(open, in: tidied) {
-            forEachLetter(in: standing.excerpt[...]) { surplus[$0]? -= 1 }
+        for excerpt in Standing.all(open, in: tidied).map(\.excerpt) {
+            count(excerpt.indices, of: excerpt, by: -1)
         }
         return surplus.values.contains { $0 > 0 }
-    }
-
-    /// Digits and signs are left out, as numbering lists and padding tables add some.
-    private static func forEachLetter(in text: ArraySlice<UInt8>, _ visit: (ArraySlice<UInt8>) -> Void) {
-        var start = text.startIndex
-        while start < text.endIndex {
-            let end = text[(start + 1)...].firstIndex { $0 & 0xC0 != 0x80 } ?? text.endIndex
-            if text[start] >= 0x80 || text[start].isLetter { visit(text[start..<end]) }
-            start = end
-        }
     }
 }
