@@ -31,8 +31,8 @@ final class Archiver {
             try surroundings.commit()
             try store.prepareForSave(atAnyCost: true)
         }
-        if job == nil, let draft = try store.draftVolume(),
-            surroundings.files.hasRoom(for: Archiver.neededBytes)
+        if job == nil, surroundings.files.hasRoom(for: Archiver.neededBytes),
+            let draft = try store.draftVolume()
         {
             job = (draft, try IdleJob { Compressor().compress(draft.body, level: Archiver.level) })
         }

@@ -8,6 +8,10 @@ import SyncCore
 /// The mirror's way to the disk, and to its own half of the store. It remembers what must be synced before
 /// the next commit, and outlasts a mirror that is rebuilt after a fault.
 package final class DiskContext {
+    /// File times are up to a tick of the kernel behind the clock.
+    static let tickMillis: Int64 = 10
+    /// A file's time that is further than this from the event that tells of it shows that the clock has been set.
+    static let clockSetMillis: Int64 = 10_000
     /// Past this many files, one sync of the file system is faster than one for each.
     private static let mostSingleSyncs: Int = 12
 
@@ -34,6 +38,11 @@ package final class DiskContext {
     var now: Now { shared.now }
     var uptime: Int64 { shared.uptime }
     var signature: Signature { shared.signature }
+
+    /// A file's time, in milliseconds of uptime.
+    func uptime(of wallNanos: Int64) -> Int64 {
+        uptime &- (now.wallMillis &- wallNanos / 1_000_000)
+    }
 
     func randomID() -> ID { shared.randomID() }
     func randomBits() -> UInt64 { shared.randomBits() }

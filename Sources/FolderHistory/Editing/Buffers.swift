@@ -41,7 +41,7 @@ package final class Buffers: LedgerFollower {
             open[id]?.isStale = true
             // A save whose commit failed is no more, and its client still has the version before.
             if let entry = try ledger.entry(id: buffer.note).map(ledger.principal),
-                try !buffer.known.version.heads.allSatisfy(ledger.document(of: entry).contains)
+                try !ledger.document(of: entry).holds(buffer.known.version)
             {
                 open[id]?.known.version = buffer.lastBase
             }

@@ -51,7 +51,7 @@ private struct TrailWalk {
     }
 
     mutating func follow(_ step: DraftRequest.Step) throws {
-        if let named = step.version, named != .empty, named.heads.allSatisfy(document.contains) {
+        if let named = step.version, named != .empty, document.holds(named) {
             version = named
             return
         }

@@ -56,7 +56,7 @@ package struct GuestLosses {
         guard case .loss(let id, let seen, let isEmptied) = guess.subject, let share = ledger.roster.lent(id),
             let entry = try ledger.entry(id: guess.note).map(ledger.principal), entry.isLive,
             ledger.borders.path(of: entry, in: share) != nil,
-            try seen.heads.allSatisfy(ledger.document(of: entry).contains)
+            try ledger.document(of: entry).holds(seen)
         else { return }
         if isEmptied, entry.isNote {
             try ledger.edit(entry, to: [], on: seen, by: guess.signature)

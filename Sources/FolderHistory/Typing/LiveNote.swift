@@ -25,8 +25,6 @@ final class LiveNote {
     /// A guest and an owner get only what is recorded.
     private static let acrossShareMillis: Int64 = 80
     private static let patienceMillis: Int64 = 200
-    private static let recordCount: Int = 2048
-    private static let recordBytes: Int = 256 << 10
     /// While nothing can be recorded, typing goes on up to here.
     private static let mostUnrecorded: Int = 50_000
     /// The history is cut to a tail whenever it has grown by this many changes, and the tail keeps a quarter as many.
@@ -78,7 +76,7 @@ final class LiveNote {
 
     /// Nil once the note is purged, or no longer shared with this machine.
     func note(in ledger: Ledger) throws -> Entry? {
-        try ledger.entry(id: id).map(ledger.principal).flatMap { $0.node.version == .empty ? nil : $0 }
+        try ledger.noteWithText(id: id)
     }
 
     // MARK: Keystrokes
@@ -115,7 +113,7 @@ final class LiveNote {
     private func admit(_ changes: [(change: Change, source: ID)], at now: Int64) {
         for (change, source) in changes where unrecorded.count < LiveNote.mostUnrecorded {
             if !change.parents.heads.allSatisfy(document.contains) || !document.canTake([change]) {
-                if early.count < LiveNote.recordCount { early.append((change, source)) }
+                if early.count < Ledger.keystrokesPerRecord { early.append((change, source)) }
             } else if (try? document.apply(change)) == true {
                 queue(change, from: source, at: now)
             }
@@ -129,7 +127,8 @@ final class LiveNote {
         count += 1
         unrecorded.append(Unrecorded(change: change, number: count, source: source, dueMillis: now + wait))
         unrecordedBytes += change.extent.added
-        let isFull = unrecorded.count >= LiveNote.recordCount || unrecordedBytes >= LiveNote.recordBytes
+        let isFull =
+            unrecorded.count >= Ledger.keystrokesPerRecord || unrecordedBytes >= Ledger.typedBytesPerRecord
         dueMillis = min(dueMillis ?? .max, isFull ? now : now + wait)
     }
 
@@ -148,30 +147,14 @@ final class LiveNote {
         (dueMillis, isStale) = (nil, true)
         guard let note = try note(in: ledger) else { return }
         isApart = isApart || ledger.rules(for: note) == .format1
-        guard isApart else { return try recordKeystrokes(of: note, in: ledger) }
+        guard isApart else {
+            return try ledger.record(keystrokes: unrecorded.map(\.change), in: note) { $0.holds(tie.ledger) }
+        }
         guard document.version != tie.own else { return }
         if case let content = document.content, try content != ledger.content(of: note, at: tie.ledger) {
             tie.ledger = try save(content, of: note, in: ledger)
         }
         tie.own = document.version
-    }
-
-    private func recordKeystrokes(of note: Entry, in ledger: Ledger) throws {
-        let logged = try ledger.slot(of: note) { $0.holds(tie.ledger) }
-        let fresh = unrecorded.map(\.change).filter { !logged.document.contains($0.id) }
-        let last = fresh.last(where: \.isKeystroke)?.id
-        var (group, size) = ([Change](), 0)
-        for change in fresh {
-            group.append(change)
-            size += change.extent.added
-            guard
-                change.id == last
-                    || (change.isKeystroke
-                        && (group.count >= LiveNote.recordCount || size >= LiveNote.recordBytes))
-            else { continue }
-            try ledger.record(.edit(group), about: note)
-            (group, size) = ([], 0)
-        }
     }
 
     private func save(_ content: Bytes, of note: Entry, in ledger: Ledger) throws -> Version {
@@ -226,7 +209,7 @@ final class LiveNote {
     /// The ledger has been built again after a fault, and may lack what was recorded last.
     func start(following ledger: Ledger) throws {
         if let note = try note(in: ledger),
-            try !tie.ledger.heads.allSatisfy(ledger.document(of: note).contains)
+            try !ledger.document(of: note).holds(tie.ledger)
         {
             tie = committedTie
         }
@@ -261,7 +244,7 @@ final class LiveNote {
 
     func noteHeld(_ version: Version, at now: Int64) {
         if held.last?.version != version { held.append((version, now)) }
-        if held.count >= 2 * LiveNote.recordCount { held.removeFirst(LiveNote.recordCount) }
+        if held.count >= 2 * Ledger.keystrokesPerRecord { held.removeFirst(Ledger.keystrokesPerRecord) }
     }
 
     private func latelyHeld(at now: Int64) -> [Version] {
@@ -285,7 +268,7 @@ final class LiveNote {
         guard let found = heldVersion(readingAs: content, at: ledger.context.uptime) else { return nil }
         try record(in: ledger)
         guard found != tie.own else { return tie.ledger }
-        guard try !found.heads.allSatisfy(ledger.document(of: note).contains) else { return found }
+        guard try !ledger.document(of: note).holds(found) else { return found }
         guard isApart else { return nil }
         // As in `version(for:)`, the other way round.
         let latest = try ledger.content(of: note, at: tie.ledger)

@@ -31,14 +31,8 @@ struct ShownKeystrokes {
             try reader.list { try ($0.id(), $0.take()) }
         }
         for (id, packed) in notes {
-            guard let note = try ledger.entry(id: id).map(ledger.principal), note.node.version != .empty
-            else {
-                continue
-            }
-            let logged = try ledger.slot(of: note)
-            let fresh = packed.changes.filter { !logged.document.contains($0.id) }
-            guard let last = fresh.lastIndex(where: \.isKeystroke) else { continue }
-            try Ledger.trusting { try ledger.record(.edit(Array(fresh[...last])), about: note) }
+            guard let note = try ledger.noteWithText(id: id) else { continue }
+            try Ledger.trusting { try ledger.record(keystrokes: packed.changes, in: note) { _ in false } }
         }
         try ledger.store.setValue(nil, for: ShownKeystrokes.key)
     }

@@ -6,30 +6,15 @@ import SyncCore
 
 /// Gathers the evidence about who has loaded a note and who is saving it. `BaseChoice` does the deciding.
 final class Witness {
-    /// The running programs are looked at this long after a read, which is off the path of any save.
-    private static let afterLoneReadMillis: Int64 = 100
-    private static let betweenLooksMillis: Int64 = 500
     private static let mostAwaited: Int = 4096
-    /// File times are up to a tick of the kernel behind the clock.
-    private static let tickMillis: Int64 = 10
-    /// A file's time that is further than this from the event that tells of it shows that the clock has been
-    /// set.
-    private static let clockSetMillis: Int64 = 10_000
 
     private(set) var reads: ReadTracker = ReadTracker()
     /// Names the present stretch of watching without lost events. Never zero.
     private(set) var watch: UInt32 = 0
-    /// When the running programs are next looked at.
-    private(set) var nextDeadline: Int64?
 
     private let context: DiskContext
+    private let lookout: Lookout
     private var hints: Hints
-    private var register: EditorRegister = EditorRegister()
-    private var lastLookMillis: Int64 = .min / 2
-    /// An editor that had quit by the first look may never have been seen.
-    private var firstLookMillis: Int64 = .max
-    /// Whether the last look was in this turn.
-    private var hasJustLooked: Bool = false
     /// Whether events have been lost since the last scan of the whole folder.
     private var hasGap: Bool = true
     /// The versions that nobody has been seen to read, by the hash of the path. Each has
@@ -44,11 +29,13 @@ final class Witness {
 
     private lazy var keepsAccessTimes: Bool = desktop?.keepsAccessTimes(in: .root) == true
 
+    var nextDeadline: Int64? { lookout.nextDeadline }
+
     private var disk: any Disk { context.disk }
     private var desktop: (any Desktop)? { context.desktop }
 
     init(context: DiskContext) {
-        (self.context, hints) = (context, Hints(disk: context.disk))
+        (self.context, lookout, hints) = (context, Lookout(context: context), Hints(disk: context.disk))
         startWatch()
     }
 
@@ -56,8 +43,8 @@ final class Witness {
     func startWatch() {
         watch = context.random(in: 1...UInt32.max)
         hasGap = true
-        register.forgetLocks()
-        planLook()
+        lookout.register.forgetLocks()
+        lookout.planLook()
     }
 
     /// A scan has found a file that has changed, is new or is missing.
@@ -109,24 +96,24 @@ final class Witness {
     func observeSideFile(_ event: DiskEvent) {
         hints.observe(event)
         reads.sideFile(event, now: context.uptime)
-        register.sideFile(event, now: context.uptime, isSaving: reads.isBeingSaved)
+        lookout.register.sideFile(event, now: context.uptime, isSaving: reads.isBeingSaved)
     }
 
     /// - Parameter isQuiet: Whether this turn has had no save or arrival to hurry for.
     func endTurn(isQuiet: Bool) {
-        if isQuiet, nextDeadline ?? .max <= context.uptime { lookAtPrograms() }
-        (hasJustLooked, closedUnseen) = (false, [])
+        lookout.endTurn(isQuiet: isQuiet)
+        closedUnseen = []
     }
 
     private func noteRead(of path: Path) {
         let read = reads.noteRead(of: path, now: context.uptime)
         let wasAwaited = awaited.removeValue(forKey: path.hashValue) != nil
         guard read != .ignored, FileKinds.mayBeText(path.name) else { return }
-        register.noteRead(of: path, isLone: read == .lone, now: context.uptime)
+        lookout.register.noteRead(of: path, isLone: read == .lone, now: context.uptime)
         if read == .lone { desktop?.countWrites(to: path) }
         guard read == .lone || wasAwaited else { return }
-        register.noteLoad(of: path, isLone: read == .lone, now: context.uptime)
-        planLook()
+        lookout.register.noteLoad(of: path, isLone: read == .lone, now: context.uptime)
+        lookout.planLook()
     }
 
     /// Mapping a file raises no event, but moves its time of access. A file that has gone may have been read.
@@ -136,18 +123,6 @@ final class Witness {
         }
         noteRead(of: path)
         reads.noteClosingExplained(of: path)
-    }
-
-    private func planLook() {
-        guard nextDeadline == nil else { return }
-        nextDeadline = max(
-            context.uptime + Witness.afterLoneReadMillis, lastLookMillis + Witness.betweenLooksMillis)
-    }
-
-    private func lookAtPrograms() {
-        (nextDeadline, lastLookMillis, hasJustLooked) = (nil, context.uptime, true)
-        firstLookMillis = min(firstLookMillis, context.uptime)
-        register.noteProcesses(desktop?.editors(at: context.now) ?? [], now: context.uptime)
     }
 
     // MARK: Versions
@@ -183,7 +158,7 @@ final class Witness {
             file.lineage.noteReads(1)
         }
         file.watch = watch
-        for editor in register.editors(of: file.path, now: context.uptime) where editor.loadedThen {
+        for editor in lookout.register.editors(of: file.path, now: context.uptime) where editor.loadedThen {
             file.lineage.pin(loadedAt: editor.sinceMillis)
         }
         return sightings
@@ -200,19 +175,19 @@ final class Witness {
         }
         guard let lineage else {
             // An editor that has this name open already holds the text of some other note.
-            if register.editors(of: file.path, now: context.uptime).isEmpty { return }
+            if lookout.register.editors(of: file.path, now: context.uptime).isEmpty { return }
             file.lineage.enter(boot: desktop?.boot ?? 0)
             (file.lineage.onDisk.followsGap, file.lineage.onDisk.sinceMillis) = (true, context.uptime)
             return
         }
         desktop?.countWrites(to: file.path)
-        if register.noteArrival(at: file.path, now: context.uptime) { planLook() }
+        if lookout.register.noteArrival(at: file.path, now: context.uptime) { lookout.planLook() }
         var candidate = file.lineage.onDisk
         // A turn takes time, so the file's own time is the nearer. It counts unless the clock has just been
         // set.
         let lateMillis = min(
-            max(uptime(of: file.stamp.changedNanos) &- context.uptime, 0), Witness.clockSetMillis)
-        candidate.sinceMillis = context.uptime + lateMillis + Witness.tickMillis
+            max(context.uptime(of: file.stamp.changedNanos) &- context.uptime, 0), DiskContext.clockSetMillis)
+        candidate.sinceMillis = context.uptime + lateMillis + DiskContext.tickMillis
         file.lineage = lineage
         file.lineage.enter(boot: desktop?.boot ?? 0)
         file.lineage.wrote(candidate)
@@ -252,9 +227,10 @@ final class Witness {
         (evidence.extendsDisk, evidence.wasUnwatched) = (extendsDisk, !sightings.sawSave)
         evidence.mayBeSeveral = !sightings.sawSave || sightings.sawSeveral
         // A time in the future shows that the clock has been set since, and then nothing is known.
-        let time = uptime(of: status.changedNanos)
-        evidence.timeMillis = time > context.uptime + Witness.clockSetMillis ? -1 : time + Witness.tickMillis
-        let known = register.editors(of: file.path, before: evidence.timeMillis, now: context.uptime)
+        let time = context.uptime(of: status.changedNanos)
+        evidence.timeMillis =
+            time > context.uptime + DiskContext.clockSetMillis ? -1 : time + DiskContext.tickMillis
+        let known = lookout.register.editors(of: file.path, before: evidence.timeMillis, now: context.uptime)
         evidence.hasSeveralEditors = known.leastCount > 1
         evidence.hint = sightings.hasLaterHint ? nil : hints.take(for: file.path, savedAs: status)
         // No editor saves by one write to the end of the file, so the hint is one that could not be taken in
@@ -288,9 +264,7 @@ final class Witness {
 
     /// The editors that have the note open, by a fresh look.
     func editors(of note: Path, before saveMillis: Int64 = .max) -> [OpenEditor] {
-        if !hasJustLooked { lookAtPrograms() }
-        lookAtLocks(of: note)
-        return register.editors(of: note, before: saveMillis, now: context.uptime)
+        lookout.editors(of: note, before: saveMillis)
     }
 
     /// Brings the new version's candidate up to date, once a save has been recorded in `file`.
@@ -300,12 +274,12 @@ final class Witness {
         _ file: inout FileRecord, over replaced: Lineage.Candidate, unloadedMillis: Int64?,
         status: FileStatus, sightings: ReadTracker.Sightings
     ) {
-        let (path, since) = (file.path, min(uptime(of: status.changedNanos), context.uptime))
+        let (path, since) = (file.path, min(context.uptime(of: status.changedNanos), context.uptime))
         file.lineage.enter(boot: desktop?.boot ?? 0)
         // After a gap in watching, or if it is long past, the file's own time may be off by a change of the
         // clock.
-        let isTimed = sightings.sawSave && since >= context.uptime - Witness.clockSetMillis
-        file.lineage.onDisk.sinceMillis = (isTimed ? since : context.uptime) + Witness.tickMillis
+        let isTimed = sightings.sawSave && since >= context.uptime - DiskContext.clockSetMillis
+        file.lineage.onDisk.sinceMillis = (isTimed ? since : context.uptime) + DiskContext.tickMillis
         if !sightings.sawSave { file.lineage.onDisk.wasUnwatched = true }
         if !sightings.sawSave || sightings.sawSeveral || sightings.hasLaterHint {
             file.lineage.onDisk.followsGap = true
@@ -319,19 +293,20 @@ final class Witness {
         // A save that raced our write is in a file that has left the path, and its successor is awaited already.
         if awaited[path.hashValue] == nil { awaitRead(of: path, accessedNanos: status.accessedNanos) }
         // A lock that we heard of after this save may be from before it. It can say so only while it stands.
-        if register.editors(of: path, now: context.uptime).contains(where: { $0.sinceMillis >= since }) {
-            lookAtLocks(of: path)
+        if lookout.register.editors(of: path, now: context.uptime).contains(where: { $0.sinceMillis >= since }
+        ) {
+            lookout.lookAtLocks(of: path)
         }
         if let manner = file.lineage.lastSave?.manner, sightings.sawSave, !sightings.sawSeveral {
-            file.lineage.onDisk.isBySoleEditor = isBySoleEditor(
+            file.lineage.onDisk.isBySoleEditor = lookout.isBySoleEditor(
                 path, manner: manner, unloadedMillis: unloadedMillis, sightings: sightings, saveMillis: since,
-                foundMillis: replaced.sinceMillis - (replaced.isSave ? 0 : Witness.tickMillis))
+                foundMillis: replaced.sinceMillis - (replaced.isSave ? 0 : DiskContext.tickMillis))
         }
         desktop?.countWrites(to: path)
         if let manner = file.lineage.lastSave?.manner, !manner.keepsBuffer {
-            register.noteSavedByTool(path, hasRead: manner != .append, now: context.uptime)
+            lookout.register.noteSavedByTool(path, hasRead: manner != .append, now: context.uptime)
         } else {
-            register.noteSaved(path)
+            lookout.register.noteSaved(path)
         }
     }
 
@@ -352,7 +327,7 @@ final class Witness {
         }
         hints.take(for: path, savedAs: status)
         desktop?.countWrites(to: path)
-        register.noteSaved(path)
+        lookout.register.noteSaved(path)
     }
 
     /// A file has been recorded for the first time. Whoever made it may still have it open.
@@ -361,7 +336,7 @@ final class Witness {
         let sightings = reads.take(file.path)
         if sightings.sawSave { hints.discard(of: file.path) } else { hints.discardIfListed(of: file.path) }
         file.lineage.enter(boot: desktop?.boot ?? 0)
-        let since = uptime(of: status.changedNanos)
+        let since = context.uptime(of: status.changedNanos)
         // A save may have been seen, but not the one that made the file, in a directory that was not watched yet.
         let followsGap = sightings.sawSeveral || (sightings.sawSave ? !sightings.sawArrival : !isFirstScan)
         // A time from before the machine started may also show that the clock has been set since.
@@ -382,69 +357,26 @@ final class Witness {
     /// A note's file is gone. What its last save left behind says nothing about the next file of that name.
     func noteGone(_ note: Path) {
         hints.discard(of: note)
-        register.noteSaved(note)
+        lookout.register.noteSaved(note)
     }
 
     /// Whether an editor that had the note open at this time, by the wall clock, has it still.
     func hasEditor(of note: Path, sinceWallMillis millis: Int64) -> Bool {
         editors(of: note).contains {
-            $0.family != .unknown && $0.sinceMillis <= uptime(of: millis &* 1_000_000)
+            $0.family != .unknown && $0.sinceMillis <= context.uptime(of: millis &* 1_000_000)
         }
-    }
-
-    /// - Parameter foundMillis: An editor that started before this did not find the version that the save replaces.
-    private func isBySoleEditor(
-        _ path: Path, manner: SaveManner, unloadedMillis: Int64?, sightings: ReadTracker.Sightings,
-        saveMillis: Int64, foundMillis: Int64
-    ) -> Bool {
-        if nextDeadline != nil, manner.bearsMark, !hasJustLooked { lookAtPrograms() }
-        guard register.editors(of: path, now: context.uptime).account(for: manner) else { return false }
-        lookAtLocks(of: path)
-        let editors = register.editors(of: path, before: saveMillis + Witness.tickMillis, now: context.uptime)
-        // Another editor may have opened the note, saved it and quit before it could be seen. One that has just started
-        // explains one read of the version that it found, and no more.
-        let isReadExplained =
-            !sightings.saveFollowsRead
-            || editors.contains {
-                context.uptime - $0.sinceMillis < 2000
-                    && $0.sinceMillis >= foundMillis
-                    && $0.sinceMillis > sightings.priorReadMillis ?? .min
-            }
-        // So may one whose load passed for part of a sweep.
-        if let unloadedMillis, editors.allSatisfy({ $0.sinceMillis < unloadedMillis }) {
-            return false
-        }
-        return editors.leastCount == 1 && isReadExplained && firstLookMillis <= saveMillis
-            && !register.hasLostProcess(on: path, since: saveMillis)
-            && !register.hasStrayLoad(of: path, since: saveMillis)
     }
 
     /// git removes a file and makes it again, while its index is locked. It may have gone on to lock it anew.
     private func isByGit(_ status: FileStatus, at path: Path, sightings: ReadTracker.Sightings) -> Bool {
         guard sightings.wasUnlinked || !sightings.sawSave, !reads.isHookRunning,
             let work = desktop?.latestGitWork(in: path.parent),
-            work.upperBound == .max || uptime(of: work.upperBound) > hookEndMillis
+            work.upperBound == .max || context.uptime(of: work.upperBound) > hookEndMillis
         else { return false }
         let slackNanos: Int64 = sightings.sawSave ? 500_000_000 : 0
         return work.lowerBound &- slackNanos <= status.modifiedNanos
             && status.modifiedNanos <= work.upperBound
             && (sightings.sawSave || work.upperBound != .max)
-    }
-
-    private func lookAtLocks(of note: Path) {
-        var born: [Int: Int64] = [:]
-        for (kind, lock) in SideFiles.locks(of: note).enumerated() {
-            guard let status = try? disk.status(of: lock) else { continue }
-            // A time in the future shows that the clock has been set since, so the lock may be of any age.
-            let millis = uptime(of: status.bornNanos)
-            born[kind] =
-                status.bornNanos == 0 || millis > context.uptime + Witness.clockSetMillis ? 0 : max(0, millis)
-        }
-        register.noteLocks(born, of: note, now: context.uptime)
-    }
-
-    private func uptime(of wallNanos: Int64) -> Int64 {
-        context.uptime &- (context.now.wallMillis &- wallNanos / 1_000_000)
     }
 }
 

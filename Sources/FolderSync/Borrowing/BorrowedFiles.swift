@@ -141,9 +141,7 @@ struct BorrowedFiles {
         if isLive, state.title.bytes != accord.title || isFirst, state.title.bytes != entry.node.title {
             try ledger.retitle(entry, to: state.title.bytes)
         }
-        // All that was written here goes on as a new file, and must not be offered again if this one comes back.
-        if !isLive, !state.hasOffer, entry.isLive, base.isLive { version = entry.node.version }
-        if root != nil { try place(entry, as: state, since: base, at: version) }
+        if root != nil { try place(entry, as: state, since: base, at: &version) }
 
         accord.state = Accord.State(version: version, path: isLive ? state.path : base.path, isLive: isLive)
         (accord.token, accord.issuer, accord.mark) = (state.token, member, state.mark)
@@ -153,12 +151,18 @@ struct BorrowedFiles {
     }
 
     /// What has been done here since `base` stands, and is offered next.
-    private func place(_ entry: Entry, as state: FileState, since base: Accord.State, at version: Version)
+    private func place(
+        _ entry: Entry, as state: FileState, since base: Accord.State, at version: inout Version
+    )
         throws
     {
         guard state.mark != .zero else {
             guard entry.isLive, base.isLive else { return }
-            guard state.hasOffer else { return try ledger.borrowAnew(entry) }
+            guard state.hasOffer else {
+                // All that was written here goes on as a new file, and must not be offered again if this one comes back.
+                version = entry.node.version
+                return try ledger.borrowAnew(entry)
+            }
             return try ledger.record(
                 .delete(seen: version, signature(state.author, state.timeMillis)), about: entry)
         }

@@ -87,8 +87,7 @@ package final class Borrowing: LedgerFollower {
     {
         guard let entry = try ledger.entry(id: share.id), entry.isBorrowed else { return }
         var accord = Accord(share: share.id)
-        if let (version, token) = handover, try version.heads.allSatisfy(ledger.document(of: entry).contains)
-        {
+        if let (version, token) = handover, try ledger.document(of: entry).holds(version) {
             (accord.state, accord.token, accord.issuer) = (Accord.State(version: version), token, owner)
             accord.title = entry.node.title
         }

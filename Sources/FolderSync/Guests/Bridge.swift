@@ -111,7 +111,7 @@ struct Bridge {
         guard case .lent(let base, entry.node.version) = entry.tie, note.node.version != .empty else {
             return
         }
-        let isLevel = known.heads.allSatisfy(try ledger.document(of: entry).contains)
+        let isLevel = try ledger.document(of: entry).holds(known)
         guard isLevel || share.isReadOnly else { return }
         let (text, shared) = try (ledger.content(of: note), ledger.content(of: entry))
         if !isLevel, entry.node.version == .empty {

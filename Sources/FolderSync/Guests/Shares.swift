@@ -97,7 +97,7 @@ final class Shares: LedgerFollower {
                 return outbox.send(.shareEnded(id), to: peer)
             }
             let isFirst = partnerHas[id] == nil
-            if try known.heads.allSatisfy(ledger.document(of: entry).contains) { beenLevel.insert(id) }
+            if try ledger.document(of: entry).holds(known) { beenLevel.insert(id) }
             partnerHas[id] = Version(known.heads + (partnerHas[id]?.heads ?? []).prefix(Shares.changesNamed))
             try noteConfirmed(known, of: id)
             if entry.isBorrowed, entry.node.title != title.bytes {

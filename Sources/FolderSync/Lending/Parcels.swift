@@ -99,7 +99,7 @@ struct Parcels {
                     && edition.replaces.allSatisfy(view.store.hasRecord)
             case .retitle(let edition): return try edition.replaces.allSatisfy(view.store.hasRecord)
             case .delete(let seen, _):
-                return try !view.isSingleNote && seen.heads.allSatisfy(ledger.document(of: entry).contains)
+                return try !view.isSingleNote && ledger.document(of: entry).holds(seen)
             default: return false
             }
         default: return false

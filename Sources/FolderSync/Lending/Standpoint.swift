@@ -112,7 +112,7 @@ struct Locator {
     }
 
     private func hasText(of token: Token) throws -> Bool {
-        try entry(token.note).map { try token.version.heads.allSatisfy(ledger.document(of: $0).contains) }
+        try entry(token.note).map { try ledger.document(of: $0).holds(token.version) }
             ?? false
     }
 

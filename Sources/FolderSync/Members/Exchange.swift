@@ -4,7 +4,7 @@ import FolderHistory
 import NoteStore
 import SyncCore
 
-/// Talks to linked machines: takes in their logs, feeds them ours, and hands other messages on.
+/// Talks to linked machines: feeds them our log, and hands their messages to the parts that they concern.
 /// Access is checked on every message, against the roster as it is then.
 package final class Exchange {
     package enum Input {
@@ -12,36 +12,6 @@ package final class Exchange {
         case message(Bytes)
     }
 
-    private final class Link {
-        let peer: ID
-        let isMember: Bool
-        /// The peer's number in the store.
-        var number: Int = 0
-        var feed: Feed?
-        /// What the peer has said that it can read.
-        var format: Format = .first
-        var refusals: Refusals = Refusals()
-        /// Whether it has said if our cursor was found. Until then, what it sent us is not known to be there.
-        var hasVerdict: Bool = false
-        /// Whether its batches follow on from our cursor.
-        var isReceiving: Bool = false
-        /// The size of a batch that was turned away for lack of space.
-        var neededBytes: Int?
-        var receipts: Receipts = Receipts()
-        /// Records of its log that are still to come, and the most that there were in this catch-up.
-        var progress: (remaining: Int, total: Int)?
-        var theirProbe: Int?
-        var probeSent: Int = 0
-        var probeAnswered: Int = 0
-
-        init(peer: ID, isMember: Bool) {
-            (self.peer, self.isMember) = (peer, isMember)
-        }
-    }
-
-    /// Receipts wait while this many entries do, which stops the sender running ahead of the disk.
-    private static let mostUnsettled: Int = 1024
-    private static let refusalShownMillis: Int64 = 3_600_000
     /// A turn that adds more records than this is bulk work.
     private static let mostPushed: Int = 4
     /// A larger record would itself hold up the live lane.
@@ -55,6 +25,7 @@ package final class Exchange {
     private let transfers: Transfers
     private let partners: Partners
     private let relay: LiveRelay
+    private let inflow: Inflow
     private var links: [Link] = []
     package private(set) var peers: [Peer] = []
     package private(set) var relayPlan: RelayPlan
@@ -62,8 +33,6 @@ package final class Exchange {
     private var probe: Int = 0
     private var pushedUpTo: Int
     private var linksReported: [ID] = []
-    private var nextSpaceCheckMillis: Int64?
-    private var refusalShownUntil: Int64?
 
     package init(
         ledger: Ledger, store: any PeerStore, outbox: Outbox, files: any LocalFiles, transfers: Transfers,
@@ -72,16 +41,14 @@ package final class Exchange {
         (self.transfers, self.partners, self.relay) = (transfers, partners, relay)
         (self.ledger, context, self.store) = (ledger, ledger.context, store)
         (self.outbox, self.files) = (outbox, files)
+        inflow = Inflow(ledger: ledger, store: store, outbox: outbox, files: files)
         pushedUpTo = ledger.end.position
         transfers.sharesBlob = partners.shares
         relayPlan = ledger.relayPlan
         peers = try ledger.peers()
     }
 
-    package var nextDeadline: Int64? {
-        ([nextSpaceCheckMillis, refusalShownUntil] + links.map(retryMillis) + links.map(receiptMillis))
-            .compactMap { $0 }.min()
-    }
+    package var nextDeadline: Int64? { inflow.nextDeadline(for: links) }
 
     package var isCatchingUp: Bool { links.contains { $0.progress != nil && $0.neededBytes == nil } }
 
@@ -148,7 +115,7 @@ package final class Exchange {
             do {
                 try receive(Message(decoding: bytes, with: outbox.compressor), over: link)
             } catch let error where !(error is StoreError) {
-                refuse("a message", from: peer, error)
+                inflow.refuse("a message", from: peer, error)
                 try hangUp(peer)
             }
             if ledger.rosterChanged { try updatePeers() }
@@ -199,22 +166,9 @@ package final class Exchange {
         }
         pushedUpTo = end
         reportLinks()
-        try resumeIfRoom()
-        if refusalShownUntil ?? .max <= context.uptime {
-            refusalShownUntil = nil
-            context.reporter.clear(.peer)
-        }
+        try inflow.recover(links)
         for link in links {
-            if retryMillis(of: link) ?? .max <= context.uptime {
-                link.refusals.noteRetry()
-                link.isReceiving = false
-                try subscribe(link)
-            }
-            if receiptMillis(of: link) ?? .max <= context.uptime {
-                for _ in 0..<link.receipts.take(pausingUntil: context.uptime + context.receiptPauseMillis) {
-                    outbox.send(.receipt, to: link.peer)
-                }
-            }
+            try inflow.pump(link)
             let isBacklogged = link.feed?.isBacklogged == true
             if link.hasVerdict { try feed(link) }
             let isDrained = link.isMember ? link.hasVerdict && link.feed?.isDrained(upTo: end) == true : true
@@ -243,15 +197,6 @@ package final class Exchange {
         ledger.roster.subfolders.isEmpty || link.feed?.confirmedPosition ?? 0 >= ledger.lastMovePosition
     }
 
-    private func receiptMillis(of link: Link) -> Int64? {
-        files.unwrittenCount < Exchange.mostUnsettled ? link.receipts.dueMillis : nil
-    }
-
-    /// When to ask again for a record that was refused.
-    private func retryMillis(of link: Link) -> Int64? {
-        link.isReceiving && link.progress == nil ? link.refusals.retryMillis(logEnd: ledger.end) : nil
-    }
-
     private func role(of peer: ID) -> Peer.Role? {
         peers.first { $0.machine.id == peer }?.role
     }
@@ -267,7 +212,7 @@ package final class Exchange {
         if context.format > .first { outbox.send(.format(context.format), to: peer) }
         if link.isMember {
             link.progress = (0, 0)
-            try subscribe(link)
+            try inflow.subscribe(link)
             try transfers.connected(peer)
         }
         try partners.connected(peer)
@@ -286,12 +231,6 @@ package final class Exchange {
         outbox.add(.disconnect(peer))
     }
 
-    private func subscribe(_ link: Link) throws {
-        let (number, cursor) = try store.peer(link.peer)
-        link.number = number
-        outbox.send(.subscribe(cursor), to: link.peer)
-    }
-
     private func receive(_ message: Message, over link: Link) throws {
         guard
             link.isMember || message.isOpenToGuests
@@ -304,31 +243,19 @@ package final class Exchange {
             let isFound = try store.logPassed(cursor)
             link.feed = Feed(from: isFound ? cursor : .start)
             outbox.send(.opening(cursorWasFound: isFound), to: link.peer)
-        case .opening(let cursorWasFound):
-            if !cursorWasFound { try store.forgetProgress(ofPeer: link.number) }
-            (link.hasVerdict, link.isReceiving) = (true, link.neededBytes == nil)
-        case .offer(let ids):
-            guard link.isReceiving else { return }
-            link.progress = link.progress ?? (ids.count, ids.count)
-            outbox.send(.want(try ids.map { try !store.hasRecord($0) }), to: link.peer)
+        case .opening(let cursorWasFound): try inflow.begin(on: link, cursorWasFound: cursorWasFound)
+        case .offer(let ids): try inflow.answer(offer: ids, over: link)
         case .want(let flags): try link.feed?.receive(want: flags)
         case .receipt: link.feed?.receiveReceipt()
-        case .batch(let batch): if link.isReceiving { try take(batch, over: link) }
-        case .push(let bytes):
-            guard files.hasRoom(for: bytes.count), let record = try? Record(decoding: bytes),
-                record.mayOvertake
-            else { return }
-            // It comes again in its turn, which is when a fault in it is reported.
-            do { try ledger.add(record, from: .relayed, received: bytes) } catch let error
-                where !(error is StoreError)
-            {}
+        case .batch(let batch): try inflow.take(batch, over: link)
+        case .push(let bytes): try inflow.take(pushed: bytes)
         case .fetch, .piece, .have, .askKept, .kept:
             try partners.receive(message, from: link.peer)
             try transfers.receive(message, from: link.peer)
         case .shareChanges where !files.hasRoom(for: 0), .carried(_, .claims) where !files.hasRoom(for: 0),
             .carried(_, .answers) where !files.hasRoom(for: 0):
             // The partner sends the changes again on the next link.
-            waitForRoom()
+            inflow.waitForRoom()
             try hangUp(link.peer)
         case .shareState, .shareChanges, .shareEnded, .carried: try partners.receive(message, from: link.peer)
         case .presence(let editors): try relay.receive(editors, from: link.peer)
@@ -348,41 +275,6 @@ package final class Exchange {
         }
     }
 
-    private func take(_ batch: Batch, over link: Link) throws {
-        // A record is stored packed and written out in full.
-        let needed = batch.records.reduce(0) { $0 + $1.count * 2 }
-        guard batch.records.isEmpty || files.hasRoom(for: needed) else {
-            (link.isReceiving, link.neededBytes, link.receipts) = (false, needed, Receipts())
-            return waitForRoom()
-        }
-        let start = ledger.end.position
-        for bytes in batch.records {
-            do {
-                try ledger.add(
-                    Record(decoding: bytes), from: .peer(number: link.number), received: bytes)
-            } catch let error where !(error is StoreError) {
-                refuse("a change", from: link.peer, error)
-                link.refusals.noteRefusal(logEnd: ledger.end, now: context.uptime)
-            }
-        }
-        if link.refusals.holdsCursor {
-            try store.forgetSource(peer: link.number, after: start)
-        } else {
-            try store.setCursor(batch.cursor, ofPeer: link.number)
-        }
-        link.receipts.noteStored(batch)
-        let total = max(link.progress?.total ?? 0, batch.remaining + batch.records.count)
-        link.progress = batch.remaining == 0 ? nil : (batch.remaining, total)
-    }
-
-    private func refuse(_ what: String, from peer: ID, _ error: any Error) {
-        refusalShownUntil = context.uptime + Exchange.refusalShownMillis
-        context.reporter.raise(
-            .peer,
-            "Refused \(what) from \(ledger.name(of: peer).printable): \("\(error)".utf8.printable). "
-                + "If this goes on, update notefolder on both machines, or unpair that one.")
-    }
-
     private func feed(_ link: Link) throws {
         let end = ledger.end.position
         while let step = try link.feed?.next(
@@ -399,24 +291,5 @@ package final class Exchange {
                 outbox.send(.batch(batch), to: link.peer)
             }
         }
-    }
-
-    private func waitForRoom() {
-        nextSpaceCheckMillis = context.uptime + 1000
-        context.reporter.raise(
-            .space,
-            "Incoming changes wait, because the disk is nearly full. Free some space, and they resume.")
-    }
-
-    private func resumeIfRoom() throws {
-        guard let due = nextSpaceCheckMillis, due <= context.uptime else { return }
-        for link in links {
-            guard let needed = link.neededBytes, files.hasRoom(for: needed) else { continue }
-            link.neededBytes = nil
-            try subscribe(link)
-        }
-        let isWaiting = links.contains { $0.neededBytes != nil } || !files.hasRoom(for: 0)
-        nextSpaceCheckMillis = isWaiting ? context.uptime + 1000 : nil
-        if !isWaiting { context.reporter.clear(.space) }
     }
 }
