@@ -215,8 +215,11 @@ package final class Lending: LedgerFollower {
         visits.filter { $0.value.guest == guest }.keys.sorted().compactMap(view(of:))
     }
 
+    /// A request for a piece travels in the live lane, and so may come before the guest's visit has begun.
     func shows(blob: ID, to peer: ID) throws -> Bool {
-        try views(for: peer).contains { try $0.shows(blob: blob) }
+        try ledger.roster.carried.contains {
+            try $0.guest == peer && view(of: $0.id)?.shows(blob: blob) == true
+        }
     }
 
     /// What the peer calls a note, in each share through which it may see who is typing there.

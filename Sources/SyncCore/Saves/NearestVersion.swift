@@ -68,7 +68,8 @@ private struct Search {
         var best = first
         for change in document.changes(since: first.version).filter({ !$0.isRepair }).prefix(2 * limit) {
             let found = try distance(to: document.reduced(Version(best.version.heads + [change.id])))
-            if found.totalBytes < best.totalBytes { best = found }
+            // A letter that was typed and erased again changes nothing, but what follows may build on it.
+            if (found.totalBytes, found.removedBytes) <= (best.totalBytes, best.removedBytes) { best = found }
         }
         return best
     }
