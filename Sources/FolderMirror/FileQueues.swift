@@ -52,6 +52,11 @@ final class FileQueues: LedgerFollower {
             try unsettle(entry)
         case .pathFreed(let entry): try unsettle(entry)
         case .joined(let kept, let absorbed):
+            // An editor that has one of the two files open will save into the other.
+            for (entry, other) in [(kept, absorbed), (absorbed, kept)]
+            where other.file?.lineage.all.contains(where: \.mayBeLoaded) == true {
+                store[disk: entry].file?.lineage.onDisk.wasUnwatched = true
+            }
             // The note goes on in the file that has the plain name. The other file is read once more, and
             // removed.
             if absorbed.file != nil, kept.file == nil || absorbed.file?.path == absorbed.wanted {

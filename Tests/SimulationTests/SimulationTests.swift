@@ -25,12 +25,12 @@ import Testing
         85175, 89168, 90711, 91165, 93900, 94725, 95079, 96908, 98938, 99379, 101661, 103010, 108961, 111202,
         115495, 119145, 124458, 124580, 126934, 129134, 131651, 136623, 147287, 305192, 305493, 307345,
         307901,
-        400564, 401215, 402696, 410413, 412372, 507548,
+        400564, 401215, 402696, 410413, 412372, 507548, 758447,
     ]
 
     static let ordinarySeedsThatOnceFailed: [Int] = [
         56, 65, 67, 165, 188, 243, 304, 316, 639, 796, 834, 19319, 22072, 100305, 100737, 150981, 401399,
-        732088,
+        732088, 734298, 734810,
     ]
 
     @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<200) + seedsThatOnceFailed)
@@ -45,13 +45,13 @@ import Testing
 
     @Test(
         arguments: chosenSeeds.map(Array.init) ?? Array(0..<60) + [
-            100149, 100770, 102360, 102690, 140156, 140241, 140673, 200132, 200253,
+            100149, 100770, 102360, 102690, 140156, 140241, 140673, 200132, 200253, 712721,
         ])
     func aVaultKeepsThePromisesAndCanBeUndone(seed: Int) {
         check(Simulation(seed: seed, isVault: true), seed: seed)
     }
 
-    @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<10) + [73, 101, 219, 200091])
+    @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<10) + [73, 101, 219, 200091, 721246])
     func aFaultyMailboxKeepsThePromises(seed: Int) {
         check(Simulation(seed: seed, isPostal: true), seed: seed)
     }

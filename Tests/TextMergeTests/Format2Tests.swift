@@ -161,7 +161,7 @@ struct Format2Tests {
         var merge = ThreeWayMerge(draft: Draft(Bytes("top\nold one\nsecond\nfirst\ntop\n")))
         audit.dropCopies(in: &merge, heads: texts.map(\.text)) { Bytes("old one\n") }
         audit.restoreWords(in: &merge, heads: texts)
-        audit.restoreOrder(in: &merge, heads: texts) { [] }
+        audit.restoreOrder(in: &merge, heads: texts, raw: [])
         #expect(merge.draft.bytes.string == "top\nold one\nold one more\nfirst\nsecond\n")
         #expect(Standing.all(merge.disputes, in: merge.draft.bytes).map(\.lines) == [1..<3])
     }

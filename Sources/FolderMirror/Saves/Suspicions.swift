@@ -6,6 +6,8 @@ import TextMerge
 
 /// Looks for signs that a save's editor held none of the versions that its base was chosen from.
 struct Suspicions {
+    private static let mostCompared: Int = 8
+
     let save: Save
     let base: Save.Base
     let ledger: Ledger
@@ -117,8 +119,13 @@ struct Suspicions {
             }),
             try lacksLine(of: base.version)
         else { return false }
-        let later = try lines(at: base.version).subtracting(lines(at: loaded.version))
+        var later = try lines(at: base.version).subtracting(lines(at: loaded.version))
         guard all[index].mayBeLoaded else { return !later.isSubset(of: savedLines) }
+        // A line that went and came back may be from an older version.
+        for older in all[..<index].filter(\.mayBeLoaded).suffix(Suspicions.mostCompared) where !later.isEmpty
+        {
+            later.subtract(try lines(at: older.version))
+        }
         let kept = later.intersection(savedLines).count
         return loaded.isSave && (loaded.followsGap ? 2 * kept < later.count : kept == 0 && !later.isEmpty)
     }

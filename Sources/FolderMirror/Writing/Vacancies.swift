@@ -7,13 +7,12 @@ import SyncCore
 /// Says whether a file can be put at a path without touching another, or passing for one.
 final class Vacancies: MirrorPart {
     let workspace: Workspace
-    private let supply: AttachmentSupply
     private let progress: WriteProgress
     /// The spellings of the directories that this turn's new files go to, by their folded paths.
     private var plannedDirectories: [Path: Path] = [:]
 
-    init(workspace: Workspace, supply: AttachmentSupply, progress: WriteProgress) {
-        (self.workspace, self.supply, self.progress) = (workspace, supply, progress)
+    init(workspace: Workspace, progress: WriteProgress) {
+        (self.workspace, self.progress) = (workspace, progress)
     }
 
     func beginTurn() {
@@ -32,9 +31,6 @@ final class Vacancies: MirrorPart {
     /// Whether `entry` may take `path`. If not, sets about freeing it.
     func isFree(_ path: Path, for entry: Entry) throws -> Bool {
         if let occupant = try ledger.entry(withFileAt: path) {
-            if entry.isAttachment, entry.file == nil, try supply.completeFile(for: entry) == nil {
-                return false
-            }
             if queues.unsettled.attempts(of: entry.number) < 2 { try queues.unsettle(occupant) }
             return false
         }

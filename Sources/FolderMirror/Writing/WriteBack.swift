@@ -31,7 +31,7 @@ package final class WriteBack: MirrorPart {
             workspace: workspace, budget: mirror.attachments.budget, fetcher: fetcher)
         leftovers = Leftovers(workspace: workspace)
         progress = WriteProgress(workspace: workspace, leftovers: leftovers, supply: supply)
-        vacancies = Vacancies(workspace: workspace, supply: supply, progress: progress)
+        vacancies = Vacancies(workspace: workspace, progress: progress)
         planner = WritePlanner(workspace: workspace, progress: progress, vacancies: vacancies, supply: supply)
         let renamer = Renamer(workspace: workspace, progress: progress, vacancies: vacancies)
         writer = Writer(workspace: workspace, progress: progress, leftovers: leftovers, renamer: renamer)

@@ -31,6 +31,7 @@ struct WritePlanner: MirrorPart {
 
     /// The entry's next step. Nil if it is settled, or has been set to wait.
     func step(for entry: Entry, contests: Contests) throws -> WriteStep? {
+        progress.wakePredecessor(of: entry)
         // The entry is queued again when its disk is back.
         if let path = entry.file?.path ?? entry.wanted, entry.file != nil || entry.isLive, mounts.waits(path)
         {
@@ -94,6 +95,12 @@ struct WritePlanner: MirrorPart {
     }
 
     private func stageCreation(of entry: Entry, at path: Path) throws -> WriteStep? {
+        // The file that has the path stays until this one's content is here, which queues the entry again.
+        if entry.isAttachment, !agenda.isStarting, try store.entry(withFileAt: path) != nil,
+            try supply.completeFile(for: entry) == nil
+        {
+            return nil
+        }
         // An untracked file at the path, or a sidecar, may yet turn out to be this note.
         guard !agenda.isStarting, try vacancies.isFree(path, for: entry),
             vacancies.claimDirectories(above: path)
@@ -139,7 +146,7 @@ struct WritePlanner: MirrorPart {
             && !successor.disk.isDropped
         {
             if try supply.completeFile(for: successor) == nil, !successor.disk.isDropped {
-                progress.wait(entry, longestMillis: 5000)
+                progress.wait(entry, for: successor)
                 return true
             }
         }

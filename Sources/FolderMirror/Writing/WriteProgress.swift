@@ -13,6 +13,8 @@ final class WriteProgress: MirrorPart {
     private let supply: AttachmentSupply
     /// Entries whose files a rename could not take to another file system.
     private(set) var crossings: Set<Int> = []
+    /// The old versions of attachments that stay in place for now, by the number of the new one.
+    private var predecessors: [Int: Int] = [:]
     /// The path that each failure was reported under, by entry number.
     private var failedPaths: [Int: Path] = [:]
 
@@ -47,6 +49,15 @@ final class WriteProgress: MirrorPart {
 
     func wait(_ entry: Entry, longestMillis: Int64 = 1000) {
         queues.unsettled.retry(entry.number, at: context.uptime, longestMillis: longestMillis)
+    }
+
+    /// As `wait`, until something happens to the successor. Its content may be days in coming.
+    func wait(_ entry: Entry, for successor: Entry) {
+        predecessors[successor.number] = entry.number
+    }
+
+    func wakePredecessor(of entry: Entry) {
+        predecessors.removeValue(forKey: entry.number).map { queues.unsettled.add($0) }
     }
 
     /// The file has the latest text, but may still have to move.

@@ -61,9 +61,18 @@ struct Parcels {
             default: try take(record, encoded: bytes, about: token.note)
             }
         }
-        let missing = try Set(token.records.filter { try !view.store.hasRecord($0) })
+        let missing = try Set(token.records.filter { try !isInForce($0, for: token.note) })
         guard isLastChance || missing.isSubset(of: waiting.map { ID(hashing: $0.bytes) }) else { return }
         for (bytes, record) in waiting { try take(record, encoded: bytes, about: token.note) }
+    }
+
+    /// A move that this machine has for another note is not, until it hears that the two have been joined.
+    private func isInForce(_ record: ID, for note: ID) throws -> Bool {
+        guard let position = try view.store.position(ofRecord: record) else { return false }
+        guard let row = try view.store.record(at: position), row.entry != Store.folderEntry else {
+            return true
+        }
+        return try row.entry == ledger.entry(id: note).map(ledger.principal)?.number
     }
 
     private func take(_ record: Record, encoded bytes: Bytes, about note: ID) throws {

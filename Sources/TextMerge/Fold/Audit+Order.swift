@@ -9,21 +9,20 @@ extension Audit {
     /// Merges of different heads may differ on the order of two authors' lines, and repairs would go on moving them
     /// to and fro. So where the heads disagree and no save is the cause, the order of the raw merge comes first: on
     /// that, all agree.
-    func restoreOrder(in merge: inout ThreeWayMerge, heads: [(node: Node, text: Bytes)], raw: () -> Bytes) {
+    func restoreOrder(in merge: inout ThreeWayMerge, heads: [(node: Node, text: Bytes)], raw: Bytes) {
         let merged = Outline(merge.draft)
         let comparisons = heads.map { Comparison(own: Outline(Draft($0.text)), merged: merged) }
         let matches = comparisons.map(\.sameLines)
         guard matches.contains(where: { Anchors.inOrder($0).count < $0.count }), JSONTree(merged.bytes) == nil
         else { return }
         let binding = heads.indices.filter { !mayHaveMovedLines(in: merged, unknownTo: heads[$0].node) }
-        let placed = LineIndex(merged.bytes).place(merge.disputes + open)
-        let disputes = placed.map(\.lines)
+        let disputes = LineIndex(merged.bytes).place(merge.disputes + open).map(\.lines)
         let disputed = Set(disputes.joined())
         var order = LineOrder(
             merged,
             leaders: Set(matches.joined().map(\.new)).subtracting(disputed).union(disputes.map(\.lowerBound)))
         if binding.count == heads.count {
-            let text = Outline(Draft(raw()))
+            let text = Outline(Draft(raw))
             var places = Dictionary(
                 matches.joined().filter { !disputed.contains($0.new) }.map { (merged[$0.new].key, $0.new) }
             ) { first, _ in first }
@@ -46,37 +45,6 @@ extension Audit {
         }
         merge.draft = Draft()
         for line in order.lines { merge.draft.append(merged.range(line), of: merged.draft) }
-        merge.disputes += remains(of: placed, in: merge.draft.bytes, reordered: order.lines, raw: raw)
-    }
-
-    /// A dispute whose lines have been parted no longer stands. Those of them that only the dispute had kept are listed
-    /// each by itself.
-    /// - Parameter reordered: For each line of `text`, where it was when the disputes were placed.
-    private func remains(of placed: [LineIndex.Placed], in text: Bytes, reordered: [Int], raw: () -> Bytes)
-        -> [Dispute]
-    {
-        var positions = reordered
-        for (position, line) in reordered.enumerated() { positions[line] = position }
-        let parted = placed.filter { lines, _ in
-            lines.contains { positions[$0] - $0 != positions[lines.lowerBound] - lines.lowerBound }
-        }
-        guard !parted.isEmpty else { return [] }
-        let (index, raw) = (LineIndex(text), raw())
-        let undisputed = Set(raw.lineRanges(in: raw.indices).map { raw.key($0) })
-        return parted.flatMap { lines, dispute in
-            lines.compactMap { line -> Dispute? in
-                let range = index.ranges[positions[line]]
-                guard text.hasWords(in: range), !undisputed.contains(text.key(range)) else { return nil }
-                let own = dispute.rivals?.firstIndex { $0.contains(line - lines.lowerBound) } ?? 0
-                return index.dispute(
-                    .editInDeletedPassage, at: positions[line]..<positions[line] + 1,
-                    choices: [
-                        Dispute.Choice(editors: dispute.choices[own].editors, content: .lines(0..<1)),
-                        Dispute.Choice(
-                            editors: dispute.choices[own == 0 ? 1 : 0].editors, content: .lines(0..<0)),
-                    ])
-            }
-        }
     }
 
     /// A line that stands in several places, such as `Decision:`, may go here and be typed there without any move.

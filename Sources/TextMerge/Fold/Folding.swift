@@ -50,7 +50,11 @@ struct Folding {
                 floor: { floor == EventGraph.origin ? [] : draft(at: [floor]).bytes })
         }
         audit.restoreWords(in: &merge, heads: texts, retyped: retyped)
-        if audit.isCrossed { audit.restoreOrder(in: &merge, heads: texts) { draft(at: heads).bytes } }
+        if audit.isCrossed {
+            let raw = draft(at: heads).bytes
+            audit.restoreOrder(in: &merge, heads: texts, raw: raw)
+            audit.listRemovedLines(in: &merge, heads: texts, raw: raw)
+        }
         let disputes = withOneChangePerAuthor(audit.newDisputes(in: merge))
         let retired = merge.retired + disputes.flatMap(\.carriedWords)
         return Tidied(

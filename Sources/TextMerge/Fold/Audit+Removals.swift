@@ -1,0 +1,42 @@
+import Basics
+
+extension Audit {
+    /// Lists the lines that saves have removed, and that stand all the same outside any dispute. One step of a fold can keep
+    /// such a line in a dispute which a later step, or the restoring of order, breaks up.
+    /// - Parameter raw: The raw merge of the heads. It has every word that somebody typed again, or moved.
+    func listRemovedLines(in merge: inout ThreeWayMerge, heads texts: [(node: Node, text: Bytes)], raw: Bytes)
+    {
+        let text = merge.draft.bytes
+        let hunks = TextDiff.lines(from: raw, to: text)
+        var surplus: [Int: Int] = [:]
+        for hunk in hunks {
+            for word in text.words(in: hunk.new) { surplus[word, default: 0] += 1 }
+            for word in raw.words(in: hunk.old) { surplus[word, default: 0] -= 1 }
+        }
+        surplus = surplus.filter { $1 > 0 }
+        guard !surplus.isEmpty, JSONTree(text) == nil else { return }
+        let removed = WordLedger(of: nodes, in: history, deletions: deletions) { surplus[$0] != nil }.removed
+        let index = LineIndex(text)
+        let disputed = Set(index.place(merge.disputes + open).flatMap(\.lines))
+        for word in disputed.flatMap({ text.words(in: index.ranges[$0]) }) { surplus[word]? -= 1 }
+        let lines = texts.map { head in
+            Set(head.text.lineRanges(in: head.text.indices).map { head.text.key($0) })
+        }
+        for range in hunks.flatMap({ text.lineRanges(in: $0.new) }) {
+            let (line, words) = (index.line(at: range.lowerBound), text.words(in: range))
+            guard !disputed.contains(line), !words.isEmpty,
+                words.allSatisfy({ surplus[$0] ?? 0 > 0 && removed.contains($0) })
+            else { continue }
+            func choice(keeping: Bool) -> Dispute.Choice {
+                let heads = texts.indices.filter { lines[$0].contains(text.key(range)) == keeping }
+                return Dispute.Choice(
+                    editors: heads.map { history.entries[history.nearestSave(upTo: texts[$0].node)].id },
+                    content: .lines(0..<(keeping ? 1 : 0)))
+            }
+            merge.disputes.append(
+                index.dispute(
+                    .editInDeletedPassage, at: line..<line + 1,
+                    choices: [choice(keeping: true), choice(keeping: false)]))
+        }
+    }
+}
