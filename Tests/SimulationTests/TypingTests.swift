@@ -13,7 +13,7 @@ import TextMerge
         arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<40) + [
             81, 206, 252, 885, 922, 964, 1067, 3431, 4425, 4480, 4528, 4700, 4702, 5177, 5360, 5604, 7405,
             8147, 10936, 12072, 3198, 400105, 400924, 401127, 401582, 402193, 601047, 603079, 603289,
-            603359, 605251, 781352,
+            603359, 605251, 781352, 400094, 401239, 600135, 605309, 782499,
         ])
     func typingKeepsEveryLetter(seed: Int) {
         let simulation = TypingSimulation(seed: seed)

@@ -58,6 +58,7 @@ final class LiveNote {
     /// The versions that editors have had lately, oldest first.
     private var held: [(version: Version, sinceMillis: Int64)] = []
     private var patienceEndMillis: Int64?
+    private var checkedForEchoes: Version = .empty
     private var countAfterCut: Int = 0
 
     /// Everything in the ledger must be committed.
@@ -188,6 +189,18 @@ final class LiveNote {
         admit(waiting, at: ledger.context.uptime)
     }
 
+    /// In format 1, erases what the ledger's merge has doubled, as if somebody here had. The copy must have caught up.
+    func removeEchoes(from note: Entry, in ledger: Ledger) throws {
+        guard isApart, tie.ledger != checkedForEchoes else { return }
+        checkedForEchoes = tie.ledger
+        let (logged, context) = (try ledger.document(of: note), ledger.context)
+        let (own, since) = (context.machine.id.bytes, context.now.wallMillis &- LiveNote.heldMillis)
+        try Ledger.trusting {
+            guard let content = try logged.contentWithoutEchoes(ofTypingBy: own, since: since) else { return }
+            queue(try document.type(content, on: tie.own), from: nil, at: context.uptime)
+        }
+    }
+
     /// Lets go of old keystrokes, here and in the ledger. The copy must have caught up.
     /// - Parameter inUse: The versions that buffers may still name.
     func cutIfLong(_ note: Entry, in ledger: Ledger, keeping inUse: @autoclosure () -> [Version]) throws {
@@ -228,12 +241,12 @@ final class LiveNote {
     func version(for logged: Version, of note: Entry, in ledger: Ledger) throws -> Version {
         guard logged != tie.ledger else { return tie.own }
         if !isApart, !document.holds(logged) { try loadWhole(note, from: ledger) }
-        guard !document.holds(logged) else { return logged }
+        guard isApart || !document.holds(logged) else { return logged }
         // Going back to it and on again gives the copy a version that the editor's keystrokes can be merged from.
         tie.own = try copy(ledger.content(of: note, at: logged))
         let old = tie.own
         tie.own = try copy(ledger.content(of: note, at: tie.ledger))
-        committedTie = tie
+        (committedTie, isStale) = (tie, isStale || isApart)
         return old
     }
 

@@ -261,6 +261,7 @@ package final class Typing: LedgerFollower {
         for note in notes where note.isStale {
             if let entry = try note.note(in: ledger) {
                 try note.catchUp(with: entry, in: ledger)
+                try note.removeEchoes(from: entry, in: ledger)
                 try note.cutIfLong(
                     entry, in: ledger, keeping: buffers.filter { $0.note === note }.flatMap(\.versions))
             } else {

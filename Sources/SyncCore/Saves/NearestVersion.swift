@@ -97,7 +97,7 @@ private struct Search {
 
     private func distance(to version: Version) throws -> Distance {
         let old = try plainText(at: version)
-        let removed = TextDiff.erasedBytes(from: old, to: text)
+        let removed = TextDiff.letters(from: old, to: text).reduce(0) { $0 + $1.range.count }
         return Distance(
             version: version, removedBytes: removed, totalBytes: 2 * removed + text.count - old.count)
     }

@@ -1,0 +1,48 @@
+import Basics
+
+extension Document {
+    /// A format 1 merge cannot be altered, so its echoes take a save to remove. This gives the content for that.
+    /// - Parameter millis: From when a save counts as typing, as one does that an editor brings along when it attaches.
+    /// - Returns: Nil if there are none, or if no head lacks any typing by `author`.
+    package func contentWithoutEchoes(ofTypingBy author: Bytes, since millis: Int64) throws -> Bytes? {
+        let (history, heads) = (history, history.graph.heads)
+        guard heads.count > 1, rules == .format1, let format = history.clock(at: heads)?.format else {
+            return nil
+        }
+        var isOwn = false
+        for head in heads {
+            history.graph.difference(heads, [head]) { node, _ in
+                let entry = history.entries[node]
+                isOwn =
+                    isOwn || (entry.author == author && (entry.burst != nil || entry.timeMillis >= millis))
+            }
+        }
+        guard isOwn else { return nil }
+        func text(at version: [Node]) -> Bytes { storage.replica.tidied(at: version).text }
+        var merged = text(at: [heads[0]])
+        for (count, head) in heads.enumerated().dropFirst() {
+            let base = text(at: history.graph.commonAncestors(Array(heads[..<count]), [head]))
+            merged = try Document.mergeByLetter(base: base, merged, text(at: [head]))
+        }
+        // A base that has a line twice can make each head seem to have erased another copy.
+        let shortfalls = heads.map {
+            Set(Echoes.letters(in: text(at: [$0]), beyond: merged).filter { $1 > 0 }.keys)
+        }
+        guard shortfalls.dropFirst().reduce(shortfalls[0], { $0.intersection($1) }).isEmpty,
+            Echoes.areIn(text(at: heads), beyond: merged, open: marks.compactMap(Dispute.init))
+        else { return nil }
+        return format.file(of: merged)
+    }
+
+    private static func mergeByLetter(base: Bytes, _ sides: Bytes...) throws -> Bytes {
+        var scratch = Replica()
+        let root = Change(parents: .empty, patch: Patch(inserting: base), author: [])
+        _ = try scratch.apply(root)
+        for (number, side) in sides.enumerated() {
+            let delta = TextDelta(TextDiff.letters(from: base, to: side), hasFinalNewline: true)
+            _ = try scratch.type(delta, on: [0], stamp: Stamp(timeMillis: Int64(number)))
+        }
+        let merged = scratch.rawText(at: scratch.history.graph.heads)
+        return merged.last ?? newline == newline ? merged : merged + [newline]
+    }
+}
