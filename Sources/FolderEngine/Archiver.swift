@@ -12,7 +12,9 @@ final class Archiver {
     private static let neededBytes: Int = 8 << 20
 
     private let surroundings: Surroundings
-    private var job: (draft: Store.VolumeDraft, frame: IdleJob<Bytes>)?
+    /// The volume that the worker has.
+    private var draft: Store.VolumeDraft?
+    private var worker: IdleWorker<Bytes>?
     /// When to call `work` again, if anything is left to do.
     private(set) var nextDeadline: Int64?
 
@@ -25,19 +27,21 @@ final class Archiver {
     /// Stores the volume that is ready, and starts on the next. No transaction may be open.
     func work() throws {
         let store = surroundings.store
-        if let (draft, frame) = job, let bytes = frame.result {
-            job = nil
-            try store.archive(draft, frame: bytes)
+        if let done = draft, let frame = worker?.takeResult() {
+            draft = nil
+            try store.archive(done, frame: frame)
             try surroundings.commit()
             try store.prepareForSave(atAnyCost: true)
         }
-        if job == nil, surroundings.files.hasRoom(for: Archiver.neededBytes),
-            let draft = try store.draftVolume()
+        if draft == nil, surroundings.files.hasRoom(for: Archiver.neededBytes),
+            let next = try store.draftVolume()
         {
-            job = (draft, try IdleJob { Compressor().compress(draft.body, level: Archiver.level) })
+            (draft, worker) = (next, try worker ?? IdleWorker())
+            worker?.start { Compressor().compress(next.body, level: Archiver.level) }
         }
-        nextDeadline = job.map {
-            surroundings.context.uptime + 10 + Int64($0.draft.body.count / Archiver.bytesPerPollMilli)
+        if draft == nil { worker = nil }
+        nextDeadline = draft.map {
+            surroundings.context.uptime + 10 + Int64($0.body.count / Archiver.bytesPerPollMilli)
         }
     }
 }

@@ -1,5 +1,4 @@
 import Glibc
-import Synchronization
 
 /// A thread that runs one job. It takes no signals, so those keep going to whoever expects them.
 struct Thread {
@@ -44,23 +43,6 @@ struct Thread {
 /// Runs a job on a thread of its own, which nobody waits for.
 package func runInBackground(_ job: @escaping () -> Void) throws {
     try Thread(running: job).detach()
-}
-
-/// A computation on a thread that gives way to all other work. Nobody ever waits for it.
-package final class IdleJob<Value: Sendable>: Sendable {
-    private let outcome: Mutex<Value?> = Mutex(nil)
-
-    package init(_ job: @escaping @Sendable () -> Value) throws {
-        try runInBackground { [self] in
-            // On Linux this holds for the calling thread alone.
-            nice(19)
-            let value = job()
-            outcome.withLock { $0 = value }
-        }
-    }
-
-    /// Nil until it is done.
-    package var result: Value? { outcome.withLock { $0 } }
 }
 
 /// A job that runs on a thread of its own until somebody needs its outcome.
