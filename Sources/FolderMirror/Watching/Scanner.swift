@@ -9,8 +9,9 @@ import SyncCore
 final class Scanner: MirrorPart {
     private typealias Listing = () throws -> [DirectoryEntry]
 
-    /// How many directories are listed ahead of the walk. Each holds a descriptor for a moment.
-    private static let mostListedAhead: Int = 64
+    /// How many directories are listed ahead of the walk. Each holds a descriptor for a moment, and at a process's 65th the
+    /// kernel pauses it for some 10 ms to enlarge its table.
+    private static let mostListedAhead: Int = 26
 
     let workspace: Workspace
     private let looker: Looker
