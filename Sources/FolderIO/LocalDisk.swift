@@ -52,23 +52,25 @@ package final class LocalDisk: Disk {
         return try LocalDisk.entries(named: names, in: file, mounts: knownMounts)
     }
 
-    /// Listing is most of what a start does, and is nearly all in the kernel, so both cores share it.
+    /// Listing is most of what a start does, and is nearly all in the kernel, so both cores share it. A directory that fails,
+    /// if only for want of a descriptor, is tried again by itself.
     package func listings(of directories: [Path]) -> [() throws -> [DirectoryEntry]] {
-        guard directories.count >= LocalDisk.fewestListedTogether else {
-            return directories.map { directory in { try self.list(directory, watching: true) } }
+        let isWorthIt = directories.count >= LocalDisk.fewestListedTogether
+        return zip(directories, isWorthIt ? listTogether(directories) : directories.map { _ in nil }).map {
+            directory, entries in { try entries ?? self.list(directory, watching: true) }
         }
-        let opened = directories.map { directory in Result { try open(directory: directory, watching: true) }
-        }
-        func listAll() -> [Result<[DirectoryEntry], any Error>] {
+    }
+
+    private func listTogether(_ directories: [Path]) -> [[DirectoryEntry]?] {
+        let opened = directories.map { try? open(directory: $0, watching: true) }
+        func listAll() -> [[DirectoryEntry]?] {
             opened.mapHalves { [knownMounts] half in
-                half.map { file in
-                    Result {
-                        try LocalDisk.entries(named: file.get().names(), in: file.get(), mounts: knownMounts)
-                    }
+                half.map {
+                    $0.flatMap { try? LocalDisk.entries(named: $0.names(), in: $0, mounts: knownMounts) }
                 }
             }
         }
-        return (watcher?.hidingListings(of: directories, listAll) ?? listAll()).map { $0.get }
+        return watcher?.hidingListings(of: directories, listAll) ?? listAll()
     }
 
     private func open(directory: Path, watching: Bool) throws -> File {

@@ -25,6 +25,22 @@ import Testing
         #expect(scratch.disk.takeEvents() == [])
     }
 
+    @Test(arguments: [3, 20]) func directoriesThatAreListedTogetherAreWatchedAndFailAlone(count: Int) throws {
+        let scratch = try Scratch()
+        try scratch.run("for n in $(seq \(count)); do mkdir d$n; echo x > d$n/n$n; done; rm -r d2")
+        let listings = scratch.disk.listings(of: (1...count).map { Path(Bytes("d\($0)")) })
+        for (number, listing) in zip(1..., listings) {
+            if number == 2 {
+                #expect(errorCode(listing) == ENOENT)
+            } else {
+                #expect(try listing().map(\.name) == [Bytes("n\(number)")])
+            }
+        }
+        #expect(listings.count == count && scratch.disk.takeEvents() == [])
+        try scratch.run("rm d1/n1 d\(count)/n\(count)")
+        #expect(scratch.paths(of: .removed) == ["d1/n1", Path(Bytes("d\(count)/n\(count)"))])
+    }
+
     @Test(arguments: Flavour.allCases) func onlyOtherProgramsReadsAreReported(flavour: Flavour) throws {
         let scratch = try Scratch(flavour)
         try scratch.run("echo x > n; echo y > m")

@@ -19,6 +19,24 @@ struct KeystrokeTests {
         }
     }
 
+    @Test(arguments: 0..<60) func aDiffByLettersErasesNoMoreThanWasErased(seed: Int) {
+        var random = SeededRandom(seed: seed)
+        let start: [Character] = "Grüße aus dem Süden, 你好 and 𐐀 more".map { $0 }
+        var (typed, erasedBytes) = (start, 0)
+        for _ in 0..<6 {
+            let offset = Int.random(in: 0..<typed.count, using: &random)
+            if Int.random(in: 0..<3, using: &random) == 0 {
+                erasedBytes += typed.remove(at: offset).utf8.count
+            } else {
+                typed.insert("xyQ \nλ".randomElement(using: &random)!, at: offset)
+            }
+        }
+        let (old, new) = (Bytes("top\n\(String(start))\nend\n"), Bytes("top\n\(String(typed))\nend\n"))
+        let splices = TextDiff.letters(from: old, to: new)
+        #expect(splices.applied(to: old) == new)
+        #expect(splices.reduce(0) { $0 + $1.range.count } <= erasedBytes)
+    }
+
     /// Keystrokes by three authors, and now and then a save, each on whatever its author has heard of.
     @Test(arguments: 0..<150) func deltasLeadFromAnyVersionToALaterOne(seed: Int) throws {
         var random = SeededRandom(seed: seed)
