@@ -87,7 +87,9 @@ private struct Columns {
     /// - Parameter change: The one before, whose time the next counts from.
     mutating func readNext(into change: inout Change, parents: inout [Node]) throws {
         let tag = try Change.Tag(byte: outline.byte())
-        (change.isRepair, change.isKeystroke, change.rules) = (tag.kind == .repair, tag.isKeystroke, tag.rules)
+        (change.isRepair, change.isKeystroke, change.rules) = (
+            tag.kind == .repair, tag.isKeystroke, tag.rules
+        )
         change.format = try TextFormat(byte: outline.byte())
         try readParents(&parents, heads: &change.parents.heads)
         change.copyOf = tag.kind == .root ? try Version(from: &outline) : .empty

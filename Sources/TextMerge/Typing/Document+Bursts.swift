@@ -18,7 +18,8 @@ extension Change {
 
     /// Whether it is part of a burst: all such changes with one author and one time.
     package var isTyped: Bool {
-        isKeystroke || (!stamp.message.isEmpty && kind == .save && message.elementsEqual(Change.typingMessage.utf8))
+        isKeystroke
+            || (!stamp.message.isEmpty && kind == .save && message.elementsEqual(Change.typingMessage.utf8))
     }
 }
 
