@@ -124,6 +124,16 @@ struct Format2RuleTests {
 
     static let words: [Meeting] = [
         Meeting(
+            "a line broken within its first word", "windowsill one two three\n",
+            "window\nXsill one two three\n",
+            "Ywindowsill one two three\n", gives: "Ywindowsill one two three\nwindow\nXsill one two three\n",
+            listed: .overlap),
+        Meeting(
+            "a line broken within its last word", "one two three windowsill\n",
+            "one two three windowX\nsill\n",
+            "one two three windowsillY\n", gives: "one two three windowX\nsill\none two three windowsillY\n",
+            listed: .overlap),
+        Meeting(
             "two sentences", "We met. The budget was agreed.\n",
             "We met. The budget was agreed. Bring cake.\n",
             "We met. The budget was agreed. The hall is shut.\n",

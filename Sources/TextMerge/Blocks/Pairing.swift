@@ -44,6 +44,7 @@ struct Pairing {
             pairAlikeLines(in: stretch)
         }
         pairRewordedMoves()
+        joinBrokenLines()
         let moved = isMoved
         Self.slide(&sources, &targets, in: new) { line, partner in
             !moved[line] && new[line].key == old[partner].key
@@ -229,6 +230,23 @@ struct Pairing {
             for line in replacement.lines.new { sources[line] = max(sources[line], Self.none) }
         }
         replacements = zip(replacements, isBroken).filter { !$1 }.map(\.0)
+    }
+
+    /// Where a line was broken in two and one half typed in, only the other half is alike enough to have been paired. The
+    /// first must not pass for a new line, or its words would stand again in the other side's version.
+    private mutating func joinBrokenLines() {
+        let count = replacements.count
+        for (line, half) in targets.enumerated() where half >= 0 && old[line].key != new[half].key {
+            guard !isMoved[half], let halves = BrokenLine.halves(of: line, in: old, with: half, in: new),
+                halves.allSatisfy({ $0 == half || sources[$0] == Self.none })
+            else { continue }
+            replacements.append(Replacement(lines: Hunk(old: line..<line + 1, new: halves), isAlike: true))
+            targets[line] = Self.replaced
+            for half in halves { sources[half] = Self.replaced }
+        }
+        if replacements.count > count {
+            replacements.sort { $0.lines.old.lowerBound < $1.lines.old.lowerBound }
+        }
     }
 
     /// A run of unpaired lines that repeats its neighbours could be cut in several ways. This cuts it so that it
