@@ -123,6 +123,8 @@ final class Person {
             for (source, target) in [(one, "swap.tmp"), (other, one), ("swap.tmp", other)] as [(Path, Path)] {
                 move(source, to: target)
             }
+            // As in `endArranging`, which cannot tell two notes apart once one was moved over the other.
+            close { $0.path == one || $0.path == other }
         default: if let path { delete(path) }
         }
         endArranging()
