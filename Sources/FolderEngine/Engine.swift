@@ -326,7 +326,7 @@ package final class Engine {
     }
 
     package func news(forEditor id: ID) throws -> [LiveNews] {
-        try surroundings.typing.takeNews(for: id)
+        try surroundings.typing.takeNews(for: id, isKept: parts != nil)
     }
 
     package func detachEditor(_ id: ID, at now: Now) {

@@ -13,7 +13,8 @@ import TextMerge
         arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<40) + [
             81, 206, 252, 885, 922, 964, 1067, 3431, 4425, 4480, 4528, 4700, 4702, 5177, 5360, 5604, 7405,
             8147, 10936, 12072, 3198, 400105, 400924, 401127, 401582, 402193, 601047, 603079, 603289,
-            603359, 605251, 781352, 400094, 401239, 600135, 605309, 782499,
+            603359, 605251, 781352, 400094, 401239, 600135, 605309, 782499, 402479, 601658, 603065, 604313,
+            781658, 784139,
         ])
     func typingKeepsEveryLetter(seed: Int) {
         let simulation = TypingSimulation(seed: seed)
@@ -129,6 +130,36 @@ import TextMerge
     }
 
     /// So much is typed that only the tail of the history stays in memory.
+    @Test(arguments: [Format.first, .current], [false, true])
+    func twoEditorsOnOneMachineBringNoLetterTwice(format: Format, isFull: Bool) throws {
+        let desk = try Desk()
+        if format == .first { try addOlderMachine(to: desk) }
+        let (one, two) = try (desk.open(on: desk.scene.a), desk.open(on: desk.scene.a))
+        desk.scene.a.disk.isFull = isFull
+        try desk.type("H", after: "hut.\n", in: one)
+        desk.scene.cluster.stop(desk.scene.a)
+        try desk.type("ello", in: one)
+        desk.scene.a.disk.isFull = false
+        try desk.scene.cluster.start(desk.scene.a)
+        for editor in [one, two] { try desk.attach(editor) }
+        #expect(try desk.outcome() == Self.trip + "Hello")
+    }
+
+    @Test(arguments: [Format.first, .current]) func aSaveAheadOfItsKeystrokesBuildsOnTheTyping(format: Format)
+        throws
+    {
+        let desk = try Desk()
+        if format == .first { try addOlderMachine(to: desk) }
+        let editor = try desk.open(on: desk.scene.a)
+        try desk.type("wool", after: "two ", in: editor)
+        try desk.rest()
+        try desk.type("en ", in: editor)
+        let own = editor.string.replacing("train", with: "night train")
+        try desk.type("and silk ", in: editor)
+        try desk.scene.a.files.put(Bytes(own), at: "n.txt")
+        #expect(try desk.outcome() == own.replacing("woolen ", with: "woolen and silk "))
+    }
+
     @Test func workOnAnOldVersionMergesWithLongTyping() throws {
         let desk = try Desk()
         let old = try desk.scene.current("n.txt", on: desk.scene.b)

@@ -278,14 +278,34 @@ final class LiveNote {
 
     /// If an editor has had this text lately, records all typing and returns the ledger's version with that text.
     func heldVersion(readingAs content: Bytes, of note: Entry, in ledger: Ledger) throws -> Version? {
-        guard let found = heldVersion(readingAs: content, at: ledger.context.uptime) else { return nil }
+        try heldVersion(readingAs: content, at: ledger.context.uptime).flatMap {
+            try logged($0, of: note, in: ledger)
+        }
+    }
+
+    /// As above, for a save whose last keystrokes are overdue: the text only adds to that version, and is nearer to it than
+    /// to `rival`, which is the ledger's.
+    func heldVersion(extendedBy content: Bytes, than rival: Version, of note: Entry, in ledger: Ledger) throws
+        -> Version?
+    {
+        let rivalText = NoteText.plain(try ledger.content(of: note, at: rival))
+        let found = try Ledger.trusting {
+            try NearestVersion.extended(
+                by: NoteText.plain(content), among: latelyHeld(at: ledger.context.uptime), in: document,
+                than: rivalText)
+        }
+        return try found.flatMap { try logged($0, of: note, in: ledger) }
+    }
+
+    /// Records all typing, and returns the ledger's version with the text of one of the copy's.
+    private func logged(_ found: Version, of note: Entry, in ledger: Ledger) throws -> Version? {
         try record(in: ledger)
         guard found != tie.own else { return tie.ledger }
         guard try !ledger.document(of: note).holds(found) else { return found }
         guard isApart else { return nil }
         // As in `version(for:)`, the other way round.
         let latest = try ledger.content(of: note, at: tie.ledger)
-        tie.ledger = try save(content, of: note, in: ledger)
+        tie.ledger = try save(Ledger.trusting { try document.content(at: found) }, of: note, in: ledger)
         let old = tie.ledger
         tie.ledger = try save(latest, of: note, in: ledger)
         return old

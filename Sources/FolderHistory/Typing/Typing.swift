@@ -105,6 +105,10 @@ package final class Typing: LedgerFollower {
             do {
                 try buffer.take(
                     input.delta, revision: input.revision, context: context, newBurst: newBurstMillis)
+                // Format 1 cannot keep keystrokes, so what a second editor is shown must be a version of its own.
+                if buffer.note.isApart, buffers.count(where: { $0.note === buffer.note }) > 1 {
+                    buffer.note.hurry()
+                }
             } catch {
                 refuse(input.buffer, of: id, "\(error)")
             }
@@ -125,12 +129,14 @@ package final class Typing: LedgerFollower {
         editor.answers.append(LiveNews { ($0.kind, $0.buffer, $0.message) = (.closed, number, message) })
     }
 
-    package func takeNews(for id: ID) throws -> [LiveNews] {
+    /// - Parameter isKept: Whether the store can be written. Until then the editor is shown nobody's typing, which after a crash
+    ///   it would bring along as its own.
+    package func takeNews(for id: ID, isKept: Bool) throws -> [LiveNews] {
         guard let editor = editors[id] else { return [] }
         var news = editor.answers
         editor.answers = []
         for (number, buffer) in editor.buffers.sorted(by: { $0.key < $1.key }) {
-            if let (delta, revision) = try buffer.takeUpdate(at: context.uptime) {
+            if isKept, let (delta, revision) = try buffer.takeUpdate(at: context.uptime) {
                 news.append(
                     LiveNews {
                         ($0.kind, $0.buffer, $0.revision, $0.delta) = (.edit, number, revision, delta)
@@ -249,6 +255,15 @@ package final class Typing: LedgerFollower {
     {
         try notes.first { $0.entry.number == entry.number }?.heldVersion(
             readingAs: content, of: entry, in: ledger)
+    }
+
+    /// For a file's text that no editor here is known to have had. See `LiveNote.heldVersion(extendedBy:)`.
+    package func heldVersion(
+        of entry: Entry, extendedBy content: Bytes, than rival: Version, in ledger: Ledger
+    ) throws -> Version? {
+        guard isOpen(entry.number) else { return nil }
+        return try notes.first { $0.entry.number == entry.number }?.heldVersion(
+            extendedBy: content, than: rival, of: entry, in: ledger)
     }
 
     /// Whether an editor has the file of the entry with this number.

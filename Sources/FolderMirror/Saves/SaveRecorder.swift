@@ -151,6 +151,12 @@ final class SaveRecorder {
             text: { try self.text(of: save.note, at: $0) },
             hasPeerChange: { (try? peerChanges(of: save.note, from: $0, to: $1).isEmpty) != true })
         let all = lineage.all
+        if evidence.manner.keepsBuffer,
+            let typed = try typing.heldVersion(
+                of: save.note, extendedBy: save.bytes, than: all[choice.index].version, in: ledger)
+        {
+            return Base(version: typed, isEqual: false)
+        }
         return Base(
             version: all[choice.index].version, index: choice.index,
             isEqual: all[choice.index].fingerprint == evidence.fingerprint,

@@ -21,6 +21,21 @@ package struct NearestVersion {
         (version, isEarlier) = (best.version, search.lacksOthersWork(best.version))
         lacksLatestTyping = try best.removedBytes > 0 && search.lacksLatestTyping(in: best.version)
     }
+
+    /// Of the last `versions`, the one to which `text` adds the least, and from which it takes nothing. Nil if `rival`, which
+    /// is a text too, is as near.
+    package static func extended(
+        by text: Bytes, among versions: [Version], in document: Document, than rival: Bytes
+    ) throws -> Version? {
+        let search = Search(text: text, start: .empty, document: document, own: nil)
+        let best = try versions.suffix(search.limit).reversed().map(search.distance).filter {
+            $0.removedBytes == 0
+        }
+        .min { $0.totalBytes < $1.totalBytes }
+        return best.flatMap {
+            $0.totalBytes < search.distance(to: .empty, reading: rival).totalBytes ? $0.version : nil
+        }
+    }
 }
 
 private struct Search {
@@ -41,7 +56,7 @@ private struct Search {
     let document: Document
     let own: Bytes?
 
-    private var limit: Int { min(Search.mostVersions, Search.mostBytes / (text.count + 1)) }
+    var limit: Int { min(Search.mostVersions, Search.mostBytes / (text.count + 1)) }
 
     /// The nearest of `start` and the versions before it that lack another editor's typing.
     func backwards() throws -> Distance {
@@ -95,8 +110,11 @@ private struct Search {
         change.isTyped || (own == nil && !change.isRepair && change.parents != .empty)
     }
 
-    private func distance(to version: Version) throws -> Distance {
-        let old = try plainText(at: version)
+    func distance(to version: Version) throws -> Distance {
+        distance(to: version, reading: try plainText(at: version))
+    }
+
+    func distance(to version: Version, reading old: Bytes) -> Distance {
         let removed = TextDiff.letters(from: old, to: text).reduce(0) { $0 + $1.range.count }
         return Distance(
             version: version, removedBytes: removed, totalBytes: 2 * removed + text.count - old.count)
