@@ -20,8 +20,9 @@ extension Ledger {
     }
 
     /// A note that was renamed to a name may only look like the one that was made there, while that is an exact copy of a
-    /// third, which has left the name. Returns the copy and its original. Finding that goes through every entry.
-    package func closerPair(than one: Entry, _ other: Entry) throws -> (Entry, Entry)? {
+    /// third, which has left the name. Returns the copy and its original.
+    package func closerPair(than one: Entry, _ other: Entry, among leavers: Leavers) throws -> (Entry, Entry)?
+    {
         func areKin(_ one: Entry, _ other: Entry) throws -> Bool {
             // Equal files are one change.
             try document(of: one).changes(since: .empty).filter { $0.parents == .empty }.map(\.id).contains(
@@ -31,15 +32,10 @@ extension Ledger {
             return nil
         }
         let copy = one.node.isRenamed ? other : one
-        var leavers: [Int] = []
-        try store.forEachEntry { entry in
-            guard entry.isNote, entry.isLive, entry.node.isRenamed, entry.tie == nil,
-                entry.wanted != copy.wanted,
-                entry.node.birthplaces.contains(where: { tree.path(of: $0) == copy.wanted })
-            else { return }
-            leavers.append(entry.number)
+        guard let name = copy.wanted else { return nil }
+        return try leavers.notes(thatLeft: name).first { try $0.disk.intent == nil && areKin(copy, $0) }.map {
+            (copy, $0)
         }
-        return try entries(leavers).first { try $0.disk.intent == nil && areKin(copy, $0) }.map { (copy, $0) }
     }
 
     package func haveRelatedText(_ one: Entry, _ other: Entry) throws -> Bool {

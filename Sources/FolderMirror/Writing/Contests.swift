@@ -13,8 +13,10 @@ struct Contests: MirrorPart {
     private let progress: WriteProgress
     /// While a catch-up is half done, two notes may only seem to want one name.
     private let isCatchingUp: Bool
+    private let leavers: Leavers
 
     init(workspace: Workspace, progress: WriteProgress, isCatchingUp: Bool) {
+        leavers = Leavers(in: workspace.ledger)
         (self.workspace, self.progress, self.isCatchingUp) = (workspace, progress, isCatchingUp)
     }
 
@@ -61,7 +63,7 @@ struct Contests: MirrorPart {
         }
         for rival in rivals where !isCatchingUp && rival.disk.intent == nil {
             guard try ledger.areOne(entry, rival) else { continue }
-            let (one, other) = try ledger.closerPair(than: entry, rival) ?? (entry, rival)
+            let (one, other) = try ledger.closerPair(than: entry, rival, among: leavers) ?? (entry, rival)
             guard try ledger.uniteIfSafe(one, other) else { continue }
             if one !== entry, other !== entry { queues.unsettled.add(entry.number) }
             return false
