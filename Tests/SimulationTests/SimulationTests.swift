@@ -51,7 +51,8 @@ import Testing
         check(Simulation(seed: seed, isVault: true), seed: seed)
     }
 
-    @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<10) + [73, 101, 219, 200091, 721246])
+    @Test(
+        arguments: chosenSeeds.map(Array.init) ?? Array(0..<10) + [73, 101, 219, 200091, 721246, 1_100_229])
     func aFaultyMailboxKeepsThePromises(seed: Int) {
         check(Simulation(seed: seed, isPostal: true), seed: seed)
     }

@@ -90,6 +90,22 @@ private let byBus = "Trip\nBook the bus.\nPack two jumpers.\nWater the plants.\n
         #expect(scene.agreed == ["m.txt": trip + "Lock up.\n", "n.txt": byBus])
     }
 
+    @Test(arguments: [false, true]) func aSaveOverTheNoteThatTookTheNameIsListed(isSwap: Bool) throws {
+        let other = "Water the plants.\nFeed the cat.\n"
+        let scene = try Scene(isSwap ? ["n.txt": trip, "m.txt": other] : ["n.txt": trip])
+        scene.b.read("n.txt")
+        try scene.write("lock", to: ".n.txt.swp", on: scene.b)
+        try scene.step {
+            if isSwap { try scene.a.files.move("m.txt", to: "aside.tmp", replacing: false) }
+            try scene.a.files.move("n.txt", to: "m.txt", replacing: false)
+            if isSwap { try scene.a.files.move("aside.tmp", to: "n.txt", replacing: false) }
+        }
+        if !isSwap { try scene.write(other, to: "n.txt", on: scene.a) }
+        try scene.write(byBus, to: "n.txt", on: scene.b)
+        let items = try #require(scene.perform(["command": "review"], on: scene.a)["items"].array)
+        #expect(items.count == 1 && items[0].encoded().printable.contains("Feed the cat."))
+    }
+
     @Test func unrelatedTextIsANewNote() throws {
         let scene = try renamedUnderAnEditor()
         try scene.write("Other.\n", to: "n.txt", on: scene.b)

@@ -36,6 +36,19 @@ struct Forwarders: MirrorPart {
             }
     }
 
+    /// Whether a save drops lines of its note, and may be from an editor that still has the note which had the name before.
+    func mayBeOfFormerNote(_ bytes: Bytes, inPlaceOf file: FileRecord, of entry: Entry) throws -> Bool {
+        guard !file.lineage.onDisk.mayBeLoaded,
+            let forwarder = try ledger.currentEntries(wanting: file.path).last(where: \.isForwarder),
+            let lineage = forwarder.disk.formerLineage,
+            witness.hasEditor(of: file.path, sinceWallMillis: forwarder.disk.usedMillis),
+            try resembles(bytes, lineage, of: ledger.principal(of: forwarder))
+        else { return false }
+        return try lacksLine(
+            of: NoteText.plain(ledger.content(of: ledger.principal(of: entry), at: file.version)),
+            in: NoteText.plain(bytes))
+    }
+
     /// The deleted note that a new file is a save of, by an editor that has been open since before its last version came.
     /// It gets the record of the file that it had, so that what the editor never saw is kept.
     func deletedNote(savedAs text: Bytes, at path: Path) throws -> Entry? {

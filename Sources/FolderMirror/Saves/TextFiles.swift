@@ -61,7 +61,9 @@ struct TextFiles: MirrorPart {
             let mayBeNew =
                 try forwarder != nil
                 ? forwarders.mayBeNewNote(reading.bytes, inPlaceOf: file, of: entry)
-                : entry === known && takesNameOfUnwritten(reading.bytes, file: file, of: entry)
+                : entry === known
+                    && (takesNameOfUnwritten(reading.bytes, file: file, of: entry)
+                        || forwarders.mayBeOfFormerNote(reading.bytes, inPlaceOf: file, of: entry))
             let isGuess =
                 try isMatch || mayBeNew || deleted != nil
                 || mayBeAnotherNote(reading, inPlaceOf: file, of: entry, sightings: sightings)

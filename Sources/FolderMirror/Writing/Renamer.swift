@@ -31,6 +31,7 @@ struct Renamer: MirrorPart {
         {
             do {
                 try rename(occupant, from: taken, to: aside)
+                try forwarders.leaveForwarder(for: occupant, at: taken)
             } catch let error as SystemError where error.crossesFileSystems {
                 try progress.abandon(.move(occupant, to: aside), error)
             }
