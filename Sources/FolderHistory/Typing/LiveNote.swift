@@ -57,6 +57,8 @@ final class LiveNote {
     private var early: [(change: Change, source: ID)] = []
     /// The versions that editors have had lately, oldest first.
     private var held: [(version: Version, sinceMillis: Int64)] = []
+    /// What `resume` gave last.
+    private var resumed: Version?
     private var patienceEndMillis: Int64?
     private var checkedForEchoes: Version = .empty
     private var countAfterCut: Int = 0
@@ -237,9 +239,10 @@ final class LiveNote {
 
     // MARK: Versions that editors have
 
-    /// The copy's version with the text of one of the ledger's. The copy must have caught up.
+    /// The copy's version with the text of one of the ledger's, or of one from `resume`. The copy must have caught up.
     func version(for logged: Version, of note: Entry, in ledger: Ledger) throws -> Version {
         guard logged != tie.ledger else { return tie.own }
+        guard logged != resumed else { return logged }
         if !isApart, !document.holds(logged) { try loadWhole(note, from: ledger) }
         guard isApart || !document.holds(logged) else { return logged }
         // Going back to it and on again gives the copy a version that the editor's keystrokes can be merged from.
@@ -288,13 +291,38 @@ final class LiveNote {
     func heldVersion(extendedBy content: Bytes, than rival: Version, of note: Entry, in ledger: Ledger) throws
         -> Version?
     {
-        let rivalText = NoteText.plain(try ledger.content(of: note, at: rival))
-        let found = try Ledger.trusting {
-            try NearestVersion.extended(
-                by: NoteText.plain(content), among: latelyHeld(at: ledger.context.uptime), in: document,
-                than: rivalText)
+        let lately = latelyHeld(at: ledger.context.uptime)
+        guard
+            let found = try nearest(
+                of: lately, extendedBy: content, than: ledger.content(of: note, at: rival)), found.lead > 0
+        else { return nil }
+        return try logged(found.version, of: note, in: ledger)
+    }
+
+    /// In format 1 only the copy knows the version that an editor had when it was cut off. If the text adds to one that is as near
+    /// as `rival`, the additions are typed there.
+    /// - Returns: The copy's version with that text.
+    func resume(_ text: Bytes, than rival: Bytes, at now: Int64) throws -> Version? {
+        guard isApart, let found = try nearest(of: held.map(\.version), extendedBy: text, than: rival),
+            found.lead >= 0
+        else { return nil }
+        let change = try Ledger.trusting {
+            try document.type(
+                NoteText.file(of: text, like: document.content(at: found.version)), on: found.version)
         }
-        return try found.flatMap { try logged($0, of: note, in: ledger) }
+        queue(change, from: nil, at: now)
+        hurry()
+        resumed = Version([change.id])
+        return resumed
+    }
+
+    private func nearest(of versions: [Version], extendedBy content: Bytes, than rival: Bytes) throws -> (
+        version: Version, lead: Int
+    )? {
+        try Ledger.trusting {
+            try NearestVersion.extended(
+                by: NoteText.plain(content), among: versions, in: document, than: NoteText.plain(rival))
+        }
     }
 
     /// Records all typing, and returns the ledger's version with the text of one of the copy's.

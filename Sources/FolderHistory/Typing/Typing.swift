@@ -266,6 +266,11 @@ package final class Typing: LedgerFollower {
             extendedBy: content, than: rival, of: entry, in: ledger)
     }
 
+    /// For an editor that attaches with a text of its own. See `LiveNote.resume`; `open` takes the version.
+    package func resume(_ entry: Entry, with text: Bytes, than rival: Bytes) throws -> Version? {
+        try notes.first { $0.entry.number == entry.number }?.resume(text, than: rival, at: context.uptime)
+    }
+
     /// Whether an editor has the file of the entry with this number.
     package func isOpen(_ number: Int) -> Bool {
         buffers.contains { $0.hasFile && $0.note.entry.number == number }

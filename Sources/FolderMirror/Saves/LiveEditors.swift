@@ -118,7 +118,12 @@ struct LiveEditors: MirrorPart {
             base.isEarlier
             ? (.stale, onDisk)
             : choice.other.map { (choice.isOverruled ? .stale : .removal, all[$0].version) }
-        let bytes = NoteText.file(of: text, like: try ledger.content(of: note, at: base.version))
+        let baseContent = try ledger.content(of: note, at: base.version)
+        if let typed = try recorder.typing.resume(note, with: text, than: baseContent) {
+            try follow(note) { _ in choice.index }
+            return typed
+        }
+        let bytes = NoteText.file(of: text, like: baseContent)
         let saved = Version([
             try ledger.edit(note, to: bytes, on: base.version, message: doubt == nil ? "" : SaveMark.revival)
                 .id

@@ -21,7 +21,7 @@ final class SaveRecorder {
     let warnings: Warnings
     private let ledger: Ledger
     private let witness: Witness
-    private let typing: Typing
+    let typing: Typing
     /// The latest save that was an old version, with its guess if that was not listed.
     private var lastRollback: (note: ID, uptimeMillis: Int64, unlisted: Guess?)?
 

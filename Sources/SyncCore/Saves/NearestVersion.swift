@@ -22,19 +22,17 @@ package struct NearestVersion {
         lacksLatestTyping = try best.removedBytes > 0 && search.lacksLatestTyping(in: best.version)
     }
 
-    /// Of the last `versions`, the one to which `text` adds the least, and from which it takes nothing. Nil if `rival`, which
-    /// is a text too, is as near.
+    /// Of the last `versions`, the one to which `text` adds the least, and from which it takes nothing.
+    /// - Returns: With it, how many bytes nearer it is than `rival`, which is a text too.
     package static func extended(
         by text: Bytes, among versions: [Version], in document: Document, than rival: Bytes
-    ) throws -> Version? {
+    ) throws -> (version: Version, lead: Int)? {
         let search = Search(text: text, start: .empty, document: document, own: nil)
-        let best = try versions.suffix(search.limit).reversed().map(search.distance).filter {
+        return try versions.suffix(search.limit).reversed().map(search.distance).filter {
             $0.removedBytes == 0
         }
         .min { $0.totalBytes < $1.totalBytes }
-        return best.flatMap {
-            $0.totalBytes < search.distance(to: .empty, reading: rival).totalBytes ? $0.version : nil
-        }
+        .map { ($0.version, search.distance(to: .empty, reading: rival).totalBytes - $0.totalBytes) }
     }
 }
 
