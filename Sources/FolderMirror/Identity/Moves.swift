@@ -207,6 +207,10 @@ final class Moves: MirrorPart {
             agenda.look(at: target)
             return try records.recordDeletion(of: entry)
         }
+        if var file = entry.file {
+            witness.noteMoved(&file, to: target)
+            store[disk: entry].file = file
+        }
         try records.relocate(entry, to: target)
         context.syncBeforeCommit(source.parent, target.parent)
         // After a crash, a move of our own looks just like this.

@@ -354,6 +354,14 @@ final class Witness {
         if sightings.sawSave { desktop?.countWrites(to: file.path) }
     }
 
+    /// Somebody has moved the file to `target`. If no event told of that, its directory was not watched yet, and nor was a read.
+    func noteMoved(_ file: inout FileRecord, to target: Path) {
+        guard !reads.isBeingSaved(target), let status = status(of: file, at: target),
+            !keepsAccessTimes || status.wasAccessed(since: status.changedNanos - 1)
+        else { return }
+        file.lineage.onDisk.wasUnwatched = true
+    }
+
     /// A note's file is gone. What its last save left behind says nothing about the next file of that name.
     func noteGone(_ note: Path) {
         hints.discard(of: note)
