@@ -14,7 +14,7 @@ import TextMerge
             81, 206, 252, 885, 922, 964, 1067, 3431, 4425, 4480, 4528, 4700, 4702, 5177, 5360, 5604, 7405,
             8147, 10936, 12072, 3198, 400105, 400924, 401127, 401582, 402193, 601047, 603079, 603289,
             603359, 605251, 781352, 400094, 401239, 600135, 605309, 782499, 402479, 601658, 603065, 604313,
-            781658, 784139, 1_002_077, 1_002_202,
+            781658, 784139, 1_002_077, 1_002_202, 1_004_722,
         ])
     func typingKeepsEveryLetter(seed: Int) {
         let simulation = TypingSimulation(seed: seed)
@@ -25,6 +25,19 @@ import TextMerge
                 SimulationTests.chosenSeeds?.count == 1
                 ? simulation.cluster.trace.joined(separator: "\n") : ""
             Issue.record("Seed \(seed) (\(simulation.cluster.trace[0])): \(error).\n\(trace)")
+        }
+    }
+
+    @Test(arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<40))
+    func proseKeepsEveryWord(seed: Int) {
+        let simulation = ProseSimulation(seed: seed)
+        do {
+            try simulation.run()
+        } catch {
+            let trace =
+                SimulationTests.chosenSeeds?.count == 1
+                ? simulation.cluster.trace.joined(separator: "\n") : ""
+            Issue.record("Seed \(seed): \(error).\n\(trace)")
         }
     }
 
@@ -151,13 +164,46 @@ import TextMerge
         let desk = try Desk()
         if format == .first { try addOlderMachine(to: desk) }
         let editor = try desk.open(on: desk.scene.a)
-        try desk.type("wool", after: "two ", in: editor)
+        try desk.type("thick wool", after: "two ", in: editor)
         try desk.rest()
         try desk.type("en ", in: editor)
         let own = editor.string.replacing("train", with: "night train")
         try desk.type("and silk ", in: editor)
         try desk.scene.a.files.put(Bytes(own), at: "n.txt")
         #expect(try desk.outcome() == own.replacing("woolen ", with: "woolen and silk "))
+    }
+
+    /// Every letter of `short` stands in `long`, in the same order.
+    private static let (short, long) = ("Eat a pear.", "Each of us gets a map and a spare jumper.")
+
+    @Test(arguments: [Format.first, .current], [false, true])
+    func typingThatAnEditorNeverSawIsNotFoundAmongItsOwnLetters(format: Format, isCrash: Bool) throws {
+        let desk = try Desk()
+        if format == .first { try addOlderMachine(to: desk) }
+        let (one, two) = try (desk.open(on: desk.scene.a), desk.open(on: desk.scene.b))
+        if isCrash { desk.scene.cluster.stop(desk.scene.a) } else { one.detach() }
+        try desk.type(Self.long + "\n", after: "hut.\n", in: one)
+        try desk.type(Self.short + "\n", after: "hut.\n", in: two)
+        try desk.scene.step { try desk.scene.cluster.start(desk.scene.a) }
+        try desk.attach(one)
+        let text = try #require(try desk.outcome())
+        #expect(text.contains(Self.short) && text.contains(Self.long), "\(text)")
+    }
+
+    @Test(arguments: [Format.first, .current], [false, true])
+    func norAmongThoseOfAStaleSave(format: Format, isStopped: Bool) throws {
+        let desk = try Desk()
+        if format == .first { try addOlderMachine(to: desk) }
+        desk.scene.a.read("n.txt")
+        try desk.type(Self.short + "\n", after: "coats.\n", in: desk.open(on: desk.scene.a))
+        try desk.rest()
+        if isStopped { desk.scene.cluster.stop(desk.scene.a) }
+        try desk.scene.a.files.put(
+            Bytes(Self.trip.replacing("coats.\n", with: "coats.\n\(Self.long)\n")), at: "n.txt")
+        try desk.scene.step { try desk.scene.cluster.start(desk.scene.a) }
+        let kept =
+            try (desk.scene.agreed?["n.txt"] ?? "") + desk.ask(["command": "review"]).encoded().printable
+        #expect(kept.contains(Self.short) && kept.contains(Self.long), "\(kept)")
     }
 
     @Test func workOnAnOldVersionMergesWithLongTyping() throws {

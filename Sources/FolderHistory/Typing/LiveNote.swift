@@ -57,6 +57,8 @@ final class LiveNote {
     private var early: [(change: Change, source: ID)] = []
     /// The versions that editors have had lately, oldest first.
     private var held: [(version: Version, sinceMillis: Int64)] = []
+    /// In format 1, the versions that editors may have had when they went.
+    private var leftWith: [Version] = []
     /// What `resume` gave last.
     private var resumed: Version?
     private var patienceEndMillis: Int64?
@@ -286,43 +288,40 @@ final class LiveNote {
         }
     }
 
-    /// As above, for a save whose last keystrokes are overdue: the text only adds to that version, and is nearer to it than
-    /// to `rival`, which is the ledger's.
-    func heldVersion(extendedBy content: Bytes, than rival: Version, of note: Entry, in ledger: Ledger) throws
-        -> Version?
+    /// As above, for a save whose last keystrokes are overdue. See `NearestVersion.continued`; `rival` is the ledger's.
+    func heldVersion(continuedBy content: Bytes, than rival: Version, of note: Entry, in ledger: Ledger)
+        throws -> Version?
     {
-        let lately = latelyHeld(at: ledger.context.uptime)
-        guard
-            let found = try nearest(
-                of: lately, extendedBy: content, than: ledger.content(of: note, at: rival)), found.lead > 0
-        else { return nil }
-        return try logged(found.version, of: note, in: ledger)
+        let (lately, rivalText) = (
+            latelyHeld(at: ledger.context.uptime), try ledger.content(of: note, at: rival)
+        )
+        let found = try Ledger.trusting {
+            try NearestVersion.continued(
+                by: NoteText.plain(content), among: lately, in: document, than: NoteText.plain(rivalText))
+        }
+        return try found.flatMap { try logged($0, of: note, in: ledger) }
+    }
+
+    /// An editor has gone, with the text of one of these.
+    func noteLeft(with versions: [Version]) {
+        if isApart { leftWith = (leftWith + versions).suffix(Ledger.keystrokesPerRecord) }
     }
 
     /// In format 1 only the copy knows the version that an editor had when it was cut off. If the text adds to one that is as near
     /// as `rival`, the additions are typed there.
     /// - Returns: The copy's version with that text.
     func resume(_ text: Bytes, than rival: Bytes, at now: Int64) throws -> Version? {
-        guard isApart, let found = try nearest(of: held.map(\.version), extendedBy: text, than: rival),
-            found.lead >= 0
-        else { return nil }
         let change = try Ledger.trusting {
-            try document.type(
-                NoteText.file(of: text, like: document.content(at: found.version)), on: found.version)
+            try NearestVersion.extended(by: text, among: leftWith, in: document, than: NoteText.plain(rival))
+                .map {
+                    try document.type(NoteText.file(of: text, like: document.content(at: $0)), on: $0)
+                }
         }
+        guard let change else { return nil }
         queue(change, from: nil, at: now)
         hurry()
         resumed = Version([change.id])
         return resumed
-    }
-
-    private func nearest(of versions: [Version], extendedBy content: Bytes, than rival: Bytes) throws -> (
-        version: Version, lead: Int
-    )? {
-        try Ledger.trusting {
-            try NearestVersion.extended(
-                by: NoteText.plain(content), among: versions, in: document, than: NoteText.plain(rival))
-        }
     }
 
     /// Records all typing, and returns the ledger's version with the text of one of the copy's.

@@ -24,6 +24,8 @@ package final class Typing: LedgerFollower {
     private var notes: [LiveNote] = []
     /// When each note that no editor has open any more can be dropped, by its id. A save may yet follow the closing.
     private var lingering: [ID: Int64] = [:]
+    /// The notes that have lost an editor since the last turn.
+    private var left: Set<ID> = []
     private var shown: ShownKeystrokes = ShownKeystrokes()
     private var lastBurstMillis: Int64 = 0
 
@@ -156,8 +158,14 @@ package final class Typing: LedgerFollower {
     }
 
     private func close(_ number: Int, of editor: Editor) {
-        guard let note = editor.buffers.removeValue(forKey: number)?.note else { return }
+        guard let buffer = editor.buffers.removeValue(forKey: number), case let note = buffer.note else {
+            return
+        }
         note.hurry()
+        if buffer.hasFile {
+            left.insert(note.id)
+            note.noteLeft(with: buffer.versions)
+        }
         if !buffers.contains(where: { $0.note === note }) {
             lingering[note.id] = context.uptime + LiveNote.heldMillis
         }
@@ -236,6 +244,7 @@ package final class Typing: LedgerFollower {
 
     package func recordDue(in ledger: Ledger) throws {
         for note in notes where note.isDue(at: context.uptime) { try note.record(in: ledger) }
+        try CutOffs(in: ledger).note(left)
         for note in notes { note.isShown = note.dueMillis != nil && (note.isShown || hasCompany(note)) }
         try shown.keep(from: notes.filter(\.isShown), in: ledger)
     }
@@ -257,13 +266,13 @@ package final class Typing: LedgerFollower {
             readingAs: content, of: entry, in: ledger)
     }
 
-    /// For a file's text that no editor here is known to have had. See `LiveNote.heldVersion(extendedBy:)`.
+    /// For a file's text that no editor here is known to have had. See `LiveNote.heldVersion(continuedBy:)`.
     package func heldVersion(
-        of entry: Entry, extendedBy content: Bytes, than rival: Version, in ledger: Ledger
+        of entry: Entry, continuedBy content: Bytes, than rival: Version, in ledger: Ledger
     ) throws -> Version? {
         guard isOpen(entry.number) else { return nil }
         return try notes.first { $0.entry.number == entry.number }?.heldVersion(
-            extendedBy: content, than: rival, of: entry, in: ledger)
+            continuedBy: content, than: rival, of: entry, in: ledger)
     }
 
     /// For an editor that attaches with a text of its own. See `LiveNote.resume`; `open` takes the version.
@@ -278,6 +287,7 @@ package final class Typing: LedgerFollower {
 
     /// For the end of a turn, when everything is committed and written.
     package func catchUp(with ledger: Ledger) throws {
+        left = []
         for note in notes where note.isStale {
             if let entry = try note.note(in: ledger) {
                 try note.catchUp(with: entry, in: ledger)

@@ -19,6 +19,7 @@ struct LiveEditors: MirrorPart {
     func noteOpen(_ notes: Set<ID>) throws {
         let former = Set(try storedNotes(for: LiveEditors.openKey))
         guard former != notes else { return }
+        try CutOffs(in: ledger).note(former.subtracting(notes))
         for id in former.subtracting(notes).sorted() {
             guard let note = try ledger.entry(id: id).map(ledger.principal) else { continue }
             try follow(note) { $0.current[0].isSave ? $0.earlier.count : nil }
@@ -110,9 +111,11 @@ struct LiveEditors: MirrorPart {
                 } ?? true
             })
         let (onDisk, before) = (all[choice.index].version, note.node.version)
+        let cutOff = try CutOffs(in: ledger).version(of: note)
         let base = try Ledger.trusting {
             try NearestVersion(
-                to: text, near: onDisk, in: ledger.document(of: note), own: isSoleEditor ? own : nil)
+                to: text, near: onDisk, upTo: cutOff, in: ledger.document(of: note),
+                own: isSoleEditor ? own : nil)
         }
         let doubt: (kind: Guess.Doubt, other: Version)? =
             base.isEarlier

@@ -151,16 +151,32 @@ final class SaveRecorder {
             text: { try self.text(of: save.note, at: $0) },
             hasPeerChange: { (try? peerChanges(of: save.note, from: $0, to: $1).isEmpty) != true })
         let all = lineage.all
-        if evidence.manner.keepsBuffer,
-            let typed = try typing.heldVersion(
-                of: save.note, extendedBy: save.bytes, than: all[choice.index].version, in: ledger)
-        {
-            return Base(version: typed, isEqual: false)
+        if evidence.manner.keepsBuffer, let typed = try typedBase(of: save, than: all[choice.index].version) {
+            return Base(version: typed, isEqual: try ledger.content(of: save.note, at: typed) == save.bytes)
         }
         return Base(
             version: all[choice.index].version, index: choice.index,
             isEqual: all[choice.index].fingerprint == evidence.fingerprint,
             doubt: choice.other.map { (choice.isOverruled ? .stale : .removal, all[$0].version) })
+    }
+
+    /// A version that never came to the disk, and that a live editor's save goes on from. The editor is attached, or was until
+    /// we stopped.
+    private func typedBase(of save: Save, than chosen: Version) throws -> Version? {
+        guard save.evidence.wasUnwatched, !typing.isOpen(save.note.number) else {
+            return try typing.heldVersion(of: save.note, continuedBy: save.bytes, than: chosen, in: ledger)
+        }
+        guard case let cutOff = try CutOffs(in: ledger).version(of: save.note), cutOff != .empty else {
+            return nil
+        }
+        let (plain, document, rival) = try (
+            NoteText.plain(save.bytes), ledger.document(of: save.note), text(of: save.note, at: chosen)
+        )
+        return try Ledger.trusting {
+            let near = try NearestVersion(to: plain, near: chosen, upTo: cutOff, in: document, own: nil)
+            return try near.isEarlier
+                ? nil : NearestVersion.continued(by: plain, among: [near.version], in: document, than: rival)
+        }
     }
 
     /// Deals with a save that is an old version. Returns that version if the save is applied without being

@@ -4,6 +4,9 @@ import TextMerge
 /// The version that a live editor had when it lost its connection. That is seldom one which came to the disk, since the
 /// file is written only now and then, but it lies near one.
 package struct NearestVersion {
+    private static let mostPlaces: Int = 2
+    private static let leastLeadBytes: Int = 8
+
     package let version: Version
     /// Whether it lacks another machine's work that `start` has. The editor may have had that, and removed it.
     package let isEarlier: Bool
@@ -14,25 +17,38 @@ package struct NearestVersion {
     /// - Parameters:
     ///   - text: The editor's, as plain UTF-8.
     ///   - start: The version on disk that the editor is taken to have had.
+    ///   - limit: With `start`, all that it can have been shown.
     ///   - own: The author whose keystrokes are this editor's own, unless another on its machine may have made them.
-    package init(to text: Bytes, near start: Version, in document: Document, own: Bytes?) throws {
+    package init(to text: Bytes, near start: Version, upTo limit: Version, in document: Document, own: Bytes?)
+        throws
+    {
         let search = Search(text: text, start: start, document: document, own: own)
-        let best = try search.onwards(from: search.backwards())
+        let best = try search.onwards(
+            from: search.backwards(), to: document.reduced(Version(start.heads + limit.heads)))
         (version, isEarlier) = (best.version, search.lacksOthersWork(best.version))
         lacksLatestTyping = try best.removedBytes > 0 && search.lacksLatestTyping(in: best.version)
     }
 
-    /// Of the last `versions`, the one to which `text` adds the least, and from which it takes nothing.
-    /// - Returns: With it, how many bytes nearer it is than `rival`, which is a text too.
+    /// Of the last `versions`, the one to which `text` adds the least, and from which it takes nothing. Nil if `rival`, which is a
+    /// text too, is nearer.
     package static func extended(
         by text: Bytes, among versions: [Version], in document: Document, than rival: Bytes
-    ) throws -> (version: Version, lead: Int)? {
-        let search = Search(text: text, start: .empty, document: document, own: nil)
-        return try versions.suffix(search.limit).reversed().map(search.distance).filter {
-            $0.removedBytes == 0
+    ) throws -> Version? {
+        try Search(text: text, start: .empty, document: document, own: nil).extended(
+            among: versions, than: rival
+        ) { _, lead in lead >= 0 }
+    }
+
+    /// As `extended`, for a text whose editor may have had none of them. A few words can be found letter by letter in any longer
+    /// passage, so only much typing counts, and only if it stands in few pieces.
+    package static func continued(
+        by text: Bytes, among versions: [Version], in document: Document, than rival: Bytes
+    ) throws -> Version? {
+        try Search(text: text, start: .empty, document: document, own: nil).extended(
+            among: versions, than: rival
+        ) {
+            $0.places <= mostPlaces && $1 >= leastLeadBytes
         }
-        .min { $0.totalBytes < $1.totalBytes }
-        .map { ($0.version, search.distance(to: .empty, reading: rival).totalBytes - $0.totalBytes) }
     }
 }
 
@@ -41,6 +57,8 @@ private struct Search {
         let version: Version
         let removedBytes: Int
         let totalBytes: Int
+        /// At how many places the texts differ.
+        let places: Int
     }
 
     /// Bounds the search in each direction, by the versions and by the bytes read.
@@ -54,7 +72,7 @@ private struct Search {
     let document: Document
     let own: Bytes?
 
-    var limit: Int { min(Search.mostVersions, Search.mostBytes / (text.count + 1)) }
+    private var limit: Int { min(Search.mostVersions, Search.mostBytes / (text.count + 1)) }
 
     /// The nearest of `start` and the versions before it that lack another editor's typing.
     func backwards() throws -> Distance {
@@ -77,14 +95,28 @@ private struct Search {
 
     /// The editor may have had any of the merges that keystrokes made on their way, most of which nothing names. So each
     /// later change is taken in if the text speaks for it.
-    func onwards(from first: Distance) throws -> Distance {
+    func onwards(from first: Distance, to end: Version) throws -> Distance {
         var best = first
-        for change in document.changes(since: first.version).filter({ !$0.isRepair }).prefix(2 * limit) {
+        for change in document.changes(in: end, notIn: first.version).filter({ !$0.isRepair }).prefix(
+            2 * limit)
+        {
             let found = try distance(to: document.reduced(Version(best.version.heads + [change.id])))
             // A letter that was typed and erased again changes nothing, but what follows may build on it.
             if (found.totalBytes, found.removedBytes) <= (best.totalBytes, best.removedBytes) { best = found }
         }
         return best
+    }
+
+    /// - Parameter counts: Is told how many bytes nearer a version is than `rival`.
+    func extended(among versions: [Version], than rival: Bytes, where counts: (Distance, _ lead: Int) -> Bool)
+        throws -> Version?
+    {
+        guard !versions.isEmpty else { return nil }
+        let beaten = distance(to: .empty, reading: rival).totalBytes
+        return try versions.suffix(limit).reversed().map(distance).filter {
+            $0.removedBytes == 0 && counts($0, beaten - $0.totalBytes)
+        }
+        .min { $0.totalBytes < $1.totalBytes }?.version
     }
 
     func lacksOthersWork(_ version: Version) -> Bool {
@@ -108,14 +140,16 @@ private struct Search {
         change.isTyped || (own == nil && !change.isRepair && change.parents != .empty)
     }
 
-    func distance(to version: Version) throws -> Distance {
+    private func distance(to version: Version) throws -> Distance {
         distance(to: version, reading: try plainText(at: version))
     }
 
-    func distance(to version: Version, reading old: Bytes) -> Distance {
-        let removed = TextDiff.letters(from: old, to: text).reduce(0) { $0 + $1.range.count }
+    private func distance(to version: Version, reading old: Bytes) -> Distance {
+        let splices = TextDiff.letters(from: old, to: text)
+        let removed = splices.reduce(0) { $0 + $1.range.count }
         return Distance(
-            version: version, removedBytes: removed, totalBytes: 2 * removed + text.count - old.count)
+            version: version, removedBytes: removed, totalBytes: 2 * removed + text.count - old.count,
+            places: splices.count)
     }
 
     private func plainText(at version: Version) throws -> Bytes {
