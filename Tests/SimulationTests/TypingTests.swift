@@ -28,7 +28,7 @@ import TextMerge
         }
     }
 
-    @Test(arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<40))
+    @Test(arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<40) + [385])
     func proseKeepsEveryWord(seed: Int) {
         let simulation = ProseSimulation(seed: seed)
         do {

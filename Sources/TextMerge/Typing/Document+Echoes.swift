@@ -22,7 +22,10 @@ extension Document {
         var merged = text(at: [heads[0]])
         for (count, head) in heads.enumerated().dropFirst() {
             let base = text(at: history.graph.commonAncestors(Array(heads[..<count]), [head]))
-            merged = try Document.mergeByLetter(base: base, merged, text(at: [head]))
+            let edits = Sides { TextDiff.letters(from: base, to: $0 == 0 ? merged : text(at: [head])) }
+            guard !(0..<2).contains(where: { Echoes.erases(edits[$0], fromWordsOf: edits[1 - $0], in: base) })
+            else { return nil }
+            merged = try Document.mergeByLetter(base: base, edits.left, edits.right)
         }
         // A base that has a line twice can make each head seem to have erased another copy.
         let shortfalls = heads.map {
@@ -34,12 +37,12 @@ extension Document {
         return format.file(of: merged)
     }
 
-    private static func mergeByLetter(base: Bytes, _ sides: Bytes...) throws -> Bytes {
+    private static func mergeByLetter(base: Bytes, _ sides: [Splice]...) throws -> Bytes {
         var scratch = Replica()
         let root = Change(parents: .empty, patch: Patch(inserting: base), author: [])
         _ = try scratch.apply(root)
         for (number, side) in sides.enumerated() {
-            let delta = TextDelta(TextDiff.letters(from: base, to: side), hasFinalNewline: true)
+            let delta = TextDelta(side, hasFinalNewline: true)
             _ = try scratch.type(delta, on: [0], stamp: Stamp(timeMillis: Int64(number)))
         }
         let merged = scratch.rawText(at: scratch.history.graph.heads)

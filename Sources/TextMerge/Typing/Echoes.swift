@@ -16,6 +16,24 @@ enum Echoes {
         return surplus.values.contains { $0 > 0 }
     }
 
+    /// Whether one side erases a letter that the other has kept in a word which it changed. That may be a new word which only
+    /// happens to have the letter, and a merge by letters would maim it.
+    static func erases(_ one: [Splice], fromWordsOf other: [Splice], in base: Bytes) -> Bool {
+        var isKept = [Bool](repeating: false, count: base.count)
+        for splice in other {
+            func keep(_ offsets: some Sequence<Int>) {
+                for offset in offsets {
+                    guard base[offset] > 0x20, !isKept[offset] else { return }
+                    isKept[offset] = true
+                }
+            }
+            keep((0..<splice.range.lowerBound).reversed())
+            keep(splice.range.upperBound..<base.count)
+        }
+        for offset in other.lazy.flatMap(\.range) { isKept[offset] = false }
+        return one.contains { isKept[$0.range].contains(true) }
+    }
+
     /// By the key of each letter, how many more of it the first text has. Letters with equal counts are left out.
     static func letters(in text: Bytes, beyond other: Bytes) -> [Int: Int] {
         var surplus: [Int: Int] = [:]
