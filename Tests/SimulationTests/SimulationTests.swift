@@ -52,7 +52,9 @@ import Testing
     }
 
     @Test(
-        arguments: chosenSeeds.map(Array.init) ?? Array(0..<10) + [73, 101, 219, 200091, 721246, 1_100_229])
+        arguments: chosenSeeds.map(Array.init) ?? Array(0..<10) + [
+            73, 101, 219, 200091, 721246, 1_100_229, 1_100_286,
+        ])
     func aFaultyMailboxKeepsThePromises(seed: Int) {
         check(Simulation(seed: seed, isPostal: true), seed: seed)
     }

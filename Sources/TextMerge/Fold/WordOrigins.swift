@@ -11,7 +11,7 @@ struct WordOrigins {
     /// In the text at the floor, or at a root. What two beginnings of one note share was typed once.
     private var first: [Int: Int] = [:]
     /// In the roots that are copies of some version.
-    private var repeated: [Int: Int] = [:]
+    private var repeated: [Int: [(node: Node, count: Int)]] = [:]
     /// Ancestors first.
     private var saves: [Int: [(node: Node, count: Int)]] = [:]
 
@@ -33,7 +33,7 @@ struct WordOrigins {
             switch history.entries[node].kind {
             case .repair: rewritten.formUnion(own.keys)
             case .root where history.copies[node] != nil || twins[node] != nil:
-                repeated.merge(own, uniquingKeysWith: max)
+                for (word, count) in own { repeated[word, default: []].append((node, count)) }
             case .root: first.merge(own, uniquingKeysWith: max)
             default: for (word, count) in own { saves[word, default: []].append((node, count)) }
             }
@@ -44,7 +44,7 @@ struct WordOrigins {
     /// removed has typed nothing.
     func timesTyped(rarestOf lines: [Int: [Int]], textAfter: ((Node) -> Bytes)?) -> [Int: Int] {
         func total(_ word: Int, _ typings: [(node: Node, count: Int)]) -> Int {
-            max(typings.reduce(first[word] ?? 0) { $0 + $1.count }, repeated[word] ?? 1)
+            max(typings.reduce(first[word] ?? 0) { $0 + $1.count }, repeated[word]?.map(\.count).max() ?? 1)
         }
         let rarest = lines.compactMapValues { words in
             words.map { (times: total($0, saves[$0] ?? []), word: $0) }.min { $0 < $1 }
@@ -67,7 +67,9 @@ struct WordOrigins {
             var typings: [(node: Node, count: Int)] = []
             for (node, count) in saves[word] ?? [] {
                 let (words, past) = after[node]!
-                let before = typings.reduce(first[word] ?? 0) { $0 + (past[$1.node] != 0 ? $1.count : 0) }
+                let before = max(
+                    typings.reduce(first[word] ?? 0) { $0 + (past[$1.node] != 0 ? $1.count : 0) },
+                    repeated[word]?.filter { past[$0.node] != 0 }.map(\.count).max() ?? 0)
                 typings.append((node, before == 0 ? count : min(count, max(0, (words[word] ?? 0) - before))))
             }
             return total(word, typings)
