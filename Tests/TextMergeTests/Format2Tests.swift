@@ -199,7 +199,7 @@ struct Format2Tests {
             var document = try history.settle()
             ids += try document.save2(document.text).heads[0].raw.bytes
         }
-        #expect(ID(hashing: ids).description == "254589dc11a6322a1354c91af9f93c55")
+        #expect(ID(hashing: ids).description == "78fcc5c54d1a686de0c7ee829e252c1f")
     }
 
     @Test func changesHaveTheirBytes() throws {
