@@ -43,12 +43,24 @@ struct ShareGate {
             where try isFromAnotherNote(change, after: base, in: document)
                 || revives(change, after: base, in: document) || mayPredateShare(change, in: document)
             {
-                try ledger.add(
-                    Guess(
-                        note: note.id, subject: .audience(share: share.id, change: change.id),
-                        signature: Signature(of: change)))
+                try hold(change)
+            }
+            // No one change is to blame for what a merge does. They wait together, under the latest.
+            if let last = waiting.last(where: { !$0.isRepair }),
+                !document.changes(since: base).contains(where: {
+                    ledger.reviews.hasAsked(about: $0.id, for: share.id)
+                }), try mergeRevives(in: document)
+            {
+                try hold(last)
             }
         }
+    }
+
+    private func hold(_ change: Change) throws {
+        try ledger.add(
+            Guess(
+                note: note.id, subject: .audience(share: share.id, change: change.id),
+                signature: Signature(of: change)))
     }
 
     /// As `listDoubtfulChanges`, for a note that the guest is yet to get. A person may remove text and move the note in, and
@@ -133,8 +145,41 @@ struct ShareGate {
             }
         }
         guard !suspects.isEmpty else { return false }
-        suspects = try suspects.intersection(lines(of: document.content)).subtracting(
-            lines(of: document.content(at: base)))
+        return try hasPrivateLine(among: suspects.intersection(newLines(in: document)), in: document)
+    }
+
+    /// Whether a merge has brought back such a line, though no change that waits has added it. A merge with a change from
+    /// before the sharing can, since it weighs the older changes anew.
+    private func mergeRevives(in document: Document) throws -> Bool {
+        let waiting = document.changes(since: base)
+        let merged = (waiting.map(\.parents) + [note.node.version]).filter { $0.heads.count > 1 }
+        guard !merged.isEmpty else { return false }
+        var suspects = try newLines(in: document)
+        for change in waiting.suffix(ShareGate.changesSearched).reversed()
+        where !suspects.isEmpty && !change.isRepair {
+            let had = try suspects.intersection(lines(of: document.content(at: Version([change.id]))))
+            guard !had.isEmpty else { continue }
+            try suspects.subtract(had.subtracting(lines(of: document.content(at: change.parents))))
+        }
+        guard !suspects.isEmpty else { return false }
+        if case .since(let first) = past,
+            Set(merged.flatMap(\.heads)).allSatisfy({
+                document.changes(in: first, notIn: Version([$0])).isEmpty
+            })
+        {
+            return false
+        }
+        return try hasPrivateLine(among: suspects, in: document)
+    }
+
+    /// The lines that the guest would get.
+    private func newLines(in document: Document) throws -> Set<Line> {
+        try lines(of: document.content).subtracting(lines(of: document.content(at: base)))
+    }
+
+    /// Whether one of the lines stood in the note before, and never in what the guest has had.
+    private func hasPrivateLine(among suspects: Set<Line>, in document: Document) throws -> Bool {
+        guard !suspects.isEmpty else { return false }
         let old = try found(suspects, in: document, after: document.changes(in: base, notIn: .empty))
         switch past {
         case .history(let entry):
