@@ -91,6 +91,10 @@ final class Collector {
             return try takeSome() ? next() : nil
         }
         if let errand = fetchNext() ?? retryRefused() { return errand }
+        let own = station.key.writer
+        station.owesSegment = waiting.contains {
+            $0.key.writer == own && station.state.tally.writers(behind: $0.value.holding.span.needs) == [own]
+        }
         return try isForcing && force() ? next() : nil
     }
 

@@ -54,7 +54,9 @@ final class Poster {
         return try putBack(except: superseded, atOnce: isUrgent) ?? delete(superseded) ?? fold()
     }
 
-    private var hasWordForOthers: Bool { station.state.hasUntoldFiles || !station.complaints.isEmpty }
+    private var hasWordForOthers: Bool {
+        station.state.hasUntoldFiles || !station.complaints.isEmpty || station.owesSegment
+    }
 
     private var nextNumber: Int { (station.state.holdings.map(\.name.number).max() ?? 0) + 1 }
 
@@ -95,7 +97,7 @@ final class Poster {
         return Errand(errand.operation) { [unowned self] answer in
             try errand.then(answer)
             (station.state.tally, station.state.postedPosition) = (span.gives, news.reached)
-            station.state.hasUntoldFiles = false
+            (station.state.hasUntoldFiles, station.owesSegment) = (false, false)
             station.complaints.subtract(complaints)
             foldsLeft = Poster.mostFolds
         }

@@ -46,6 +46,9 @@ final class Station {
     var litter: Set<ObjectName> = []
     /// Gaps that a person has chosen to do without. An empty segment over each lets other readers past.
     var gaps: [Span] = []
+    /// Whether a segment of ours waits for an earlier one that the mailbox lost, and that a power cut made us forget. Our next
+    /// takes that one's count, so it is posted even if it is empty.
+    var owesSegment: Bool = false
 
     private let storeKey: String
     private var stored: MailboxState
