@@ -199,13 +199,16 @@ struct Replica {
             var folding = Folding(
                 heads, in: history, weave: walker.readableWeave(for: heads, in: history), kinship: kinship)
             walker.shedIfLarge()
-            let tidy = folding.tidy()
+            var tidy = folding.tidy()
             guard typed.mayFallBackOnRaw, case let raw = rawText(at: heads),
                 Echoes.areIn(
                     tidy.text, beyond: raw,
                     open: tidy.verdicts.disputes + history.openDisputes(at: heads, asOf: heads)
                         + history.markedDisputes(at: heads))
-            else { return tidy }
+            else {
+                tidy.verdicts.disputes += folding.echoes
+                return tidy
+            }
             return Tidied(text: raw)
         }
         return Tidying.tidy(

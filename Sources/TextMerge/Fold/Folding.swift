@@ -27,6 +27,9 @@ struct Folding {
     private var results: [Request: ThreeWayMerge] = [:]
     /// The texts of the heads, as the fold reads them.
     private var texts: [(node: Node, text: Bytes)] = []
+    private let hasKeystrokes: Bool
+    /// After `tidy`: more disputes, which list the letters that it has made stand twice.
+    private(set) var echoes: [Dispute] = []
 
     /// The weave must hold the heads and be readable.
     init(_ heads: [Node], in history: History, weave: Weave, kinship: Kinship) {
@@ -37,6 +40,7 @@ struct Folding {
             history: history, deletions: Deletions(by: holders, in: history, weave: weave), heads: heads,
             nodes: holders.nodes.filter { holders[$0] != 0 },
             open: history.openDisputes(at: heads, asOf: heads) + history.markedDisputes(at: heads))
+        hasKeystrokes = !history.burstEnds.isEmpty && audit.nodes.contains { history.entries[$0].isKeystroke }
     }
 
     /// Can be called once.
@@ -54,6 +58,9 @@ struct Folding {
             let raw = draft(at: heads).bytes
             audit.restoreOrder(in: &merge, heads: texts, raw: raw)
             audit.listRemovedLines(in: &merge, heads: texts, raw: raw)
+        }
+        if hasKeystrokes {
+            echoes = withOneChangePerAuthor(audit.echoes(in: merge, heads: texts, raw: draft(at: heads)))
         }
         let disputes = withOneChangePerAuthor(audit.newDisputes(in: merge))
         let retired = merge.retired + disputes.flatMap(\.carriedWords)
@@ -145,7 +152,7 @@ struct Folding {
             let next = merged(versions.right, budget: 0).draft
             if isWhole { texts.append((order[count], next.bytes)) }
             // A weave of very many edits takes as much memory as merging them does.
-            if !audit.isCrossed, isWhole { weave = nil }
+            if !audit.isCrossed, isWhole, !hasKeystrokes { weave = nil }
             func open(at version: [Node], asOf wider: [Node]) -> [Dispute] {
                 history.openDisputes(at: version, asOf: wider) + history.markedDisputes(at: version)
             }
@@ -156,7 +163,7 @@ struct Folding {
                     sides: Sides(
                         result.disputes + open(at: versions.left, asOf: heads),
                         open(at: versions.right, asOf: heads))),
-                witness: witness(holders, isFinal: isWhole && count == order.count - 1))
+                witness: witness(holders, isFinal: isWhole && count == order.count - 1 && !hasKeystrokes))
             result = ThreeWayMerge(
                 draft: step.draft, disputes: step.disputes + result.disputes,
                 retired: result.retired + step.retired)

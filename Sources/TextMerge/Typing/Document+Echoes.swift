@@ -19,9 +19,15 @@ extension Document {
         }
         guard isOwn else { return nil }
         func text(at version: [Node]) -> Bytes { storage.replica.tidied(at: version).text }
-        var merged = text(at: [heads[0]])
-        for (count, head) in heads.enumerated().dropFirst() {
-            let base = text(at: history.graph.commonAncestors(Array(heads[..<count]), [head]))
+        // Every machine that typed does this. If they kept different copies of a letter, their saves together would keep none.
+        let order = heads.sorted {
+            let (one, other) = (history.entries[$0], history.entries[$1])
+            return one.author == other.author
+                ? one.id < other.id : one.author.lexicographicallyPrecedes(other.author)
+        }
+        var merged = text(at: [order[0]])
+        for (count, head) in order.enumerated().dropFirst() {
+            let base = text(at: history.graph.commonAncestors(order[..<count].sorted(), [head]))
             let edits = Sides { TextDiff.letters(from: base, to: $0 == 0 ? merged : text(at: [head])) }
             guard !(0..<2).contains(where: { Echoes.erases(edits[$0], fromWordsOf: edits[1 - $0], in: base) })
             else { return nil }

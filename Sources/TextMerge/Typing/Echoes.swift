@@ -8,30 +8,44 @@ enum Echoes {
     /// Whether `tidied` has all the letters of a merge that went by letters, and more than that even outside its conflicts.
     /// - Parameter open: The disputes that may stand in it.
     static func areIn(_ tidied: Bytes, beyond plain: Bytes, open: [Dispute]) -> Bool {
-        var surplus = letters(in: tidied, beyond: plain)
-        guard !surplus.isEmpty, surplus.values.allSatisfy({ $0 > 0 }) else { return false }
-        for excerpt in Standing.all(open, in: tidied).map(\.excerpt) {
-            count(excerpt.indices, of: excerpt, by: -1, in: &surplus)
-        }
-        return surplus.values.contains { $0 > 0 }
+        letters(in: tidied, beyond: plain).values.allSatisfy { $0 > 0 }
+            && !lettersOutside(open, in: tidied, beyond: plain).isEmpty
     }
 
-    /// Whether one side erases a letter that the other has kept in a word which it changed. That may be a new word which only
-    /// happens to have the letter, and a merge by letters would maim it.
+    /// As `letters`, but only those of which the first text has more, even if its disputes are left out.
+    static func lettersOutside(_ disputes: [Dispute], in text: Bytes, beyond other: Bytes) -> [Int: Int] {
+        var surplus = letters(in: text, beyond: other)
+        guard !surplus.isEmpty else { return [:] }
+        for excerpt in Standing.all(disputes, in: text).map(\.excerpt) {
+            count(excerpt.indices, of: excerpt, by: -1, in: &surplus)
+        }
+        return surplus.filter { $1 > 0 }
+    }
+
+    /// Whether one side erases a whole word of which the other has kept a letter in a word that it changed. That may be a new
+    /// word which only happens to have the letter, and a merge by letters would maim it.
     static func erases(_ one: [Splice], fromWordsOf other: [Splice], in base: Bytes) -> Bool {
+        func isBreak(at offset: Int) -> Bool { !base.indices.contains(offset) || base[offset] <= 0x20 }
         var isKept = [Bool](repeating: false, count: base.count)
-        for splice in other {
+        for splice in other where (splice.inserted + base[splice.range]).contains(where: { $0 > 0x20 }) {
             func keep(_ offsets: some Sequence<Int>) {
                 for offset in offsets {
                     guard base[offset] > 0x20, !isKept[offset] else { return }
                     isKept[offset] = true
                 }
             }
-            keep((0..<splice.range.lowerBound).reversed())
-            keep(splice.range.upperBound..<base.count)
+            // What is put in after a word or before it, with a space between, leaves that word as it is.
+            let (start, end) = (splice.range.lowerBound, splice.range.upperBound)
+            if !isBreak(at: start) || splice.inserted.first ?? 0xFF > 0x20 { keep((0..<start).reversed()) }
+            if !isBreak(at: end - 1) || splice.inserted.last ?? 0xFF > 0x20 { keep(end..<base.count) }
         }
         for offset in other.lazy.flatMap(\.range) { isKept[offset] = false }
-        return one.contains { isKept[$0.range].contains(true) }
+        return one.contains { splice in
+            base[splice.range].split { $0 <= 0x20 }.contains { word in
+                isBreak(at: word.startIndex - 1) && isBreak(at: word.endIndex)
+                    && isKept[word.indices].contains(true)
+            }
+        }
     }
 
     /// By the key of each letter, how many more of it the first text has. Letters with equal counts are left out.

@@ -1,0 +1,85 @@
+import Basics
+
+extension Audit {
+    /// Disputes for the lines that hold a letter a second time, or one that was erased, outside any dispute. The rules can take the two
+    /// forms of a line for different lines, if it was broken or joined within a word while it was typed in.
+    /// - Parameter merge: With the origins of its bytes.
+    /// - Parameter raw: The raw merge of the heads.
+    func echoes(in merge: ThreeWayMerge, heads texts: [(node: Node, text: Bytes)], raw: Draft) -> [Dispute] {
+        let pairs =
+            Audit.doubledLetters(in: merge.draft) + erasedLetters(in: merge, raw: raw).map { ($0, $0) }
+        guard !pairs.isEmpty, JSONTree(merge.draft.bytes) == nil else { return [] }
+        let index = LineIndex(merge.draft.bytes)
+        var disputed = Set(index.place(merge.disputes + open).flatMap(\.lines))
+        let held = texts.map { head in
+            Set(head.text.lineRanges(in: head.text.indices).map { head.text.key($0) })
+        }
+        func choice(_ lines: Range<Int>, ofHeadsWith line: Int, _ hasIt: Bool = true) -> Dispute.Choice {
+            let key = index.text.key(index.ranges[line])
+            return Dispute.Choice(
+                editors: texts.indices.filter { held[$0].contains(key) == hasIt }.map {
+                    history.entries[history.nearestSave(upTo: texts[$0].node)].id
+                }, content: .lines(lines))
+        }
+        var found: [Dispute] = []
+        for pair in pairs {
+            let (first, second) = (index.line(at: pair.first), index.line(at: pair.second))
+            guard !disputed.contains(first), !disputed.contains(second) else { continue }
+            disputed.insert(second)
+            if second == first + 1 {
+                disputed.insert(first)
+                let choices = [choice(0..<1, ofHeadsWith: first), choice(1..<2, ofHeadsWith: second)]
+                found.append(index.dispute(.overlap, at: first..<second + 1, choices: choices))
+            } else {
+                let choices = [choice(0..<1, ofHeadsWith: second), choice(0..<0, ofHeadsWith: second, false)]
+                found.append(index.dispute(.editInDeletedPassage, at: second..<second + 1, choices: choices))
+            }
+        }
+        return found
+    }
+
+    /// The offsets of the letters that the raw merge lacks, both by their place and by their count. The count leaves out
+    /// those that were only moved.
+    private func erasedLetters(in merge: ThreeWayMerge, raw: Draft) -> [Int] {
+        let text = merge.draft.bytes
+        let surplus = Echoes.lettersOutside(merge.disputes + open, in: text, beyond: raw.bytes)
+        guard !surplus.isEmpty else { return [] }
+        var standing: [Range<Int>] = []
+        raw.forEachSpan(in: raw.bytes.indices) { part, place, _ in
+            if place >= 0 { standing.append(place..<place + part.count) }
+        }
+        return TextDiff.lines(from: raw.bytes, to: text).flatMap { text.letters(in: $0.new) }.filter {
+            letter in
+            guard surplus[text.key(letter)] != nil, case let place = merge.draft.place(at: letter.lowerBound),
+                place >= 0
+            else { return false }
+            return standing[standing.boundary(past: { $0.upperBound > place })...].first?.contains(place)
+                != true
+        }.map(\.lowerBound)
+    }
+
+    /// The offsets of the letters that have the same place as an earlier one, in order, each with that one's.
+    private static func doubledLetters(in draft: Draft) -> [(first: Int, second: Int)] {
+        var spans: [(bytes: Range<Int>, place: Int)] = []
+        draft.forEachSpan(in: draft.bytes.indices) { part, place, _ in
+            if place >= 0 { spans.append((part, place)) }
+        }
+        var (covered, shared) = (0, [Range<Int>]())
+        for span in spans.sorted(by: { $0.place < $1.place }) {
+            let end = span.place + span.bytes.count
+            if span.place < covered { shared.append(span.place..<min(end, covered)) }
+            covered = max(covered, end)
+        }
+        guard !shared.isEmpty else { return [] }
+        let places = Set(shared.joined())
+        var (firsts, pairs) = ([Int: Int](), [(first: Int, second: Int)]())
+        for span in spans {
+            for offset in span.bytes where draft.bytes[offset] >= 0x80 || draft.bytes[offset].isLetter {
+                let place = span.place + offset - span.bytes.lowerBound
+                guard places.contains(place) else { continue }
+                if let first = firsts[place] { pairs.append((first, offset)) } else { firsts[place] = offset }
+            }
+        }
+        return pairs
+    }
+}
