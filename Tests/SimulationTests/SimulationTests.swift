@@ -25,7 +25,8 @@ import Testing
         85175, 89168, 90711, 91165, 93900, 94725, 95079, 96908, 98938, 99379, 101661, 103010, 108961, 111202,
         115495, 119145, 124458, 124580, 126934, 129134, 131651, 136623, 147287, 305192, 305493, 307345,
         307901,
-        400564, 401215, 402696, 410413, 412372, 502929, 507548, 758447, 1_025_332,
+        400564, 401215, 402696, 410413, 412372, 502929, 507548, 758447, 1_025_332, 1_241_115, 1_241_551,
+        1_252_134,
     ]
 
     static let ordinarySeedsThatOnceFailed: [Int] = [
@@ -45,7 +46,7 @@ import Testing
 
     @Test(
         arguments: chosenSeeds.map(Array.init) ?? Array(0..<60) + [
-            100149, 100770, 102360, 102690, 140156, 140241, 140673, 200132, 200253, 712721,
+            100149, 100770, 102360, 102690, 140156, 140241, 140673, 200132, 200253, 712721, 1_282_186,
         ])
     func aVaultKeepsThePromisesAndCanBeUndone(seed: Int) {
         check(Simulation(seed: seed, isVault: true), seed: seed)
@@ -53,7 +54,7 @@ import Testing
 
     @Test(
         arguments: chosenSeeds.map(Array.init) ?? Array(0..<10) + [
-            73, 101, 219, 200091, 721246, 1_100_229, 1_100_286,
+            73, 101, 219, 200091, 721246, 1_100_229, 1_100_286, 1_520_068,
         ])
     func aFaultyMailboxKeepsThePromises(seed: Int) {
         check(Simulation(seed: seed, isPostal: true), seed: seed)

@@ -14,7 +14,8 @@ import TextMerge
             81, 206, 252, 885, 922, 964, 1067, 3431, 4425, 4480, 4528, 4700, 4702, 5177, 5360, 5604, 7405,
             8147, 10936, 12072, 3198, 400105, 400924, 401127, 401582, 402193, 601047, 603079, 603289,
             603359, 605251, 781352, 400094, 401239, 600135, 605309, 782499, 402479, 601658, 603065, 604313,
-            781658, 784139, 1_002_077, 1_002_202, 1_004_722,
+            781658, 784139, 1_002_077, 1_002_202, 1_004_722, 1_200_016, 1_200_611, 1_203_163, 1_203_420,
+            1_204_242,
         ])
     func typingKeepsEveryLetter(seed: Int) {
         let simulation = TypingSimulation(seed: seed)
@@ -28,7 +29,10 @@ import TextMerge
         }
     }
 
-    @Test(arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<40) + [385])
+    @Test(
+        arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<40) + [
+            385, 1_220_064, 1_220_433, 1_221_163, 1_222_572,
+        ])
     func proseKeepsEveryWord(seed: Int) {
         let simulation = ProseSimulation(seed: seed)
         do {
@@ -142,7 +146,6 @@ import TextMerge
         #expect(try desk.outcome() == Self.trip + "Hiall\n")
     }
 
-    /// So much is typed that only the tail of the history stays in memory.
     @Test(arguments: [Format.first, .current], [false, true])
     func twoEditorsOnOneMachineBringNoLetterTwice(format: Format, isFull: Bool) throws {
         let desk = try Desk()
@@ -206,6 +209,7 @@ import TextMerge
         #expect(kept.contains(Self.short) && kept.contains(Self.long), "\(kept)")
     }
 
+    /// So much is typed that only the tail of the history stays in memory.
     @Test func workOnAnOldVersionMergesWithLongTyping() throws {
         let desk = try Desk()
         let old = try desk.scene.current("n.txt", on: desk.scene.b)

@@ -95,6 +95,15 @@ struct LiveEditors: MirrorPart {
         return isTakenBack && isSoleEditor ? nil : found
     }
 
+    /// The most that an editor here can have had. Typing that a crash took may have come back from a peer.
+    private func latestShown(in note: Entry, from known: Version) throws -> Version {
+        let document = try ledger.document(of: note)
+        let own = document.changes(since: known).filter {
+            $0.author == context.machine.id.bytes && $0.isTyped
+        }
+        return try document.reduced(Version(known.heads + own.map(\.id)))
+    }
+
     private func record(_ text: Bytes, in note: Entry, file: FileRecord, isSoleEditor: Bool) throws
         -> Version
     {
@@ -115,12 +124,15 @@ struct LiveEditors: MirrorPart {
         let base = try Ledger.trusting {
             try NearestVersion(
                 to: text, near: onDisk, upTo: cutOff, in: ledger.document(of: note),
-                own: isSoleEditor ? own : nil)
+                machine: own, isSoleEditor: isSoleEditor)
         }
-        let doubt: (kind: Guess.Doubt, other: Version)? =
+        var doubt: (kind: Guess.Doubt, other: Version)? =
             base.isEarlier
             ? (.stale, onDisk)
             : choice.other.map { (choice.isOverruled ? .stale : .removal, all[$0].version) }
+        if case (.stale, let other)? = doubt {
+            doubt = (.stale, try latestShown(in: note, from: Version(other.heads + cutOff.heads)))
+        }
         let baseContent = try ledger.content(of: note, at: base.version)
         if let typed = try recorder.typing.resume(note, with: text, than: baseContent) {
             try follow(note) { _ in choice.index }
@@ -136,7 +148,7 @@ struct LiveEditors: MirrorPart {
             try recorder.list(
                 Guess(note: note.id, subject: subject, signature: context.signature), at: file.path)
         }
-        if base.lacksLatestTyping {
+        if base.lacksLatestTyping || base.bordersOnLatestTyping {
             // With no version in between, the other outcome is the lines of both.
             let subject = Guess.Subject.base(.removal, before: before, saved: saved, other: .empty)
             try recorder.list(

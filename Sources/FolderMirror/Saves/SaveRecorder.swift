@@ -173,7 +173,9 @@ final class SaveRecorder {
             NoteText.plain(save.bytes), ledger.document(of: save.note), text(of: save.note, at: chosen)
         )
         return try Ledger.trusting {
-            let near = try NearestVersion(to: plain, near: chosen, upTo: cutOff, in: document, own: nil)
+            let near = try NearestVersion(
+                to: plain, near: chosen, upTo: cutOff, in: document, machine: context.machine.id.bytes,
+                isSoleEditor: false)
             return try near.isEarlier
                 ? nil : NearestVersion.continued(by: plain, among: [near.version], in: document, than: rival)
         }
@@ -262,8 +264,9 @@ final class SaveRecorder {
         let isOneKnownSave = !evidence.mayBeSeveral && !mayBeOnUnknown && !followsGap
         guard !base.isEqual, base.version != save.note.node.version else { return nil }
         var shown = save.file.lineage.all
+        let suspicions = Suspicions(save: save, base: base, ledger: ledger, witness: witness)
         // A base that a hint names and the lineage lacks may be from before the buffer's last save.
-        if isOneKnownSave, let index = base.index, base.doubt == nil {
+        if isOneKnownSave, let index = base.index, base.doubt == nil, try !suspicions.showsEarlierLoad() {
             // So may any base that a hint names, if the hint of that save was missed.
             shown = shown.dropFirst(index + 1).filter { $0.isSave && $0.token == 0 }
             guard evidence.hint != nil, !shown.isEmpty else { return nil }

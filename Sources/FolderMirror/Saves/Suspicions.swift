@@ -56,6 +56,13 @@ struct Suspicions {
         return all[index]
     }
 
+    /// Whether the save has a line that its base lacks, and that an earlier version had which something loaded.
+    func showsEarlierLoad() throws -> Bool {
+        let loaded = lineage.all.prefix(base.index ?? 0).filter { $0.holders > 0 }
+        return try evidence.manner.keepsBuffer && !loaded.isEmpty
+            && hasLine(beyond: base.version, from: loaded.suffix(Suspicions.mostCompared).map(\.version))
+    }
+
     /// The base is the oldest version that we know, and the editor may hold a still older one: the note was saved
     /// several times before we first saw it, or last by another kind of program, or a hint names a version that we
     /// have dropped.
@@ -139,7 +146,13 @@ struct Suspicions {
         let document = try ledger.document(of: save.note)
         return try older.heads.compactMap(document.change).contains { change in
             guard change.parents != .empty else { return false }
-            let added = try lines(at: Version([change.id])).subtracting(lines(at: change.parents))
+            var added = try lines(at: Version([change.id])).subtracting(lines(at: change.parents))
+            // A line that went and came back may be from an older version.
+            for earlier in lineage.all.prefix(while: { $0.version != older }).filter(\.mayBeLoaded)
+                .suffix(Suspicions.mostCompared)
+            where !document.changes(in: Version([change.id]), notIn: earlier.version).isEmpty {
+                try added.subtract(savedLines.intersection(lines(at: earlier.version)))
+            }
             return try added.isDisjoint(with: savedLines) && !added.isDisjoint(with: lines(at: older))
         }
     }

@@ -199,8 +199,10 @@ package struct EditorRegister: Sendable {
 
     /// A save of the note has been dealt with.
     package mutating func noteSaved(_ note: Path) {
-        guard !items.isEmpty, var open = items[note]?.filter({ $0.closedMillis == nil }) else { return }
-        let isMissed = open.map(\.editor).leastCount > 1
+        guard !items.isEmpty, let known = items[note] else { return }
+        var open = known.filter { $0.closedMillis == nil }
+        // One that quit as it saved has left the others a version behind.
+        let isMissed = known.filter { $0.closedMillis == nil || $0.closedInSave }.map(\.editor).leastCount > 1
         for index in open.indices {
             (open[index].editor.hasTyped, open[index].openedInSave) = (false, false)
             open[index].hasMissedVersion = isMissed

@@ -13,20 +13,34 @@ package struct NearestVersion {
     /// Whether the text lacks some of another editor's latest typing in `version`. In format 1 many keystrokes make one
     /// change, and the editor may have had only the first of them.
     package let lacksLatestTyping: Bool
+    /// Whether the text has new letters right beside the last that another machine typed in `version`. Those may then be
+    /// its own, and alike by chance.
+    package let bordersOnLatestTyping: Bool
 
     /// - Parameters:
     ///   - text: The editor's, as plain UTF-8.
     ///   - start: The version on disk that the editor is taken to have had.
-    ///   - limit: With `start`, all that it can have been shown.
-    ///   - own: The author whose keystrokes are this editor's own, unless another on its machine may have made them.
-    package init(to text: Bytes, near start: Version, upTo limit: Version, in document: Document, own: Bytes?)
-        throws
-    {
-        let search = Search(text: text, start: start, document: document, own: own)
-        let best = try search.onwards(
+    ///   - limit: With `start`, all that it is known to have been shown. Later typing counts only where it is beyond doubt.
+    ///   - machine: The author of all that is typed here.
+    ///   - isSoleEditor: Whether no other editor here can have made those keystrokes.
+    package init(
+        to text: Bytes, near start: Version, upTo limit: Version, in document: Document, machine: Bytes,
+        isSoleEditor: Bool
+    ) throws {
+        let search = Search(text: text, start: start, document: document, own: isSoleEditor ? machine : nil)
+        var best = try search.onwards(
             from: search.backwards(), to: document.reduced(Version(start.heads + limit.heads)))
+        // A power cut takes keystrokes that had been shown, and a peer sends them again.
+        if best.places > 0, case let beyond = try search.onwards(from: best, to: document.version),
+            beyond.totalBytes < best.totalBytes, beyond.removedBytes <= best.removedBytes,
+            try !search.bordersOnLatestTyping(in: beyond.version, notBy: machine)
+        {
+            best = beyond
+        }
         (version, isEarlier) = (best.version, search.lacksOthersWork(best.version))
         lacksLatestTyping = try best.removedBytes > 0 && search.lacksLatestTyping(in: best.version)
+        bordersOnLatestTyping =
+            try best.places > 0 && search.bordersOnLatestTyping(in: best.version, notBy: machine)
     }
 
     /// Of the last `versions`, the one to which `text` adds the least, and from which it takes nothing. Nil if `rival`, which is a
@@ -66,6 +80,7 @@ private struct Search {
     private static let mostBytes: Int = 32 << 20
     /// How many changes count as the latest typing.
     private static let latestChanges: Int = 4
+    private static let scrapBytes: Int = 2
 
     let text: Bytes
     let start: Version
@@ -135,6 +150,24 @@ private struct Search {
         }
     }
 
+    /// Only heads matter. What a later change builds on has been seen, if that change has.
+    func bordersOnLatestTyping(in version: Version, notBy machine: Bytes) throws -> Bool {
+        let adopted = document.changes(in: version, notIn: start).filter {
+            version.heads.contains($0.id) && $0.author != machine
+        }
+        guard !adopted.isEmpty else { return false }
+        let whole = try plainText(at: version)
+        let typed = TextDiff.letters(from: whole, to: text)
+        return try adopted.contains { change in
+            let without = Version(version.heads.filter { $0 != change.id } + change.parents.heads)
+            return try TextDiff.letters(from: whole, to: plainText(at: without)).contains { added in
+                // Where a letter repeats, either of the two may be taken for the new one.
+                let reach = (added.range.lowerBound - 1)...(added.range.upperBound + 1)
+                return typed.contains { reach.overlaps($0.range.lowerBound...$0.range.upperBound) }
+            }
+        }
+    }
+
     /// Another editor here may also have brought its typing along as a save, when it attached.
     private func mayBeMissed(_ change: Change) -> Bool {
         change.isTyped || (own == nil && !change.isRepair && change.parents != .empty)
@@ -146,7 +179,11 @@ private struct Search {
 
     private func distance(to version: Version, reading old: Bytes) -> Distance {
         let splices = TextDiff.letters(from: old, to: text)
-        let removed = splices.reduce(0) { $0 + $1.range.count }
+        // Scraps of the old text between new letters are alike by chance, if there are several.
+        let scraps = zip(splices, splices.dropFirst()).map { old[$0.range.upperBound..<$1.range.lowerBound] }
+            .filter { $0.count <= Search.scrapBytes }
+        let removed =
+            splices.reduce(0) { $0 + $1.range.count } + (scraps.count > 1 ? scraps.joined().count : 0)
         return Distance(
             version: version, removedBytes: removed, totalBytes: 2 * removed + text.count - old.count,
             places: splices.count)
