@@ -120,10 +120,10 @@ struct Suspicions {
         let all = lineage.all
         guard base.doubt?.kind ?? .stale == .stale, !evidence.extendsDisk, evidence.manner.keepsBuffer,
             !evidence.isByLastSaver,
-            evidence.hint == nil || evidence.mayBeSeveral, !all[index].mayBeLoaded || evidence.mayBeSeveral,
+            evidence.hint == nil || evidence.mayBeSeveral,
             let loaded = all[..<index].last(where: {
                 all[index].mayBeLoaded ? $0.holders > 0 : $0.mayBeLoaded
-            }),
+            }), !all[index].mayBeLoaded || evidence.mayBeSeveral || (loaded.followsGap && !all[index].isSave),
             try lacksLine(of: base.version)
         else { return false }
         var later = try lines(at: base.version).subtracting(lines(at: loaded.version))
