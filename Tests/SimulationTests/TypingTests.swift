@@ -31,7 +31,7 @@ import TextMerge
 
     @Test(
         arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<40) + [
-            385, 1_220_064, 1_220_433, 1_221_163, 1_222_572,
+            385, 1_220_064, 1_220_433, 1_221_163, 1_222_572, 1_421_729, 1_422_114,
         ])
     func proseKeepsEveryWord(seed: Int) {
         let simulation = ProseSimulation(seed: seed)

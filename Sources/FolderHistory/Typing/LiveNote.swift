@@ -198,6 +198,9 @@ final class LiveNote {
         guard isApart, tie.ledger != checkedForEchoes else { return }
         checkedForEchoes = tie.ledger
         let (logged, context) = (try ledger.document(of: note), ledger.context)
+        // On a base that was only guessed, letters may be alike by chance.
+        guard !logged.version.heads.contains(where: { logged.change($0)?.message == Bytes(SaveMark.revival) })
+        else { return }
         let (own, since) = (context.machine.id.bytes, context.now.wallMillis &- LiveNote.heldMillis)
         try Ledger.trusting {
             guard let content = try logged.contentWithoutEchoes(ofTypingBy: own, since: since) else { return }

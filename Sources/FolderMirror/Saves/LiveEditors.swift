@@ -95,6 +95,18 @@ struct LiveEditors: MirrorPart {
         return isTakenBack && isSoleEditor ? nil : found
     }
 
+    /// Whether the note now lacks a word that one of two versions has added to their base. On a wrong base, a merge by
+    /// letters puts one's typing into the other's word.
+    private func maimsWord(of one: Version, or other: Version, on base: Version, in note: Entry) throws
+        -> Bool
+    {
+        func words(at version: Version) throws -> Set<ArraySlice<UInt8>> {
+            Set(NoteText.plain(try ledger.content(of: note, at: version)).split { $0 <= 0x20 })
+        }
+        return try !words(at: one).union(words(at: other)).subtracting(words(at: base))
+            .isSubset(of: words(at: note.node.version))
+    }
+
     /// The most that an editor here can have had. Typing that a crash took may have come back from a peer.
     private func latestShown(in note: Entry, from known: Version) throws -> Version {
         let document = try ledger.document(of: note)
@@ -148,7 +160,9 @@ struct LiveEditors: MirrorPart {
             try recorder.list(
                 Guess(note: note.id, subject: subject, signature: context.signature), at: file.path)
         }
-        if base.lacksLatestTyping || base.bordersOnLatestTyping {
+        if try base.lacksLatestTyping || base.bordersOnLatestTyping
+            || (doubt != nil && maimsWord(of: before, or: saved, on: base.version, in: note))
+        {
             // With no version in between, the other outcome is the lines of both.
             let subject = Guess.Subject.base(.removal, before: before, saved: saved, other: .empty)
             try recorder.list(
