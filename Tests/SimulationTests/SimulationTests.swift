@@ -62,10 +62,14 @@ import Testing
 
     private func check(_ simulation: Simulation, seed: Int) {
         simulation.cluster.hurriesReceipts = Self.seedsWithHurriedReceipts.contains(seed)
+        Self.check(seed: seed, in: simulation.cluster) { try simulation.run() }
+    }
+
+    static func check(seed: Int, in cluster: Cluster, _ run: () throws -> Void) {
         do {
-            try simulation.run()
+            try run()
         } catch {
-            let trace = Self.chosenSeeds?.count == 1 ? simulation.cluster.trace.joined(separator: "\n") : ""
+            let trace = Self.chosenSeeds?.count == 1 ? cluster.trace.joined(separator: "\n") : ""
             Issue.record(
                 "Seed \(seed): \(error). Run it alone with NOTEFOLDER_SEEDS=\(seed) for a trace.\n\(trace)")
         }

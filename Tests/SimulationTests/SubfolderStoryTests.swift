@@ -59,14 +59,7 @@ extension Scene {
         ])
     func subfoldersKeepThePromises(seed: Int) {
         let simulation = SubfolderSimulation(seed: seed)
-        do {
-            try simulation.run()
-        } catch {
-            let trace =
-                SimulationTests.chosenSeeds?.count == 1
-                ? simulation.cluster.trace.joined(separator: "\n") : ""
-            Issue.record("Seed \(seed): \(error).\n\(trace)")
-        }
+        SimulationTests.check(seed: seed, in: simulation.cluster) { try simulation.run() }
     }
 
     @Test func aPlantedLeakIsCaught() throws {

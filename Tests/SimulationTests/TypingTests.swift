@@ -19,14 +19,7 @@ import TextMerge
         ])
     func typingKeepsEveryLetter(seed: Int) {
         let simulation = TypingSimulation(seed: seed)
-        do {
-            try simulation.run()
-        } catch {
-            let trace =
-                SimulationTests.chosenSeeds?.count == 1
-                ? simulation.cluster.trace.joined(separator: "\n") : ""
-            Issue.record("Seed \(seed) (\(simulation.cluster.trace[0])): \(error).\n\(trace)")
-        }
+        SimulationTests.check(seed: seed, in: simulation.cluster) { try simulation.run() }
     }
 
     @Test(
@@ -35,14 +28,7 @@ import TextMerge
         ])
     func proseKeepsEveryWord(seed: Int) {
         let simulation = ProseSimulation(seed: seed)
-        do {
-            try simulation.run()
-        } catch {
-            let trace =
-                SimulationTests.chosenSeeds?.count == 1
-                ? simulation.cluster.trace.joined(separator: "\n") : ""
-            Issue.record("Seed \(seed): \(error).\n\(trace)")
-        }
+        SimulationTests.check(seed: seed, in: simulation.cluster) { try simulation.run() }
     }
 
     @Test func theSimulatedEditorsDropEdits() throws {
