@@ -123,7 +123,9 @@ struct Suspicions {
             evidence.hint == nil || evidence.mayBeSeveral,
             let loaded = all[..<index].last(where: {
                 all[index].mayBeLoaded ? $0.holders > 0 : $0.mayBeLoaded
-            }), !all[index].mayBeLoaded || evidence.mayBeSeveral || (loaded.followsGap && !all[index].isSave),
+            }),
+            !all[index].mayBeLoaded || evidence.mayBeSeveral
+                || (loaded.followsGap && !all[index].isBySoleEditor),
             try lacksLine(of: base.version)
         else { return false }
         var later = try lines(at: base.version).subtracting(lines(at: loaded.version))

@@ -32,7 +32,7 @@ package struct NearestVersion {
             from: search.backwards(), to: document.reduced(Version(start.heads + limit.heads)))
         // A power cut takes keystrokes that had been shown, and a peer sends them again.
         if best.places > 0, case let beyond = try search.onwards(from: best, to: document.version),
-            beyond.totalBytes < best.totalBytes, beyond.removedBytes <= best.removedBytes,
+            beyond.totalBytes < best.totalBytes, try search.hasAll(of: beyond.version, beyond: best.version),
             try !search.bordersOnLatestTyping(in: beyond.version, notBy: machine)
         {
             best = beyond
@@ -147,6 +147,15 @@ private struct Search {
             let others = version.heads.contains(change.id) ? version.heads.filter { $0 != change.id } : []
             let added = Splice.between(whole, and: try plainText(at: Version(others + change.parents.heads)))
             return gone.contains { gone in added.contains { $0.range.overlaps(gone.range) } }
+        }
+    }
+
+    /// Whether the text has all that a version adds to an earlier one.
+    func hasAll(of version: Version, beyond earlier: Version) throws -> Bool {
+        let whole = try plainText(at: version)
+        let added = Splice.between(whole, and: try plainText(at: earlier))
+        return !Splice.between(whole, and: text).contains { gone in
+            added.contains { $0.range.overlaps(gone.range) }
         }
     }
 
