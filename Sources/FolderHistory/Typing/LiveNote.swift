@@ -58,11 +58,12 @@ final class LiveNote {
     /// The versions that editors have had lately, oldest first.
     private var held: [(version: Version, sinceMillis: Int64)] = []
     /// In format 1, the versions that editors may have had when they went.
-    private var leftWith: [Version] = []
+    private var leftWith: [(version: Version, isCertain: Bool)] = []
     /// What `resume` gave last.
     private var resumed: Version?
     private var patienceEndMillis: Int64?
     private var checkedForEchoes: Version = .empty
+    private var hasUnrecordedRemoval: Bool = false
     private var countAfterCut: Int = 0
 
     /// Everything in the ledger must be committed.
@@ -159,7 +160,7 @@ final class LiveNote {
         if case let content = document.content, try content != ledger.content(of: note, at: tie.ledger) {
             tie.ledger = try save(content, of: note, in: ledger)
         }
-        tie.own = document.version
+        (tie.own, hasUnrecordedRemoval) = (document.version, false)
     }
 
     private func save(_ content: Bytes, of note: Entry, in ledger: Ledger) throws -> Version {
@@ -195,17 +196,14 @@ final class LiveNote {
 
     /// In format 1, erases what the ledger's merge has doubled, as if somebody here had. The copy must have caught up.
     func removeEchoes(from note: Entry, in ledger: Ledger) throws {
-        guard isApart, tie.ledger != checkedForEchoes else { return }
+        // Two removals on different versions could each put a line back.
+        guard isApart, !hasUnrecordedRemoval, tie.ledger != checkedForEchoes else { return }
         checkedForEchoes = tie.ledger
-        let (logged, context) = (try ledger.document(of: note), ledger.context)
-        // On a base that was only guessed, letters may be alike by chance.
-        guard !logged.version.heads.contains(where: { logged.change($0)?.message == Bytes(SaveMark.revival) })
-        else { return }
-        let (own, since) = (context.machine.id.bytes, context.now.wallMillis &- LiveNote.heldMillis)
-        try Ledger.trusting {
-            guard let content = try logged.contentWithoutEchoes(ofTypingBy: own, since: since) else { return }
-            queue(try document.type(content, on: tie.own), from: nil, at: context.uptime)
-        }
+        let since = ledger.context.now.wallMillis &- LiveNote.heldMillis
+        guard let content = try EchoRemover.content(of: note, in: ledger, typedSince: since) else { return }
+        let removal = try Ledger.trusting { try document.type(content, on: tie.own) }
+        queue(removal, from: nil, at: ledger.context.uptime)
+        hasUnrecordedRemoval = true
     }
 
     /// Lets go of old keystrokes, here and in the ledger. The copy must have caught up.
@@ -305,20 +303,25 @@ final class LiveNote {
         return try found.flatMap { try logged($0, of: note, in: ledger) }
     }
 
-    /// An editor has gone, with the text of one of these.
+    /// An editor has gone, with the text of one of these. It is known to have had the first.
     func noteLeft(with versions: [Version]) {
-        if isApart { leftWith = (leftWith + versions).suffix(Ledger.keystrokesPerRecord) }
+        guard isApart else { return }
+        leftWith = (leftWith + versions.enumerated().map { ($1, $0 == 0) }).suffix(Ledger.keystrokesPerRecord)
     }
 
-    /// In format 1 only the copy knows the version that an editor had when it was cut off. If the text adds to one that is as near
-    /// as `rival`, the additions are typed there.
+    /// In format 1 only the copy knows the version that an editor had when it was cut off. If the text comes from one that is as near
+    /// as `rival`, the difference is typed there.
     /// - Returns: The copy's version with that text.
     func resume(_ text: Bytes, than rival: Bytes, at now: Int64) throws -> Version? {
         let change = try Ledger.trusting {
-            try NearestVersion.extended(by: text, among: leftWith, in: document, than: NoteText.plain(rival))
-                .map {
-                    try document.type(NoteText.file(of: text, like: document.content(at: $0)), on: $0)
-                }
+            try NearestVersion.extended(
+                by: text, among: leftWith.map(\.version),
+                certain: Set(leftWith.filter(\.isCertain).map(\.version)), in: document,
+                than: NoteText.plain(rival)
+            )
+            .map {
+                try document.type(NoteText.file(of: text, like: document.content(at: $0)), on: $0)
+            }
         }
         guard let change else { return nil }
         queue(change, from: nil, at: now)

@@ -27,6 +27,7 @@ package final class Typing: LedgerFollower {
     /// The notes that have lost an editor since the last turn.
     private var left: Set<ID> = []
     private var shown: ShownKeystrokes = ShownKeystrokes()
+    private var echoes: EchoRemover = EchoRemover()
     private var lastBurstMillis: Int64 = 0
 
     package init(context: Context) {
@@ -227,6 +228,7 @@ package final class Typing: LedgerFollower {
         switch change {
         case .updated(let entry), .removed(let entry):
             company.forgetNotes()
+            echoes.noteUpdated(entry)
             for note in notes where note.entry.number == entry.number { note.isStale = true }
         default: break
         }
@@ -244,6 +246,9 @@ package final class Typing: LedgerFollower {
 
     package func recordDue(in ledger: Ledger) throws {
         for note in notes where note.isDue(at: context.uptime) { try note.record(in: ledger) }
+        let pending = echoes
+        echoes = EchoRemover()
+        try pending.work(in: ledger) { entry in notes.contains { $0.entry.number == entry.number } }
         try CutOffs(in: ledger).note(left)
         for note in notes { note.isShown = note.dueMillis != nil && (note.isShown || hasCompany(note)) }
         try shown.keep(from: notes.filter(\.isShown), in: ledger)

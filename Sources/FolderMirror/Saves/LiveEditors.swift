@@ -160,7 +160,7 @@ struct LiveEditors: MirrorPart {
             try recorder.list(
                 Guess(note: note.id, subject: subject, signature: context.signature), at: file.path)
         }
-        if try base.lacksLatestTyping || base.bordersOnLatestTyping
+        if try base.lacksLatestTyping || base.bordersOnLatestTyping || base.repeatsLaterTyping
             || (doubt != nil && maimsWord(of: before, or: saved, on: base.version, in: note))
         {
             // With no version in between, the other outcome is the lines of both.

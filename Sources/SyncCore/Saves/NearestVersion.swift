@@ -16,6 +16,9 @@ package struct NearestVersion {
     /// Whether the text has new letters right beside the last that another machine typed in `version`. Those may then be
     /// its own, and alike by chance.
     package let bordersOnLatestTyping: Bool
+    /// Whether some of the text's new letters were also put there by a change that the editor may have been shown, and that
+    /// `version` lacks. If they are the same ones, they will stand twice.
+    package let repeatsLaterTyping: Bool
 
     /// - Parameters:
     ///   - text: The editor's, as plain UTF-8.
@@ -27,9 +30,10 @@ package struct NearestVersion {
         to text: Bytes, near start: Version, upTo limit: Version, in document: Document, machine: Bytes,
         isSoleEditor: Bool
     ) throws {
-        let search = Search(text: text, start: start, document: document, own: isSoleEditor ? machine : nil)
-        var best = try search.onwards(
-            from: search.backwards(), to: document.reduced(Version(start.heads + limit.heads)))
+        var search = Search(text: text, start: start, document: document, own: isSoleEditor ? machine : nil)
+        search.wasCutOff = limit != .empty
+        let shown = try document.reduced(Version(start.heads + limit.heads))
+        var best = try search.onwards(from: search.backwards(), to: shown)
         // A power cut takes keystrokes that had been shown, and a peer sends them again.
         if best.places > 0, case let beyond = try search.onwards(from: best, to: document.version),
             beyond.totalBytes < best.totalBytes, try search.hasAll(of: beyond.version, beyond: best.version),
@@ -41,16 +45,19 @@ package struct NearestVersion {
         lacksLatestTyping = try best.removedBytes > 0 && search.lacksLatestTyping(in: best.version)
         bordersOnLatestTyping =
             try best.places > 0 && search.bordersOnLatestTyping(in: best.version, notBy: machine)
+        repeatsLaterTyping = try search.hasLetters(from: shown, beyond: best)
     }
 
     /// Of the last `versions`, the one to which `text` adds the least, and from which it takes nothing. Nil if `rival`, which is a
     /// text too, is nearer.
+    /// - Parameter certain: Those that an editor is known to have had. It may have erased something in them.
     package static func extended(
-        by text: Bytes, among versions: [Version], in document: Document, than rival: Bytes
+        by text: Bytes, among versions: [Version], certain: Set<Version>, in document: Document,
+        than rival: Bytes
     ) throws -> Version? {
         try Search(text: text, start: .empty, document: document, own: nil).extended(
             among: versions, than: rival
-        ) { _, lead in lead >= 0 }
+        ) { $0.removedBytes == 0 ? $1 >= 0 : $1 > 0 && certain.contains($0.version) }
     }
 
     /// As `extended`, for a text whose editor may have had none of them. A few words can be found letter by letter in any longer
@@ -61,7 +68,7 @@ package struct NearestVersion {
         try Search(text: text, start: .empty, document: document, own: nil).extended(
             among: versions, than: rival
         ) {
-            $0.places <= mostPlaces && $1 >= leastLeadBytes
+            $0.removedBytes == 0 && $0.places <= mostPlaces && $1 >= leastLeadBytes
         }
     }
 }
@@ -73,6 +80,8 @@ private struct Search {
         let totalBytes: Int
         /// At how many places the texts differ.
         let places: Int
+
+        var addedBytes: Int { totalBytes - removedBytes }
     }
 
     /// Bounds the search in each direction, by the versions and by the bytes read.
@@ -86,6 +95,8 @@ private struct Search {
     let start: Version
     let document: Document
     let own: Bytes?
+    /// Whether an editor has lost its connection to the note. What was on its way to it then may be in `start`.
+    var wasCutOff: Bool = false
 
     private var limit: Int { min(Search.mostVersions, Search.mostBytes / (text.count + 1)) }
 
@@ -129,13 +140,23 @@ private struct Search {
         guard !versions.isEmpty else { return nil }
         let beaten = distance(to: .empty, reading: rival).totalBytes
         return try versions.suffix(limit).reversed().map(distance).filter {
-            $0.removedBytes == 0 && counts($0, beaten - $0.totalBytes)
+            counts($0, beaten - $0.totalBytes)
         }
         .min { $0.totalBytes < $1.totalBytes }?.version
     }
 
     func lacksOthersWork(_ version: Version) -> Bool {
-        document.changes(in: start, notIn: version).contains { !$0.isRepair && $0.author != own }
+        document.changes(in: start, notIn: version).contains { !$0.isRepair && !isOwnTyping($0) }
+    }
+
+    /// Whether some later change up to `end` accounts for letters that the text has in addition to `nearest`.
+    func hasLetters(from end: Version, beyond nearest: Distance) throws -> Bool {
+        guard nearest.addedBytes > 0 else { return false }
+        return try document.changes(in: end, notIn: nearest.version).filter { !$0.isRepair }.prefix(limit)
+            .contains {
+                try distance(to: document.reduced(Version(nearest.version.heads + [$0.id]))).addedBytes
+                    < nearest.addedBytes
+            }
     }
 
     func lacksLatestTyping(in version: Version) throws -> Bool {
@@ -143,7 +164,7 @@ private struct Search {
         let whole = try plainText(at: version)
         let gone = Splice.between(whole, and: text)
         return try (version.heads.compactMap(document.change) + latest).contains { change in
-            guard mayBeMissed(change), change.author != own else { return false }
+            guard mayBeMissed(change), !isOwnTyping(change) else { return false }
             let others = version.heads.contains(change.id) ? version.heads.filter { $0 != change.id } : []
             let added = Splice.between(whole, and: try plainText(at: Version(others + change.parents.heads)))
             return gone.contains { gone in added.contains { $0.range.overlaps(gone.range) } }
@@ -177,9 +198,14 @@ private struct Search {
         }
     }
 
-    /// Another editor here may also have brought its typing along as a save, when it attached.
+    /// Saves reach a live editor as typing does. Another editor here may also have brought one along, when it attached.
     private func mayBeMissed(_ change: Change) -> Bool {
-        change.isTyped || (own == nil && !change.isRepair && change.parents != .empty)
+        change.isTyped || ((own == nil || wasCutOff) && !change.isRepair && change.parents != .empty)
+    }
+
+    /// A save on this machine may be another program's.
+    private func isOwnTyping(_ change: Change) -> Bool {
+        change.author == own && (change.isTyped || !wasCutOff)
     }
 
     private func distance(to version: Version) throws -> Distance {

@@ -5,9 +5,14 @@ extension Audit {
     /// forms of a line for different lines, if it was broken or joined within a word while it was typed in.
     /// - Parameter merge: With the origins of its bytes.
     /// - Parameter raw: The raw merge of the heads.
-    func echoes(in merge: ThreeWayMerge, heads texts: [(node: Node, text: Bytes)], raw: Draft) -> [Dispute] {
-        let pairs =
-            Audit.doubledLetters(in: merge.draft) + erasedLetters(in: merge, raw: raw).map { ($0, $0) }
+    /// - Parameter byLetter: Their texts merged by letters. A save writes a changed word anew, so its letters have other places.
+    func echoes(
+        in merge: ThreeWayMerge, heads texts: [(node: Node, text: Bytes)], raw: Draft, byLetter: Bytes
+    )
+        -> [Dispute]
+    {
+        let strays = erasedLetters(in: merge, raw: raw) + spareLetters(in: merge, beyond: byLetter)
+        let pairs = Audit.doubledLetters(in: merge.draft) + strays.map { ($0, $0) }
         guard !pairs.isEmpty, JSONTree(merge.draft.bytes) == nil else { return [] }
         let index = LineIndex(merge.draft.bytes)
         var disputed = Set(index.place(merge.disputes + open).flatMap(\.lines))
@@ -56,6 +61,15 @@ extension Audit {
             return standing[standing.boundary(past: { $0.upperBound > place })...].first?.contains(place)
                 != true
         }.map(\.lowerBound)
+    }
+
+    /// The offsets of the letters that another text lacks, where it has fewer of their kind.
+    private func spareLetters(in merge: ThreeWayMerge, beyond other: Bytes) -> [Int] {
+        let text = merge.draft.bytes
+        let surplus = Echoes.lettersOutside(merge.disputes + open, in: text, beyond: other)
+        guard !surplus.isEmpty else { return [] }
+        return TextDiff.letters(from: text, to: other).flatMap { text.letters(in: $0.range) }
+            .filter { surplus[text.key($0)] != nil }.map(\.lowerBound)
     }
 
     /// The offsets of the letters that have the same place as an earlier one, in order, each with that one's.

@@ -28,6 +28,8 @@ struct Folding {
     /// The texts of the heads, as the fold reads them.
     private var texts: [(node: Node, text: Bytes)] = []
     private let hasKeystrokes: Bool
+    /// With keystrokes, what the fold would give if it went by letters.
+    private var byLetter: Bytes = []
     /// After `tidy`: more disputes, which list the letters that it has made stand twice.
     private(set) var echoes: [Dispute] = []
 
@@ -60,7 +62,8 @@ struct Folding {
             audit.listRemovedLines(in: &merge, heads: texts, raw: raw)
         }
         if hasKeystrokes {
-            echoes = withOneChangePerAuthor(audit.echoes(in: merge, heads: texts, raw: draft(at: heads)))
+            echoes = withOneChangePerAuthor(
+                audit.echoes(in: merge, heads: texts, raw: draft(at: heads), byLetter: byLetter))
         }
         let disputes = withOneChangePerAuthor(audit.newDisputes(in: merge))
         let retired = merge.retired + disputes.flatMap(\.carriedWords)
@@ -141,6 +144,7 @@ struct Folding {
         let isWhole = budget == Self.budget
         var result = merged([order[0]], budget: 0)
         if isWhole { texts.append((order[0], result.draft.bytes)) }
+        if isWhole, hasKeystrokes { byLetter = result.draft.bytes }
         for count in 1..<order.count {
             let versions = Sides(Array(order[..<count]), [order[count]])
             let holders = history.graph.holders([versions.left, versions.right], after: floor)
@@ -151,6 +155,10 @@ struct Folding {
             let base = ancestors.isEmpty ? nil : merged(ancestors, budget: share)
             let next = merged(versions.right, budget: 0).draft
             if isWhole { texts.append((order[count], next.bytes)) }
+            if isWhole, hasKeystrokes, case let old = base?.draft.bytes ?? [] {
+                byLetter = Echoes.mergeByLetter(
+                    Sides { TextDiff.letters(from: old, to: $0 == 0 ? byLetter : next.bytes) }, on: old)
+            }
             // A weave of very many edits takes as much memory as merging them does.
             if !audit.isCrossed, isWhole, !hasKeystrokes { weave = nil }
             func open(at version: [Node], asOf wider: [Node]) -> [Dispute] {

@@ -4,7 +4,7 @@ extension Document {
     /// A format 1 merge cannot be altered, so its echoes take a save to remove. This gives the content for that.
     /// - Parameter millis: From when a save counts as typing, as one does that an editor brings along when it attaches.
     /// - Returns: Nil if there are none, or if no head lacks any typing by `author`.
-    package func contentWithoutEchoes(ofTypingBy author: Bytes, since millis: Int64) throws -> Bytes? {
+    package func contentWithoutEchoes(ofTypingBy author: Bytes, since millis: Int64) -> Bytes? {
         let (history, heads) = (history, history.graph.heads)
         guard heads.count > 1, rules == .format1, let format = history.clock(at: heads)?.format else {
             return nil
@@ -31,7 +31,7 @@ extension Document {
             let edits = Sides { TextDiff.letters(from: base, to: $0 == 0 ? merged : text(at: [head])) }
             guard !(0..<2).contains(where: { Echoes.erases(edits[$0], fromWordsOf: edits[1 - $0], in: base) })
             else { return nil }
-            merged = try Document.mergeByLetter(base: base, edits.left, edits.right)
+            merged = Echoes.mergeByLetter(edits, on: base)
         }
         // A base that has a line twice can make each head seem to have erased another copy.
         let shortfalls = heads.map {
@@ -41,17 +41,5 @@ extension Document {
             Echoes.areIn(text(at: heads), beyond: merged, open: marks.compactMap(Dispute.init))
         else { return nil }
         return format.file(of: merged)
-    }
-
-    private static func mergeByLetter(base: Bytes, _ sides: [Splice]...) throws -> Bytes {
-        var scratch = Replica()
-        let root = Change(parents: .empty, patch: Patch(inserting: base), author: [])
-        _ = try scratch.apply(root)
-        for (number, side) in sides.enumerated() {
-            let delta = TextDelta(side, hasFinalNewline: true)
-            _ = try scratch.type(delta, on: [0], stamp: Stamp(timeMillis: Int64(number)))
-        }
-        let merged = scratch.rawText(at: scratch.history.graph.heads)
-        return merged.last ?? newline == newline ? merged : merged + [newline]
     }
 }

@@ -5,6 +5,18 @@ import Basics
 /// Those rules know a line by its words, and typing alters words letter by letter. So where a line was broken in two while it
 /// was typed in, they can take the two forms of one half for different lines, and keep both without a conflict.
 enum Echoes {
+    /// What either side erased goes, and what either put in stands. At one place the left side's letters come first.
+    static func mergeByLetter(_ edits: Sides<[Splice]>, on base: Bytes) -> Bytes {
+        var (merged, next) = (Bytes(), 0)
+        for splice in (edits.left + edits.right).sorted(by: { $0.range.lowerBound < $1.range.lowerBound }) {
+            if next < splice.range.lowerBound { merged += base[next..<splice.range.lowerBound] }
+            merged += splice.inserted
+            next = max(next, splice.range.upperBound)
+        }
+        merged += base[next...]
+        return merged.last ?? newline == newline ? merged : merged + [newline]
+    }
+
     /// Whether `tidied` has all the letters of a merge that went by letters, and more than that even outside its conflicts.
     /// - Parameter open: The disputes that may stand in it.
     static func areIn(_ tidied: Bytes, beyond plain: Bytes, open: [Dispute]) -> Bool {
