@@ -22,4 +22,37 @@ struct DocumentCacheTests {
         }
         #expect(expected.contains(loads))
     }
+
+    private func type(_ count: Int, in slot: DocumentCache.Slot) throws {
+        for _ in 0..<count {
+            let delta = TextDelta([Splice(0..<0, Bytes("x"))], hasFinalNewline: true)
+            _ = try slot.document.type(delta, on: slot.document.version, author: [], timeMillis: 0)
+        }
+    }
+
+    private func slot(in cache: inout DocumentCache) throws -> DocumentCache.Slot {
+        let slot = DocumentCache.Slot()
+        try slot.document.change(to: Bytes("text\n"), author: [], timeMillis: 0)
+        cache[1] = slot
+        return slot
+    }
+
+    @Test func aNoteThatIsTypedInElsewhereStaysSmall() throws {
+        var cache = DocumentCache()
+        let slot = try slot(in: &cache)
+        for _ in 0..<50 {
+            try type(100, in: slot)
+            cache.cutGrown()
+            #expect(slot.document.changeCount < 1500)
+        }
+        #expect(slot.document.content == Bytes(String(repeating: "x", count: 5000) + "text\n"))
+    }
+
+    @Test func aTailStaysWhereTheWholeHasNoRoom() throws {
+        var cache = DocumentCache()
+        try type(2000, in: slot(in: &cache))
+        cache.trim(toCount: 8, bytes: 1000, latestBytes: 1000)
+        #expect(cache[1]?.document.isTail == true)
+        #expect(cache[1]?.document.content.count == 2005)
+    }
 }

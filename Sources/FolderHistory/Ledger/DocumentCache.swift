@@ -6,9 +6,22 @@ struct DocumentCache {
     final class Slot {
         var document: Document = Document()
         fileprivate var lastUse: Int = 0
+        /// How many changes it had when it was loaded, or last weighed for a cut.
+        fileprivate var settledCount: Int?
+
+        /// Keeps only the tail, if the history allows it.
+        func cut() {
+            document = document.tail(holding: [], andLatest: DocumentCache.changesInTail) ?? document
+            settledCount = document.changeCount
+        }
     }
 
+    /// A history is cut to a tail whenever it has grown by this many changes.
+    static let changesBetweenCuts: Int = 1024
+    static let changesInTail: Int = 256
     private static let mostExtraBytes: Int = 256 << 20
+    /// Room for the tails of histories that would otherwise be dropped. Each saves loading a long one again.
+    private static let mostTailBytes: Int = 1 << 20
 
     /// Those that are being typed in. They stay, whatever their size.
     var pinned: Set<Int> = []
@@ -46,19 +59,36 @@ struct DocumentCache {
         extra = (0, 0)
     }
 
+    /// For the notes that are typed in elsewhere. `LiveNote` sees to those that are open here.
+    func cutGrown() {
+        for (number, slot) in slots where !pinned.contains(number) {
+            let (count, settled) = (slot.document.changeCount, slot.settledCount)
+            if settled == nil { slot.settledCount = count }
+            if count >= (settled ?? count) + DocumentCache.changesBetweenCuts { slot.cut() }
+        }
+    }
+
     /// Keeps the latest documents that fit, and the very latest if it is within `latestBytes`.
     mutating func trim(toCount count: Int, bytes: Int, latestBytes: Int) {
         let (count, bytes) = (count + extra.count, bytes + extra.bytes)
         guard slots.count > count || footprintBytes > bytes else { return }
         var kept: [Int: Slot] = [:]
         var total = 0
-        for (number, slot) in slots.sorted(by: { $0.value.lastUse > $1.value.lastUse }).prefix(
-            slots.count > count ? count - count / 4 : count)
-        {
+        let latest = slots.sorted { $0.value.lastUse > $1.value.lastUse }
+        for (number, slot) in latest.prefix(slots.count > count ? count - count / 4 : count) {
             let size = slot.document.footprintBytes
             guard total + size <= (kept.isEmpty ? latestBytes : bytes) else { continue }
             kept[number] = slot
             total += size
+        }
+        var room = DocumentCache.mostTailBytes
+        for (number, slot) in latest where kept[number] == nil && !pinned.contains(number) && room > 0 {
+            if slot.document.changeCount >= DocumentCache.changesBetweenCuts { slot.cut() }
+            guard slot.document.isTail, case let size = slot.document.footprintBytes, size <= room else {
+                continue
+            }
+            kept[number] = slot
+            room -= size
         }
         slots = kept.merging(slots.filter { pinned.contains($0.key) }) { slot, _ in slot }
     }

@@ -202,6 +202,7 @@ package final class Ledger {
     /// - Parameter catchingUp: Whether more of a long run of records is to come.
     package func endTurn(resting: Bool, catchingUp: Bool = false) {
         if resting || loaded.count > Ledger.entriesKept { loaded = [:] }
+        if !catchingUp { documents.cutGrown() }
         trimDocuments(resting: resting, catchingUp: catchingUp)
         if resting { documents.shedCaches() }
     }

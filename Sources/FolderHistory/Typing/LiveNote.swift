@@ -27,8 +27,6 @@ final class LiveNote {
     private static let patienceMillis: Int64 = 200
     /// While nothing can be recorded, typing goes on up to here.
     private static let mostUnrecorded: Int = 50_000
-    /// The history is cut to a tail whenever it has grown by this many changes, and the tail keeps a quarter as many.
-    private static let changesBetweenCuts: Int = 1024
     /// How long after an editor has had a text a file with that text is taken for its own save.
     static let heldMillis: Int64 = 10_000
 
@@ -209,14 +207,13 @@ final class LiveNote {
     /// Lets go of old keystrokes, here and in the ledger. The copy must have caught up.
     /// - Parameter inUse: The versions that buffers may still name.
     func cutIfLong(_ note: Entry, in ledger: Ledger, keeping inUse: @autoclosure () -> [Version]) throws {
-        guard !isApart, document.changeCount >= countAfterCut + LiveNote.changesBetweenCuts else { return }
-        let (versions, count) = (
-            inUse() + latelyHeld(at: ledger.context.uptime), LiveNote.changesBetweenCuts / 4
-        )
-        document = document.tail(holding: versions + [tie.own], andLatest: count) ?? document
+        guard !isApart, document.changeCount >= countAfterCut + DocumentCache.changesBetweenCuts else {
+            return
+        }
+        let versions = inUse() + latelyHeld(at: ledger.context.uptime) + [tie.own]
+        document = document.tail(holding: versions, andLatest: DocumentCache.changesInTail) ?? document
         countAfterCut = document.changeCount
-        let slot = try ledger.slot(of: note) { _ in true }
-        slot.document = slot.document.tail(holding: [], andLatest: count) ?? slot.document
+        try ledger.slot(of: note) { _ in true }.cut()
     }
 
     private func loadWhole(_ note: Entry, from ledger: Ledger) throws {

@@ -29,9 +29,8 @@ extension Document {
         for (count, head) in order.enumerated().dropFirst() {
             let base = text(at: history.graph.commonAncestors(order[..<count].sorted(), [head]))
             let edits = Sides { TextDiff.letters(from: base, to: $0 == 0 ? merged : text(at: [head])) }
-            guard !(0..<2).contains(where: { Echoes.erases(edits[$0], fromWordsOf: edits[1 - $0], in: base) })
-            else { return nil }
-            merged = Echoes.mergeByLetter(edits, on: base)
+            merged = Echoes.mergeByLetter(
+                Sides { Echoes.sparing(wordsOf: edits[1 - $0], from: edits[$0], in: base) }, on: base)
         }
         // A base that has a line twice can make each head seem to have erased another copy.
         let shortfalls = heads.map {

@@ -34,9 +34,9 @@ enum Echoes {
         return surplus.filter { $1 > 0 }
     }
 
-    /// Whether one side erases a whole word of which the other has kept a letter in a word that it changed. That may be a new
-    /// word which only happens to have the letter, and a merge by letters would maim it.
-    static func erases(_ one: [Splice], fromWordsOf other: [Splice], in base: Bytes) -> Bool {
+    /// One side's edits, except that none erases a whole word of which the other has kept a letter in a word that it changed. That
+    /// may be a new word which only happens to have the letter, and a merge by letters would maim it.
+    static func sparing(wordsOf other: [Splice], from one: [Splice], in base: Bytes) -> [Splice] {
         func isBreak(at offset: Int) -> Bool { !base.indices.contains(offset) || base[offset] <= 0x20 }
         var isKept = [Bool](repeating: false, count: base.count)
         for splice in other where (splice.inserted + base[splice.range]).contains(where: { $0 > 0x20 }) {
@@ -52,11 +52,20 @@ enum Echoes {
             if !isBreak(at: end - 1) || splice.inserted.last ?? 0xFF > 0x20 { keep(end..<base.count) }
         }
         for offset in other.lazy.flatMap(\.range) { isKept[offset] = false }
-        return one.contains { splice in
-            base[splice.range].split { $0 <= 0x20 }.contains { word in
+        return one.flatMap { splice in
+            let spared = base[splice.range].split { $0 <= 0x20 }.filter { word in
                 isBreak(at: word.startIndex - 1) && isBreak(at: word.endIndex)
                     && isKept[word.indices].contains(true)
             }
+            guard let first = spared.first, let last = spared.last else { return [splice] }
+            // With the space after it, or what is put in would run into the word.
+            let end = min(last.endIndex + 1, splice.range.upperBound)
+            let gap: Bytes = end == last.endIndex && !splice.inserted.isEmpty ? [0x20] : []
+            let start = max(first.startIndex - 1, splice.range.lowerBound)
+            return [
+                Splice(splice.range.lowerBound..<start, []),
+                Splice(end..<splice.range.upperBound, gap + splice.inserted),
+            ]
         }
     }
 
