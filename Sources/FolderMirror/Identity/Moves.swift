@@ -132,7 +132,12 @@ final class Moves: MirrorPart {
     /// them since, and their old names may be in use again.
     func followUnrecordedMoves() throws {
         func fit(_ path: Path, _ entry: Entry) throws -> Double {
-            guard let reading = try? disk.read(path, atMost: Limits.noteBytes) else { return 0 }
+            // In the middle of a save, the file may have a backup's name.
+            guard
+                let reading = (try? disk.read(path, atMost: Limits.noteBytes))
+                    ?? (try? disk.read(
+                        path.parent.appending(path.name + Bytes("~")), atMost: Limits.noteBytes))
+            else { return 0 }
             // Another note's file may look alike.
             let stamp = FileStamp(reading.status)
             let isAnothers = try ledger.entries(store.entries(withInode: stamp.inode)).contains {
@@ -140,12 +145,17 @@ final class Moves: MirrorPart {
             }
             return try isAnothers ? 0 : likeness(of: reading.bytes, to: entry)
         }
+        /// With nothing left at the old name, one line will do, unless a wrong guess would show the file to a guest.
+        func leastFit(_ entry: Entry, from source: Path) throws -> Double {
+            let isGone = (try? disk.status(of: source)) == nil
+            return try max(fit(source, entry), isGone && !ledger.isShared(entry) ? 0 : relatedLikeness)
+        }
         var moves: [(entry: Entry, target: Path)] = []
         for entry in try ledger.entries(store.entries(marked: .unsettled)) {
             guard entry.isNote, entry.isLive, let file = entry.file, let wanted = entry.wanted,
                 wanted != file.path,
                 (try? disk.status(of: file.path)).map({ FileStamp($0).isSameFile(as: file.stamp) }) != true,
-                case let least = try max(fit(file.path, entry), relatedLikeness),
+                case let least = try leastFit(entry, from: file.path),
                 let best = try [wanted, Names.suffixed(wanted, for: entry.id)].map({
                     (path: $0, fit: try fit($0, entry))
                 })
