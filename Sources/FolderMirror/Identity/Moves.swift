@@ -145,22 +145,25 @@ final class Moves: MirrorPart {
             }
             return try isAnothers ? 0 : likeness(of: reading.bytes, to: entry)
         }
-        /// With nothing left at the old name, one line will do, unless a wrong guess would show the file to a guest.
-        func leastFit(_ entry: Entry, from source: Path) throws -> Double {
-            let isGone = (try? disk.status(of: source)) == nil
-            return try max(fit(source, entry), isGone && !ledger.isShared(entry) ? 0 : relatedLikeness)
+        /// One line will do where a new note is unlikely to be: at a name with the note's id, in a swap, or with nothing left
+        /// at the old name, unless a wrong guess would then show the file to a guest.
+        func leastFit(_ entry: Entry, from source: Path, to target: Path) throws -> Double {
+            let isLikely =
+                try target != entry.wanted || ledger.entry(withFileAt: target) != nil
+                || ((try? disk.status(of: source)) == nil && !ledger.isShared(entry))
+            return try max(fit(source, entry), isLikely ? 0 : relatedLikeness)
         }
         var moves: [(entry: Entry, target: Path)] = []
         for entry in try ledger.entries(store.entries(marked: .unsettled)) {
             guard entry.isNote, entry.isLive, let file = entry.file, let wanted = entry.wanted,
                 wanted != file.path,
                 (try? disk.status(of: file.path)).map({ FileStamp($0).isSameFile(as: file.stamp) }) != true,
-                case let least = try leastFit(entry, from: file.path),
                 let best = try [wanted, Names.suffixed(wanted, for: entry.id)].map({
                     (path: $0, fit: try fit($0, entry))
                 })
                 .max(by: { $0.fit < $1.fit }),
-                best.fit > least, !moves.contains(where: { $0.target == best.path })
+                try best.fit > leastFit(entry, from: file.path, to: best.path),
+                !moves.contains(where: { $0.target == best.path })
             else { continue }
             moves.append((entry, best.path))
         }

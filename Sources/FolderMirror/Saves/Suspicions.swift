@@ -20,7 +20,7 @@ struct Suspicions {
     func mayRemoveUnseenLines() throws -> Bool {
         guard !base.isEqual, let index = base.index else { return false }
         return try mayPredateHistory(index) || removesUnread(index) || mayBeOnDropped(index)
-            || mayBeStillOlder() || removesUnloaded(index)
+            || mayBeStillOlder() || removesUnloaded(index) || removesAfterGap(index) || mayBeByStray(index)
     }
 
     /// The `SaveMark` that the save needs, or none.
@@ -137,6 +137,33 @@ struct Suspicions {
         }
         let kept = later.intersection(savedLines).count
         return loaded.isSave && (loaded.followsGap ? 2 * kept < later.count : kept == 0 && !later.isEmpty)
+    }
+
+    /// The base is a save that came after unseen ones. Another buffer may hold one of those, which has some of the base's new lines
+    /// and not the rest.
+    private func removesAfterGap(_ index: Int) throws -> Bool {
+        guard case let held = lineage.all[index], held.isSave, !evidence.extendsDisk,
+            evidence.manner.keepsBuffer,
+            !evidence.isByLastSaver, evidence.hint == nil || evidence.mayBeSeveral,
+            base.doubt?.kind ?? .stale == .stale, held.version.heads.count == 1,
+            let change = try ledger.document(of: save.note).change(held.version.heads[0]),
+            change.parents != .empty,
+            held.followsGap || change.message == Bytes(SaveMark.onUnseen), try lacksLine(of: base.version)
+        else { return false }
+        let editors = witness.editors(of: save.file.path, before: evidence.timeMillis)
+        guard !editors.account(for: evidence.manner) || editors.leastCount > 1 else { return false }
+        return try !lines(at: held.version).subtracting(lines(at: change.parents)).isSubset(of: savedLines)
+    }
+
+    /// More programs have just loaded the note than editors are known, so one may have saved and quit unseen. The save lacks lines
+    /// that came after the version which that one found.
+    private func mayBeByStray(_ index: Int) throws -> Bool {
+        guard base.doubt == nil, !evidence.extendsDisk, evidence.manner.keepsBuffer, evidence.hint == nil,
+            index > 0, case let found = lineage.all[index - 1], found.holders > 0, !found.isPinned,
+            !found.isSave,
+            witness.hasStrayLoad(of: save.file.path, since: evidence.timeMillis)
+        else { return false }
+        return try !lines(at: base.version).subtracting(lines(at: found.version)).isSubset(of: savedLines)
     }
 
     /// An unknown editor may be stale, and the save has nothing of what the older of its two supposed bases added either.

@@ -267,6 +267,11 @@ final class Witness {
         lookout.editors(of: note, before: saveMillis)
     }
 
+    /// Whether a program has loaded the note and ended unseen, by the latest look since a save.
+    func hasStrayLoad(of note: Path, since saveMillis: Int64) -> Bool {
+        lookout.register.hasStrayLoad(of: note, since: saveMillis - DiskContext.tickMillis)
+    }
+
     /// Brings the new version's candidate up to date, once a save has been recorded in `file`.
     /// - Parameter replaced: The version that was on disk until then.
     /// - Parameter unloadedMillis: When a version came that the save has lines of, and that nobody was seen to load.

@@ -142,8 +142,12 @@ struct Bridge {
             guard let base = versions[ID(hashing: try ledger.content(of: entry, at: version))] else {
                 continue
             }
-            guard hasGuestText || version == lent.version else { break }
-            return try ledger.tie(entry, note: base, share: version)
+            guard !hasGuestText, version != lent.version else {
+                return try ledger.tie(entry, note: base, share: version)
+            }
+            // The guest has only what we sent. What the note has gained since this version may have to wait.
+            try tie(to: base)
+            break
         }
         guard !hasGuestText, note.node.version != .empty, try !holdsBack() else { return }
         try ledger.edit(entry, to: ledger.content(of: note))

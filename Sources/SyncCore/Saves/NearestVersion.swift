@@ -160,7 +160,9 @@ private struct Search {
     }
 
     func lacksLatestTyping(in version: Version) throws -> Bool {
-        let latest = document.changes(in: version, notIn: .empty).suffix(Search.latestChanges)
+        let latest =
+            document.changes(in: version, notIn: .empty).suffix(Search.latestChanges)
+            + document.changes(in: version, notIn: start).prefix(limit)
         let whole = try plainText(at: version)
         let gone = Splice.between(whole, and: text)
         return try (version.heads.compactMap(document.change) + latest).contains { change in

@@ -5,6 +5,9 @@ import Basics
 /// Those rules know a line by its words, and typing alters words letter by letter. So where a line was broken in two while it
 /// was typed in, they can take the two forms of one half for different lines, and keep both without a conflict.
 enum Echoes {
+    /// Bounds the search of `wordsLiveOn`.
+    private static let mostWordsGone: Int = 64
+
     /// What either side erased goes, and what either put in stands. At one place the left side's letters come first.
     static func mergeByLetter(_ edits: Sides<[Splice]>, on base: Bytes) -> Bytes {
         var (merged, next) = (Bytes(), 0)
@@ -66,6 +69,21 @@ enum Echoes {
                 Splice(splice.range.lowerBound..<start, []),
                 Splice(end..<splice.range.upperBound, gap + splice.inserted),
             ]
+        }
+    }
+
+    /// Whether the letters of each word of one text stand together, in their order, in some word of the same passage of the other,
+    /// or with nothing but breaks between them.
+    static func wordsLiveOn(of text: Bytes, in other: Bytes) -> Bool {
+        TextDiff.lines(from: text, to: other).allSatisfy { hunk in
+            let words = Set(other[hunk.new].split { $0 <= 0x20 })
+            let gone = text[hunk.old].split { $0 <= 0x20 }.filter { !words.contains($0) }
+            let unbroken = other[hunk.new].filter { $0 > 0x20 }
+            return gone.count <= mostWordsGone
+                && gone.allSatisfy { word in
+                    unbroken.firstRange(of: word) != nil
+                        || words.contains { $0.reduce(word) { $0.first == $1 ? $0.dropFirst() : $0 }.isEmpty }
+                }
         }
     }
 
