@@ -27,7 +27,7 @@ import Testing
         307901,
         400564, 401215, 402696, 410413, 412372, 502929, 507548, 758447, 1_025_332, 1_241_115, 1_241_551,
         1_252_134, 1_442_754, 1_645_691, 1_644_002, 1_644_047, 2_126_265, 2_128_422, 2_131_646, 2_134_935,
-        2_135_115, 2_129_379,
+        2_135_115, 2_129_379, 2_306_186,
     ]
 
     static let ordinarySeedsThatOnceFailed: [Int] = [
@@ -48,6 +48,7 @@ import Testing
     @Test(
         arguments: chosenSeeds.map(Array.init) ?? Array(0..<60) + [
             100149, 100770, 102360, 102690, 140156, 140241, 140673, 200132, 200253, 712721, 1_282_186,
+            2_324_325,
         ])
     func aVaultKeepsThePromisesAndCanBeUndone(seed: Int) {
         check(Simulation(seed: seed, isVault: true), seed: seed)

@@ -21,6 +21,7 @@ struct Suspicions {
         guard !base.isEqual, let index = base.index else { return false }
         return try mayPredateHistory(index) || removesUnread(index) || mayBeOnDropped(index)
             || mayBeStillOlder() || removesUnloaded(index) || removesAfterGap(index) || mayBeByStray(index)
+            || mayBeOnLastSave(index)
     }
 
     /// The `SaveMark` that the save needs, or none.
@@ -139,10 +140,10 @@ struct Suspicions {
         return loaded.isSave && (loaded.followsGap ? 2 * kept < later.count : kept == 0 && !later.isEmpty)
     }
 
-    /// The base is a save that came after unseen ones. Another buffer may hold one of those, which has some of the base's new lines
+    /// The last save in the base came after unseen ones. Another buffer may hold one of those, which has some of that save's new lines
     /// and not the rest.
     private func removesAfterGap(_ index: Int) throws -> Bool {
-        guard case let held = lineage.all[index], held.isSave, !evidence.extendsDisk,
+        guard let held = lineage.all[...index].last(where: \.isSave), !evidence.extendsDisk,
             evidence.manner.keepsBuffer,
             !evidence.isByLastSaver, evidence.hint == nil || evidence.mayBeSeveral,
             base.doubt?.kind ?? .stale == .stale, held.version.heads.count == 1,
@@ -152,7 +153,9 @@ struct Suspicions {
         else { return false }
         let editors = witness.editors(of: save.file.path, before: evidence.timeMillis)
         guard !editors.account(for: evidence.manner) || editors.leastCount > 1 else { return false }
-        return try !lines(at: held.version).subtracting(lines(at: change.parents)).isSubset(of: savedLines)
+        return try !lines(at: held.version).subtracting(lines(at: change.parents)).intersection(
+            lines(at: base.version)
+        ).isSubset(of: savedLines)
     }
 
     /// More programs have just loaded the note than editors are known, so one may have saved and quit unseen. The save lacks lines
@@ -164,6 +167,16 @@ struct Suspicions {
             witness.hasStrayLoad(of: save.file.path, since: evidence.timeMillis)
         else { return false }
         return try !lines(at: base.version).subtracting(lines(at: found.version)).isSubset(of: savedLines)
+    }
+
+    /// A removal is in doubt, and a line goes that both supposed bases have, so the guess would not show it. The last save from this
+    /// machine lacked that line too, and may have been this editor's.
+    private func mayBeOnLastSave(_ index: Int) throws -> Bool {
+        guard let (kind, other) = base.doubt, kind == .removal, lineage.earlier.count < index,
+            lineage.lastSave?.manner == evidence.manner
+        else { return false }
+        let gone = try lines(at: base.version).intersection(lines(at: other)).subtracting(savedLines)
+        return try !gone.isSubset(of: lines(at: lineage.current[0].version))
     }
 
     /// An unknown editor may be stale, and the save has nothing of what the older of its two supposed bases added either.

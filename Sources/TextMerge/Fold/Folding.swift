@@ -27,6 +27,7 @@ struct Folding {
     private var results: [Request: ThreeWayMerge] = [:]
     /// The texts of the heads, as the fold reads them.
     private var texts: [(node: Node, text: Bytes)] = []
+    /// Whether the heads differ by keystrokes, or have parted at one, as editors do that were cut off in the middle of a word.
     private let hasKeystrokes: Bool
     /// With keystrokes, what the fold would give if it went by letters.
     private var byLetter: Bytes = []
@@ -42,7 +43,9 @@ struct Folding {
             history: history, deletions: Deletions(by: holders, in: history, weave: weave), heads: heads,
             nodes: holders.nodes.filter { holders[$0] != 0 },
             open: history.openDisputes(at: heads, asOf: heads) + history.markedDisputes(at: heads))
-        hasKeystrokes = !history.burstEnds.isEmpty && audit.nodes.contains { history.entries[$0].isKeystroke }
+        hasKeystrokes =
+            !history.burstEnds.isEmpty
+            && (audit.nodes + [floor]).contains { $0 != EventGraph.origin && history.entries[$0].isKeystroke }
     }
 
     /// Can be called once.

@@ -9,18 +9,14 @@ extension Document {
         guard heads.count > 1, rules == .format1, let format = history.clock(at: heads)?.format else {
             return nil
         }
-        // An ordinary save brings whole words, of which some letters match those of the base by chance.
-        var (isOwn, hasSave, mayBeChance) = (false, false, false)
+        var (isOwn, saves) = (false, Set<Node>())
         for head in heads {
-            var hasTyping = false
             history.graph.difference(heads, [head]) { node, _ in
                 let entry = history.entries[node]
                 isOwn =
                     isOwn || (entry.author == author && (entry.burst != nil || entry.timeMillis >= millis))
-                hasSave = hasSave || (entry.burst == nil && entry.kind == .save)
-                hasTyping = hasTyping || entry.burst != nil
+                if entry.burst == nil, entry.kind == .save { saves.insert(node) }
             }
-            mayBeChance = mayBeChance || !hasTyping
         }
         guard isOwn else { return nil }
         func text(at version: [Node]) -> Bytes { storage.replica.tidied(at: version).text }
@@ -36,15 +32,22 @@ extension Document {
             let edits = Sides { TextDiff.letters(from: base, to: $0 == 0 ? merged : text(at: [head])) }
             let mild = Sides { Echoes.sparing(wordsOf: edits[1 - $0], from: edits[$0], in: base) }
             merged = Echoes.mergeByLetter(mild, on: base)
-            mayBeChance = mayBeChance || (hasSave && (mild.left != edits.left || mild.right != edits.right))
+        }
+        // An ordinary save brings whole words. Where it seems to alter one, their letters may match by chance.
+        func altersWord(_ save: Node) -> Bool {
+            let before = text(at: Array(history.graph.parents(of: save)))
+            return TextDiff.letters(from: before, to: text(at: [save])).contains {
+                Echoes.isInWord($0, of: before)
+            }
         }
         // A base that has a line twice can make each head seem to have erased another copy.
         let shortfalls = heads.map {
             Set(Echoes.letters(in: text(at: [$0]), beyond: merged).filter { $1 > 0 }.keys)
         }
         guard shortfalls.dropFirst().reduce(shortfalls[0], { $0.intersection($1) }).isEmpty,
-            !mayBeChance || Echoes.wordsLiveOn(of: text(at: heads), in: merged),
-            Echoes.areIn(text(at: heads), beyond: merged, open: marks.compactMap(Dispute.init))
+            Echoes.areIn(text(at: heads), beyond: merged, open: marks.compactMap(Dispute.init)),
+            Echoes.wordsLiveOn(of: text(at: heads), in: merged)
+                || (saves.count <= Echoes.mostSavesRead && !saves.contains(where: altersWord))
         else { return nil }
         return format.file(of: merged)
     }
