@@ -1,5 +1,6 @@
 import Basics
 import FolderIO
+import NoteStore
 import Posix
 import SyncCore
 
@@ -24,9 +25,13 @@ struct Hints {
     }
 
     /// Takes away the hint that an editor left for this save, if there is one.
-    @discardableResult
-    mutating func take(for note: Path, savedAs status: FileStatus) -> SaveEvidence.Hint? {
+    /// - Parameter replaced: The file that the save replaces. A hint that a scan found, and that is older, may have had its save.
+    mutating func take(for note: Path, savedAs status: FileStatus, over replaced: FileStamp) -> SaveEvidence
+        .Hint?
+    {
+        let wasListed = !listed.isEmpty && listed.remove(note) != nil
         guard let reading = takeFile(at: SideFiles.hint(of: note)),
+            !wasListed || reading.status.changedNanos > replaced.changedNanos,
             (status.changedNanos &- reading.status.changedNanos).magnitude < Hints.oldestNanos
         else { return nil }
         return SideFiles.hint(from: reading.bytes)

@@ -232,7 +232,8 @@ final class Witness {
             time > context.uptime + DiskContext.clockSetMillis ? -1 : time + DiskContext.tickMillis
         let known = lookout.register.editors(of: file.path, before: evidence.timeMillis, now: context.uptime)
         evidence.hasSeveralEditors = known.leastCount > 1
-        evidence.hint = sightings.hasLaterHint ? nil : hints.take(for: file.path, savedAs: status)
+        evidence.hint =
+            sightings.hasLaterHint ? nil : hints.take(for: file.path, savedAs: status, over: file.stamp)
         // No editor saves by one write to the end of the file, so the hint is one that could not be taken in
         // time.
         if extendsDisk, sightings.writes == 1, sightings.manner == nil { evidence.hint = nil }
@@ -330,7 +331,7 @@ final class Witness {
                 file.lineage.onDisk.wasFound = true
             }
         }
-        hints.take(for: path, savedAs: status)
+        hints.discard(of: path)
         desktop?.countWrites(to: path)
         lookout.register.noteSaved(path)
     }

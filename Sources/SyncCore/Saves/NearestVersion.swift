@@ -34,6 +34,12 @@ package struct NearestVersion {
         search.wasCutOff = limit != .empty
         let shown = try document.reduced(Version(start.heads + limit.heads))
         var best = try search.onwards(from: search.backwards(), to: shown)
+        // Going on one change at a time can stop short, where several must be taken in before the text speaks for them.
+        if search.lacksOthersWork(best.version), case let first = try search.distance(to: start),
+            first.removedBytes <= best.removedBytes, first.totalBytes < best.totalBytes
+        {
+            best = try search.onwards(from: first, to: shown)
+        }
         // A power cut takes keystrokes that had been shown, and a peer sends them again.
         if best.places > 0, case let beyond = try search.onwards(from: best, to: document.version),
             beyond.totalBytes < best.totalBytes, try search.hasAll(of: beyond.version, beyond: best.version),
@@ -210,7 +216,7 @@ private struct Search {
         change.author == own && (change.isTyped || !wasCutOff)
     }
 
-    private func distance(to version: Version) throws -> Distance {
+    func distance(to version: Version) throws -> Distance {
         distance(to: version, reading: try plainText(at: version))
     }
 
