@@ -232,7 +232,11 @@ final class Collector {
 
     private func take(_ bytes: Bytes, into holding: inout Holding) throws {
         do {
-            try ledger.add(Record(decoding: bytes), from: .relayed, received: bytes)
+            let record = try Record(decoding: bytes)
+            guard try !isEarly(record, in: holding) else {
+                throw MalformedData("it deletes a version that has not arrived")
+            }
+            try ledger.add(record, from: .relayed, received: bytes)
         } catch let error where !(error is StoreError) {
             holding.isIncomplete = true
             refusals[holding.name] = (
@@ -246,6 +250,16 @@ final class Collector {
             // The ledger passes over what is about a purged note.
             holding.isTainted = true
         }
+    }
+
+    /// Whether it is a deletion that has overtaken a refused save. Taken now, it would not cover that save once it comes.
+    private func isEarly(_ record: Record, in holding: Holding) throws -> Bool {
+        guard case .node(let id, .delete(let seen, _)) = record,
+            station.state.holdings.contains(where: { $0.isIncomplete && $0.name != holding.name }),
+            let note = try ledger.entry(id: id).map(ledger.principal), note.isNote
+        else { return false }
+        let document = try ledger.document(of: note)
+        return !seen.heads.allSatisfy(document.contains)
     }
 
     /// Gives up on what is damaged or missing. Returns whether that lets a segment go on.
