@@ -16,10 +16,11 @@ extension Document {
                     let older = Set(changes(in: origin, notIn: .empty).map(\.id))
                     // A twin may only have been made on this text, and then no other save shows it.
                     others.removeAll { older.contains($0.id) || (try? content(at: Version([$0.id]))) != own }
-                    // Nor does a root that is itself left out as the copy of a merge.
+                    // Nor does a merge, or a root that is itself left out as the copy of one.
                     others.removeAll {
                         let copied = self.origin(of: $0)
-                        return $0.isRoot && copied.heads.count > 1 && (try? content(at: copied)) == own
+                        return $0.isRepair
+                            || ($0.isRoot && copied.heads.count > 1 && (try? content(at: copied)) == own)
                     }
                 } else if origin.heads.count > 1 {
                     return true
@@ -28,6 +29,11 @@ extension Document {
             return others.contains { !$0.isRoot || seniority($0) < seniority(root) }
         }
         return Set(repeated.map { history.entries[$0].id })
+    }
+
+    /// Whether some head is a root that is known to have begun as a version, as after a history was lost.
+    package var hasCopyAsHead: Bool {
+        history.graph.heads.contains { history.copies[$0] != nil }
     }
 
     /// What a change was made on: its parents, or for a root the version that it is known to have begun as.

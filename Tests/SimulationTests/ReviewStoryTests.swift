@@ -324,6 +324,26 @@ extension Scene {
         #expect(!scene.texts(on: guest).values.joined().contains("salary"))
     }
 
+    @Test func aLineRemovedBeforeSharingWaitsThoughAReadersHistoryIsLost() throws {
+        let scene = try Scene(["spring.txt": secret])
+        try scene.read("spring.txt", on: scene.b)
+        try scene.step { try scene.b.filter("spring.txt", to: Bytes(form)) }
+        // A share with a guest of format 1 has a history of its own, which only its host keeps.
+        let guest = Computer(name: "g")
+        guest.format = .first
+        try scene.step {
+            try scene.cluster.pair(scene.a, scene.cluster.add(guest), sharing: "spring.txt", readOnly: true)
+        }
+        try scene.write(form + "Thanks.\n", to: "spring.txt", on: scene.a)
+        try scene.whileStopped(scene.a, losingHistory: true) {
+            scene.cluster.pass(millis: 2000)
+            scene.b.read("spring.txt")
+            try scene.write(secret, to: "spring.txt", on: scene.b)
+        }
+        #expect(scene.texts(on: guest) == ["Shared/a/spring.txt": form + "Thanks.\n"])
+        #expect(try scene.review?.contains(["identity", "Raise the salary.\n"]) == true)
+    }
+
     @Test func aLineFromBeforeSharingThatIsTypedAgainReachesTheGuest() throws {
         let scene = try Scene(["spring.txt": shared])
         try scene.step { try scene.a.filter("spring.txt", to: Bytes(form)) }

@@ -83,13 +83,20 @@ extension Ledger {
         try record(.edit([repair]), about: note)
     }
 
+    /// As `raiseRules`, where a copy that was edited has met the history that its machine had lost.
+    package func raiseRules(ofRejoined note: Entry) throws {
+        guard note.node.version.heads.count > 1, try document(of: note, holding: []).hasCopyAsHead else {
+            return
+        }
+        try raiseRules(of: note)
+    }
+
     /// Has two notes that were begun apart under one name merged by the group's rules. First versions are of
     /// format 1, so that equal files are one change everywhere.
     package func raiseRules(of note: Entry) throws {
         guard note.isNote, note.isLive, note.node.deletion == nil, rules(for: note) == .format2,
             try document(of: note, holding: []).rules == .format1, case let slot = try slot(of: note),
-            slot.document.repeatedRoots.isEmpty,
-            note.node.version.heads.count > 1,
+            Set(note.node.version.heads).subtracting(slot.document.repeatedRoots).count > 1,
             let repair = try Ledger.trusting({ try slot.document.recordMerge() })
         else { return }
         try record(.edit([repair]), about: note)

@@ -24,6 +24,21 @@ package struct CrossedLines {
         }
     }
 
+    /// What has become of one line of `old`, as the first of two versions. The second is empty. Nil if the line has gone.
+    init?(in content: Bytes, following line: Int, of old: Bytes) {
+        let (before, after) = (NoteText.plain(old), NoteText.plain(content))
+        var found = line..<line + 1
+        for hunk in TextDiff.lines(from: before, to: after) {
+            let (old, new) = (
+                CrossedLines.lines(hunk.old, of: before), CrossedLines.lines(hunk.new, of: after)
+            )
+            guard old.lowerBound <= line else { break }
+            let next = new.upperBound + line - old.upperBound
+            found = old.contains(line) ? new : next..<next + 1
+        }
+        self.init(in: content, firstLine: found.lowerBound, lineCounts: [found.count, 0])
+    }
+
     /// Whether the conflict's versions stand one after the other, so that a guess can point to them.
     package static func canHold(_ conflict: Conflict) -> Bool {
         Bytes(conflict.versions.map(\.text).joined()) == conflict.text
@@ -52,5 +67,9 @@ package struct CrossedLines {
         let kept = lines.dropFirst(counts[..<index].reduce(range.lowerBound, +)).prefix(counts[index])
         return Bytes(
             (lines[..<range.lowerBound] + kept + lines[range.upperBound...]).joined(separator: [0x0A]))
+    }
+
+    private static func lines(_ bytes: Range<Int>, of text: Bytes) -> Range<Int> {
+        text[..<bytes.lowerBound].count { $0 == 0x0A }..<text[..<bytes.upperBound].count { $0 == 0x0A }
     }
 }

@@ -65,16 +65,23 @@ package final class Guesses: LedgerFollower {
             return Guesses.worded(
                 item(doubt == .stale ? .stale : doubt == .removal ? .removal : .rollback), doubt, both)
         case .crossed(let save, let firstLine, let lineCounts):
-            guard let content = try? ledger.slot(of: note).document.content(at: Version([save])),
-                let lines = CrossedLines(in: content, firstLine: firstLine, lineCounts: lineCounts),
-                try lines.stand(in: ledger.content(of: note))
+            // An echo is no less there for being typed in, so it is followed.
+            let (isEcho, content) = (lineCounts == [1, 0], try ledger.content(of: note))
+            guard let saved = try? ledger.slot(of: note).document.content(at: Version([save])),
+                let lines = isEcho
+                    ? CrossedLines(in: content, following: firstLine, of: saved)
+                    : CrossedLines(in: saved, firstLine: firstLine, lineCounts: lineCounts),
+                lines.stand(in: content)
             else { return nil }
             var found = OpenItem.text(
                 in: note, versions: lines.versions.map { ("", $0) },
-                source: .crossed(guess: id, note: note.id, save: save, lines),
+                source: .crossed(
+                    guess: id, note: note.id, in: isEcho ? note.node.version : Version([save]), lines),
                 authors: [guess.signature.author], timeMillis: guess.signature.timeMillis)
             found.why =
-                "A guest and a member edited the same lines at the same time, so each version was kept."
+                isEcho
+                ? "Typing crossed with other edits, and the merge may have made letters here stand twice."
+                : "A guest and a member edited the same lines at the same time, so each version was kept."
             return ledger.reviews.isSettled(found.id) ? nil : found
         case .match(let save):
             guard let (added, removed) = try lines(changedBy: save, in: note) else { return nil }

@@ -11,7 +11,7 @@ package struct OpenItem {
     enum Source {
         case guess(Guess)
         case lines(note: ID, Conflict)
-        case crossed(guess: ID, note: ID, save: ChangeID, CrossedLines)
+        case crossed(guess: ID, note: ID, in: Version, CrossedLines)
         case name(note: ID, Place, current: Place)
         case directoryName(ID, Place, current: Place)
         case title(note: ID, Title)

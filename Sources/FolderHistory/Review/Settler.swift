@@ -89,9 +89,9 @@ package struct Settler {
             try ledger.edit(
                 ledger.note(lentThrough: merged) ?? merged, to: content, message: message,
                 settling: [conflict])
-        case .crossed(_, let id, let save, let lines):
+        case .crossed(_, let id, let version, let lines):
             try ledger.edit(
-                entry(id), to: lines.content(keeping: chosen()), on: Version([save]), message: message)
+                entry(id), to: lines.content(keeping: chosen()), on: version, message: message)
         }
     }
 

@@ -5,6 +5,7 @@ import TextMerge
 
 /// In format 1, takes out the letters that a merge with this machine's typing has doubled. In a note that is open,
 /// `LiveNote` does that along with its next save. This is for those whose editors have gone by the time of the merge.
+/// In either, it lists the lines whose doubled letters cannot safely be taken out.
 struct EchoRemover {
     /// The notes that have changed and have several heads, by id.
     private var crossed: Set<ID> = []
@@ -26,13 +27,29 @@ struct EchoRemover {
         if entry.node.version.heads.count > 1 { crossed.insert(entry.id) }
     }
 
-    func work(in ledger: Ledger, skipping isOpen: (Entry) -> Bool) throws {
+    /// - Parameter openSince: For a note that is open, from when a save counts as typing.
+    func work(in ledger: Ledger, openSince: (Entry) -> Int64?) throws {
         for id in crossed.sorted() {
-            guard let note = try ledger.noteWithText(id: id), note.isLive, !isOpen(note),
-                ledger.rules(for: note) == .format1,
-                let content = try EchoRemover.content(of: note, in: ledger, typedSince: .max)
+            guard let note = try ledger.noteWithText(id: id), note.isLive, ledger.rules(for: note) == .format1
             else { continue }
-            _ = try ledger.edit(note, to: content, message: Change.typingMessage)
+            let since = openSince(note)
+            if let content = try EchoRemover.content(of: note, in: ledger, typedSince: since ?? .max) {
+                if since == nil { try ledger.edit(note, to: content, message: Change.typingMessage) }
+            } else {
+                try list(in: note, of: ledger, typedSince: since ?? .max)
+            }
+        }
+    }
+
+    private func list(in note: Entry, of ledger: Ledger, typedSince millis: Int64) throws {
+        let lines = try ledger.document(of: note).linesWithEchoes(
+            ofTypingBy: ledger.context.machine.id.bytes, since: millis)
+        guard !lines.isEmpty else { return }
+        // A guess points into the text of a save.
+        let save = try ledger.edit(note, to: ledger.content(of: note), message: Change.typingMessage)
+        for line in lines {
+            let subject = Guess.Subject.crossed(save: save.id, firstLine: line, lineCounts: [1, 0])
+            try ledger.add(Guess(note: note.id, subject: subject, signature: ledger.context.signature))
         }
     }
 }

@@ -248,7 +248,10 @@ package final class Typing: LedgerFollower {
         for note in notes where note.isDue(at: context.uptime) { try note.record(in: ledger) }
         let pending = echoes
         echoes = EchoRemover()
-        try pending.work(in: ledger) { entry in notes.contains { $0.entry.number == entry.number } }
+        try pending.work(in: ledger) { entry in
+            notes.contains { $0.entry.number == entry.number }
+                ? context.now.wallMillis &- LiveNote.heldMillis : nil
+        }
         try CutOffs(in: ledger).note(left)
         for note in notes { note.isShown = note.dueMillis != nil && (note.isShown || hasCompany(note)) }
         try shown.keep(from: notes.filter(\.isShown), in: ledger)

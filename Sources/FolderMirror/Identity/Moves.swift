@@ -146,12 +146,12 @@ final class Moves: MirrorPart {
             return try isAnothers ? 0 : likeness(of: reading.bytes, to: entry)
         }
         /// One line will do where a new note is unlikely to be: at a name with the note's id, in a swap, or with nothing left
-        /// at the old name, unless a wrong guess would then show the file to a guest.
+        /// at the old name. It never does for a shared note, where a wrong guess would show the file to a guest.
         func leastFit(_ entry: Entry, from source: Path, to target: Path) throws -> Double {
             let isLikely =
                 try target != entry.wanted || ledger.entry(withFileAt: target) != nil
-                || ((try? disk.status(of: source)) == nil && !ledger.isShared(entry))
-            return try max(fit(source, entry), isLikely ? 0 : relatedLikeness)
+                || (try? disk.status(of: source)) == nil
+            return try max(fit(source, entry), isLikely && !ledger.isShared(entry) ? 0 : relatedLikeness)
         }
         var moves: [(entry: Entry, target: Path)] = []
         for entry in try ledger.entries(store.entries(marked: .unsettled)) {
@@ -286,6 +286,10 @@ final class Moves: MirrorPart {
         facts.isTemporary = { [self] in try isTemporary(move) }
         facts.isSourceRefilled = { [disk] in (try? disk.status(of: source))?.kind == .file }
         facts.isEitherShared = { [ledger] in try ledger.isShared(move.entry) || ledger.isShared(occupant) }
+        facts.mayBeUnconnected = { [self] in
+            try !witness.reads.sawArrival(at: move.target)
+                && !isText(ledger.content(of: move.entry), of: occupant)
+        }
         return try Overwrite(facts)
     }
 

@@ -16,10 +16,17 @@ struct Suspicions {
     private var lineage: Lineage { save.file.lineage }
     private var evidence: SaveEvidence { save.evidence }
 
+    /// Whether it is by an editor, and nothing says outright which buffer that had.
+    private var isByUnnamedBuffer: Bool {
+        !evidence.extendsDisk && evidence.manner.keepsBuffer && !evidence.isByLastSaver
+            && (evidence.hint == nil || evidence.mayBeSeveral)
+    }
+
     /// Whether the save lacks whole lines of its base that its editor may never have had.
     func mayRemoveUnseenLines() throws -> Bool {
         guard !base.isEqual, let index = base.index else { return false }
-        return try mayPredateHistory(index) || removesUnread(index) || mayBeOnDropped(index)
+        return try removesUnderUnknownHint() || mayPredateHistory(index) || removesUnread(index)
+            || mayBeOnDropped(index)
             || mayBeStillOlder() || removesUnloaded(index) || removesAfterGap(index) || mayBeByStray(index)
             || mayBeOnLastSave(index)
     }
@@ -64,14 +71,20 @@ struct Suspicions {
             && hasLine(beyond: base.version, from: loaded.suffix(Suspicions.mostCompared).map(\.version))
     }
 
+    /// The editor says that it loaded a version which we have missed or dropped, so the base is only the most alike.
+    private func removesUnderUnknownHint() throws -> Bool {
+        guard let hint = evidence.hint, !evidence.extendsDisk, evidence.manner.keepsBuffer,
+            lineage.index(namedBy: hint) == nil
+        else { return false }
+        return try lacksLine(of: base.version)
+    }
+
     /// The base is the oldest version that we know, and the editor may hold a still older one: the note was saved
-    /// several times before we first saw it, or last by another kind of program, or a hint names a version that we
-    /// have dropped.
+    /// several times before we first saw it, or last by another kind of program.
     private func mayPredateHistory(_ index: Int) throws -> Bool {
         guard !evidence.extendsDisk, evidence.manner.keepsBuffer,
             case let oldest = lineage.all[0],
-            oldest.followsGap || (oldest.isSave && !oldest.isMarked && evidence.manner.bearsMark)
-                || evidence.hint.map({ lineage.index(namedBy: $0) == nil }) == true,
+            oldest.followsGap || (oldest.isSave && !oldest.isMarked && evidence.manner.bearsMark),
             evidence.hint?.loadedFingerprint != oldest.fingerprint, try index == 0 || onlyTrimsOldest(index),
             try lacksLine(of: index == 0 ? oldest.version : base.version)
         else { return false }
@@ -98,8 +111,7 @@ struct Suspicions {
     /// The save has a line that only an earlier version had. That is how a buffer looks whose version has been taken
     /// for given up.
     private func mayBeOnDropped(_ index: Int) throws -> Bool {
-        guard base.doubt == nil, !evidence.extendsDisk, evidence.manner.keepsBuffer, !evidence.isByLastSaver,
-            evidence.hint == nil || evidence.mayBeSeveral, !lineage.former.isEmpty,
+        guard base.doubt == nil, isByUnnamedBuffer, !lineage.former.isEmpty,
             !lineage.former.contains(where: { $0.fingerprint == evidence.fingerprint }),
             try lacksLine(of: base.version)
         else { return false }
@@ -119,9 +131,7 @@ struct Suspicions {
     /// most of what came after one that hid other saves.
     private func removesUnloaded(_ index: Int) throws -> Bool {
         let all = lineage.all
-        guard base.doubt?.kind ?? .stale == .stale, !evidence.extendsDisk, evidence.manner.keepsBuffer,
-            !evidence.isByLastSaver,
-            evidence.hint == nil || evidence.mayBeSeveral,
+        guard base.doubt?.kind ?? .stale == .stale, isByUnnamedBuffer,
             let loaded = all[..<index].last(where: {
                 all[index].mayBeLoaded ? $0.holders > 0 : $0.mayBeLoaded
             }),
@@ -143,9 +153,7 @@ struct Suspicions {
     /// The last save in the base came after unseen ones. Another buffer may hold one of those, which has some of that save's new lines
     /// and not the rest.
     private func removesAfterGap(_ index: Int) throws -> Bool {
-        guard let held = lineage.all[...index].last(where: \.isSave), !evidence.extendsDisk,
-            evidence.manner.keepsBuffer,
-            !evidence.isByLastSaver, evidence.hint == nil || evidence.mayBeSeveral,
+        guard let held = lineage.all[...index].last(where: \.isSave), isByUnnamedBuffer,
             base.doubt?.kind ?? .stale == .stale, held.version.heads.count == 1,
             let change = try ledger.document(of: save.note).change(held.version.heads[0]),
             change.parents != .empty,

@@ -154,6 +154,7 @@ struct WritePlanner: MirrorPart {
     }
 
     private func stageText(of entry: Entry, at path: Path) throws -> WriteStep? {
+        try ledger.raiseRules(ofRejoined: entry)
         try ledger.recordCostlyMerge(of: entry)
         let content = try ledger.content(of: entry)
         // Bytes that must differ are hashed later, while the disk is writing them.

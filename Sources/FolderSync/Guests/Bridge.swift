@@ -18,8 +18,16 @@ struct Bridge {
     let note: Entry
 
     /// Lists the changes that must wait, and returns whether `review` has any such item for this share.
-    func holdsBack() throws -> Bool {
-        if case .lent(let base, _) = entry.tie {
+    /// - Parameter known: What the guest says it has of the share's history.
+    func holdsBack(whoHas known: Version = .empty) throws -> Bool {
+        if case .lent(.empty, _) = entry.tie, known != .empty, share.isReadOnly {
+            // We have lost the share's history, and a reader sends nothing back. So all since the sharing is weighed again.
+            let first = try versionWhenShared()
+            try ShareGate(
+                ledger: ledger, share: share, note: note, base: first, past: .since(first), subfolder: nil
+            )
+            .listDoubtfulChanges()
+        } else if case .lent(let base, _) = entry.tie {
             try ShareGate(
                 ledger: ledger, share: share, note: note, base: base, past: .history(entry), subfolder: nil
             )
@@ -152,6 +160,17 @@ struct Bridge {
         guard !hasGuestText, note.node.version != .empty, try !holdsBack() else { return }
         try ledger.edit(entry, to: ledger.content(of: note))
         try tie(to: note.node.version)
+    }
+
+    /// Going by the times of the changes, as nothing else is left of it.
+    private func versionWhenShared() throws -> Version {
+        let (document, millis) = (
+            try ledger.document(of: note), ledger.roster.loans[share.id]?.signature.timeMillis
+        )
+        let earlier = document.changes(since: .empty).filter {
+            !$0.isRepair && $0.timeMillis <= millis ?? .min
+        }
+        return try Ledger.trusting { try document.reduced(Version(earlier.map(\.id))) }
     }
 
     /// Newest first.

@@ -180,7 +180,11 @@ struct ShareGate {
     /// Whether one of the lines stood in the note before, and never in what the guest has had.
     private func hasPrivateLine(among suspects: Set<Line>, in document: Document) throws -> Bool {
         guard !suspects.isEmpty else { return false }
-        let old = try found(suspects, in: document, after: document.changes(in: base, notIn: .empty))
+        // After a history is lost, `base` may be a copy of the file, whose past has come back from the members since.
+        let origins = document.changes(in: base, notIn: .empty).filter { $0.parents == .empty }
+            .flatMap { document.origin(of: $0).heads }
+        let old = try found(
+            suspects, in: document, after: document.changes(in: Version(base.heads + origins), notIn: .empty))
         switch past {
         case .history(let entry):
             let lent = try ledger.document(of: entry)

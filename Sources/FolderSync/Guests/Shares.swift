@@ -188,7 +188,7 @@ final class Shares: LedgerFollower {
                 try ledger.add(.roster(.unshare(bridge.entry.id, context.signature)))
                 try followRoster()
             } else if let known = partnerHas[bridge.entry.id] {
-                guard try !bridge.holdsBack(), try !passOnIfLevel(bridge) else { continue }
+                guard try !bridge.holdsBack(whoHas: known), try !passOnIfLevel(bridge) else { continue }
                 try bridge.carryToGuest(whoHas: known)
                 if titlesSent[bridge.entry.id] != bridge.note.node.title { try greet(bridge.entry) }
             }

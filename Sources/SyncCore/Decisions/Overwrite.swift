@@ -14,6 +14,8 @@ package enum Overwrite: Equatable, Sendable {
         package var isTemporary: () throws -> Bool = { false }
         /// Whether a new file has taken the moved one's old name, as in a rotation of logs.
         package var isSourceRefilled: () -> Bool = { false }
+        /// Whether nobody saw the move, and the texts are nothing alike. The other note may have been deleted long before.
+        package var mayBeUnconnected: () throws -> Bool = { false }
         package var isEitherShared: () throws -> Bool = { false }
 
         package init() {}
@@ -24,7 +26,8 @@ package enum Overwrite: Equatable, Sendable {
     package init(_ facts: Facts) throws {
         let isReplaced =
             try facts.areNotes && !facts.isTemporary()
-            && (facts.isSourceRefilled() || (facts.isFinal && facts.isEitherShared()))
+            && (facts.isSourceRefilled()
+                || (facts.isFinal && (facts.isEitherShared() || facts.mayBeUnconnected())))
         self = isReplaced ? .replacement : .save
     }
 }

@@ -33,9 +33,10 @@ package struct NearestVersion {
         var search = Search(text: text, start: start, document: document, own: isSoleEditor ? machine : nil)
         search.wasCutOff = limit != .empty
         let shown = try document.reduced(Version(start.heads + limit.heads))
-        var best = try search.onwards(from: search.backwards(), to: shown)
+        let first = try search.distance(to: start)
+        var best = try search.onwards(from: search.backwards(from: first), to: shown)
         // Going on one change at a time can stop short, where several must be taken in before the text speaks for them.
-        if search.lacksOthersWork(best.version), case let first = try search.distance(to: start),
+        if search.lacksOthersWork(best.version),
             first.removedBytes <= best.removedBytes, first.totalBytes < best.totalBytes
         {
             best = try search.onwards(from: first, to: shown)
@@ -107,8 +108,9 @@ private struct Search {
     private var limit: Int { min(Search.mostVersions, Search.mostBytes / (text.count + 1)) }
 
     /// The nearest of `start` and the versions before it that lack another editor's typing.
-    func backwards() throws -> Distance {
-        var best = try distance(to: start)
+    /// - Parameter first: The distance to `start`.
+    func backwards(from first: Distance) throws -> Distance {
+        var best = first
         // Only what the editor lacks can have been missed by it.
         guard best.removedBytes > 0 else { return best }
         var seen: Set<Version> = [.empty]

@@ -273,4 +273,9 @@ package struct ReadTracker: Sendable {
     package func wasRead(_ note: Path) -> Bool {
         activity[note.hashValue].map { $0.reads > 0 || $0.laterReads > 0 || $0.wasSwept } ?? false
     }
+
+    /// Whether the file that is yet to be recorded was seen to come to this name.
+    package func sawArrival(at note: Path) -> Bool {
+        activity[note.hashValue]?.sawArrival == true
+    }
 }

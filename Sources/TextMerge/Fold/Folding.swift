@@ -28,7 +28,7 @@ struct Folding {
     /// The texts of the heads, as the fold reads them.
     private var texts: [(node: Node, text: Bytes)] = []
     /// Whether the heads differ by keystrokes, or have parted at one, as editors do that were cut off in the middle of a word.
-    private let hasKeystrokes: Bool
+    private let involvesTyping: Bool
     /// With keystrokes, what the fold would give if it went by letters.
     private var byLetter: Bytes = []
     /// After `tidy`: more disputes, which list the letters that it has made stand twice.
@@ -43,7 +43,7 @@ struct Folding {
             history: history, deletions: Deletions(by: holders, in: history, weave: weave), heads: heads,
             nodes: holders.nodes.filter { holders[$0] != 0 },
             open: history.openDisputes(at: heads, asOf: heads) + history.markedDisputes(at: heads))
-        hasKeystrokes =
+        involvesTyping =
             !history.burstEnds.isEmpty
             && (audit.nodes + [floor]).contains { $0 != EventGraph.origin && history.entries[$0].isKeystroke }
     }
@@ -64,7 +64,7 @@ struct Folding {
             audit.restoreOrder(in: &merge, heads: texts, raw: raw)
             audit.listRemovedLines(in: &merge, heads: texts, raw: raw)
         }
-        if hasKeystrokes {
+        if involvesTyping {
             echoes = withOneChangePerAuthor(
                 audit.echoes(in: merge, heads: texts, raw: draft(at: heads), byLetter: byLetter))
         }
@@ -147,7 +147,7 @@ struct Folding {
         let isWhole = budget == Self.budget
         var result = merged([order[0]], budget: 0)
         if isWhole { texts.append((order[0], result.draft.bytes)) }
-        if isWhole, hasKeystrokes { byLetter = result.draft.bytes }
+        if isWhole, involvesTyping { byLetter = result.draft.bytes }
         for count in 1..<order.count {
             let versions = Sides(Array(order[..<count]), [order[count]])
             let holders = history.graph.holders([versions.left, versions.right], after: floor)
@@ -158,12 +158,12 @@ struct Folding {
             let base = ancestors.isEmpty ? nil : merged(ancestors, budget: share)
             let next = merged(versions.right, budget: 0).draft
             if isWhole { texts.append((order[count], next.bytes)) }
-            if isWhole, hasKeystrokes, case let old = base?.draft.bytes ?? [] {
+            if isWhole, involvesTyping, case let old = base?.draft.bytes ?? [] {
                 byLetter = Echoes.mergeByLetter(
                     Sides { TextDiff.letters(from: old, to: $0 == 0 ? byLetter : next.bytes) }, on: old)
             }
             // A weave of very many edits takes as much memory as merging them does.
-            if !audit.isCrossed, isWhole, !hasKeystrokes { weave = nil }
+            if !audit.isCrossed, isWhole, !involvesTyping { weave = nil }
             func open(at version: [Node], asOf wider: [Node]) -> [Dispute] {
                 history.openDisputes(at: version, asOf: wider) + history.markedDisputes(at: version)
             }
@@ -174,7 +174,7 @@ struct Folding {
                     sides: Sides(
                         result.disputes + open(at: versions.left, asOf: heads),
                         open(at: versions.right, asOf: heads))),
-                witness: witness(holders, isFinal: isWhole && count == order.count - 1 && !hasKeystrokes))
+                witness: witness(holders, isFinal: isWhole && count == order.count - 1 && !involvesTyping))
             result = ThreeWayMerge(
                 draft: step.draft, disputes: step.disputes + result.disputes,
                 retired: result.retired + step.retired)

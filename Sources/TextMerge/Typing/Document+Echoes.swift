@@ -6,20 +6,9 @@ extension Document {
     /// - Returns: Nil if there are none, or if no head lacks any typing by `author`.
     package func contentWithoutEchoes(ofTypingBy author: Bytes, since millis: Int64) -> Bytes? {
         let (history, heads) = (history, history.graph.heads)
-        guard heads.count > 1, rules == .format1, let format = history.clock(at: heads)?.format else {
-            return nil
-        }
-        var (isOwn, saves) = (false, Set<Node>())
-        for head in heads {
-            history.graph.difference(heads, [head]) { node, _ in
-                let entry = history.entries[node]
-                isOwn =
-                    isOwn || (entry.author == author && (entry.burst != nil || entry.timeMillis >= millis))
-                if entry.burst == nil, entry.kind == .save { saves.insert(node) }
-            }
-        }
-        guard isOwn else { return nil }
-        func text(at version: [Node]) -> Bytes { storage.replica.tidied(at: version).text }
+        guard let saves = saves(crossingTypingBy: author, since: millis),
+            let format = history.clock(at: heads)?.format
+        else { return nil }
         // Every machine that typed does this. If they kept different copies of a letter, their saves together would keep none.
         let order = heads.sorted {
             let (one, other) = (history.entries[$0], history.entries[$1])
@@ -50,5 +39,37 @@ extension Document {
                 || (saves.count <= Echoes.mostSavesRead && !saves.contains(where: altersWord))
         else { return nil }
         return format.file(of: merged)
+    }
+
+    /// For the echoes that cannot be removed: the lines, counted from 0, that may hold some. They are found by counting, which needs
+    /// no match between the texts.
+    package func linesWithEchoes(ofTypingBy author: Bytes, since millis: Int64) -> [Int] {
+        guard saves(crossingTypingBy: author, since: millis) != nil else { return [] }
+        let (graph, heads) = (history.graph, history.graph.heads)
+        let (merged, texts) = (text(at: heads), heads.map { text(at: [$0]) })
+        let bases = heads.indices.dropFirst().map {
+            text(at: graph.commonAncestors(Array(heads[..<$0]), [heads[$0]]))
+        }
+        return Echoes.lines(of: merged, beyondSumOf: texts, on: bases, open: marks.compactMap(Dispute.init))
+    }
+
+    /// The ordinary saves that some head of a format 1 merge lacks. Nil if no head lacks any typing by `author`.
+    private func saves(crossingTypingBy author: Bytes, since millis: Int64) -> Set<Node>? {
+        let (history, heads) = (history, history.graph.heads)
+        guard heads.count > 1, rules == .format1 else { return nil }
+        var (isOwn, saves) = (false, Set<Node>())
+        for head in heads {
+            history.graph.difference(heads, [head]) { node, _ in
+                let entry = history.entries[node]
+                isOwn =
+                    isOwn || (entry.author == author && (entry.burst != nil || entry.timeMillis >= millis))
+                if entry.burst == nil, entry.kind == .save { saves.insert(node) }
+            }
+        }
+        return isOwn ? saves : nil
+    }
+
+    private func text(at version: [Node]) -> Bytes {
+        storage.replica.tidied(at: version).text
     }
 }

@@ -39,6 +39,34 @@ enum Echoes {
         return surplus.filter { $1 > 0 }
     }
 
+    /// The lines of `merged` that some head lacks, and that have a letter which stands more often than the heads' edits add up to.
+    /// - Parameter bases: For each head but the first, what it has in common with those before it.
+    static func lines(of merged: Bytes, beyondSumOf heads: [Bytes], on bases: [Bytes], open: [Dispute])
+        -> [Int]
+    {
+        var sums = letters(in: heads[0], beyond: merged)
+        for (head, base) in zip(heads.dropFirst(), bases) {
+            let (inHead, inBase) = (letters(in: head, beyond: merged), letters(in: base, beyond: merged))
+            for key in Set(sums.keys).union(inHead.keys).union(inBase.keys) {
+                let old = inBase[key] ?? 0
+                let (left, right) = ((sums[key] ?? 0) - old, (inHead[key] ?? 0) - old)
+                // What both sides took away may be the same letters.
+                sums[key] = old + (left < 0 && right < 0 ? min(left, right) : left + right)
+            }
+        }
+        var surplus = sums.filter { $1 < 0 }.mapValues(-)
+        guard !surplus.isEmpty else { return [] }
+        for excerpt in Standing.all(open, in: merged).map(\.excerpt) {
+            count(excerpt.indices, of: excerpt, by: -1, in: &surplus)
+        }
+        let ranges = merged.lineRanges(in: merged.indices)
+        let held = heads.map { head in Set(head.lineRanges(in: head.indices).map { head.key($0) }) }
+        return ranges.indices.filter { line in
+            held.contains { !$0.contains(merged.key(ranges[line])) }
+                && merged.letters(in: ranges[line]).contains { surplus[merged.key($0)] ?? 0 > 0 }
+        }
+    }
+
     /// One side's edits, except that none erases a whole word of which the other has kept a letter in a word that it changed. That
     /// may be a new word which only happens to have the letter, and a merge by letters would maim it.
     static func sparing(wordsOf other: [Splice], from one: [Splice], in base: Bytes) -> [Splice] {

@@ -41,7 +41,7 @@ extension Views {
             [counted(reply.notes, "note")]
             + (reply.attachments > 0 ? [counted(reply.attachments, "attachment")] : [])
         return [
-            "Recovered \(Wording.list(held)), with their history.",
+            "Recovered \(Wording.list(held)), with all history.",
             "Still members: \(names(reply.members)). Remove each that is lost with `notefolder unpair NAME`,",
             "and then make a new key with `notefolder mailbox key`.",
         ]
