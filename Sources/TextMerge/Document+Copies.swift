@@ -19,8 +19,8 @@ extension Document {
                     // Nor does a merge, or a root that is itself left out as the copy of one.
                     others.removeAll {
                         let copied = self.origin(of: $0)
-                        return $0.isRepair
-                            || ($0.isRoot && copied.heads.count > 1 && (try? content(at: copied)) == own)
+                        let isMerge = copied.heads.count > 1 || copied.heads.first.flatMap(change)?.isRepair == true
+                        return $0.isRepair || ($0.isRoot && isMerge && (try? content(at: copied)) == own)
                     }
                 } else if origin.heads.count > 1 {
                     return true

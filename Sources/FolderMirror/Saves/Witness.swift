@@ -158,10 +158,14 @@ final class Witness {
             file.lineage.noteReads(1)
         }
         file.watch = watch
+        pinLoads(in: &file)
+        return sightings
+    }
+
+    private func pinLoads(in file: inout FileRecord) {
         for editor in lookout.register.editors(of: file.path, now: context.uptime) where editor.loadedThen {
             file.lineage.pin(loadedAt: editor.sinceMillis)
         }
-        return sightings
     }
 
     /// We have just put `file` in place.
@@ -321,8 +325,12 @@ final class Witness {
     func noteUnchanged(_ file: inout FileRecord, status: FileStatus) {
         let path = file.path
         let isRewritten = !file.stamp.isUnwritten(since: FileStamp(status))
-        // It may have had other bytes in between.
-        if isRewritten, !reads.sawOneSave(of: path) { file.lineage.onDisk.followsGap = true }
+        // It may have had other bytes in between, which any editor that is open by now may hold.
+        if isRewritten, !reads.sawOneSave(of: path) {
+            file.lineage.enter(boot: desktop?.boot ?? 0)
+            pinLoads(in: &file)
+            (file.lineage.onDisk.followsGap, file.lineage.onDisk.sinceMillis) = (true, context.uptime)
+        }
         if isRewritten, file.lineage.onDisk.holders == 0 {
             // A read that has been seen counts later, but would not outlast a crash.
             if reads.lastRead(of: path) == nil {
