@@ -302,11 +302,7 @@ final class Witness {
         }
         // A save that raced our write is in a file that has left the path, and its successor is awaited already.
         if awaited[path.hashValue] == nil { awaitRead(of: path, accessedNanos: status.accessedNanos) }
-        // A lock that we heard of after this save may be from before it. It can say so only while it stands.
-        if lookout.register.editors(of: path, now: context.uptime).contains(where: { $0.sinceMillis >= since }
-        ) {
-            lookout.lookAtLocks(of: path)
-        }
+        dateLocks(of: path, heardAfter: since)
         if let manner = file.lineage.lastSave?.manner, sightings.sawSave, !sightings.sawSeveral {
             file.lineage.onDisk.isBySoleEditor = lookout.isBySoleEditor(
                 path, manner: manner, unloadedMillis: unloadedMillis, sightings: sightings, saveMillis: since,
@@ -317,6 +313,15 @@ final class Witness {
             lookout.register.noteSavedByTool(path, hasRead: manner != .append, now: context.uptime)
         } else {
             lookout.register.noteSaved(path)
+        }
+    }
+
+    /// A lock that we heard of after a save may be from before it. It can say so only while it stands.
+    private func dateLocks(of path: Path, heardAfter millis: Int64) {
+        if lookout.register.editors(of: path, now: context.uptime).contains(where: {
+            $0.sinceMillis >= millis
+        }) {
+            lookout.lookAtLocks(of: path)
         }
     }
 
@@ -357,6 +362,7 @@ final class Witness {
         file.lineage.onDisk.sinceMillis =
             since < 0 && followsGap ? context.uptime : min(max(since, 0), context.uptime)
         file.lineage.onDisk.followsGap = followsGap
+        if followsGap { dateLocks(of: file.path, heardAfter: since) }
         file.lineage.noteReads(sightings.laterReads)
         if !sightings.sawSave, keepsAccessTimes, status.bornNanos != 0,
             status.accessedNanos <= status.bornNanos
