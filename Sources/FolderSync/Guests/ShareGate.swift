@@ -134,9 +134,7 @@ struct ShareGate {
     private func revives(_ change: Change, after base: Version, in document: Document) throws -> Bool {
         guard !change.isRepair, change.author != share.partner.id.bytes else { return false }
         var suspects: Set<Line> = []
-        if [SaveMark.revival, SaveMark.unseen, SaveMark.onUnseen].contains(where: {
-            change.message == Bytes($0)
-        }) {
+        if SaveMark.mayRevive(change.message) {
             suspects = try lines(of: document.content(at: Version([change.id])))
         }
         if note.history.isConflicted {

@@ -48,11 +48,14 @@ struct Folding {
             && (audit.nodes + [floor]).contains { $0 != EventGraph.origin && history.entries[$0].isKeystroke }
     }
 
+    /// A poor base can double a line, and so can two stale saves that each bring it back.
+    private var mayCopyLines: Bool { audit.isCrossed || audit.nodes.contains(where: history.mayRevive) }
+
     /// Can be called once.
     mutating func tidy() -> Tidied {
         let retyped = retypedWords()
         var merge = fold(heads, budget: Self.budget)
-        if audit.isCrossed {
+        if mayCopyLines {
             audit.dropCopies(
                 in: &merge, heads: texts.map(\.text), twins: kinship.twins,
                 textAfter: { [self] in draft(at: [$0]).bytes },
@@ -163,7 +166,7 @@ struct Folding {
                     Sides { TextDiff.letters(from: old, to: $0 == 0 ? byLetter : next.bytes) }, on: old)
             }
             // A weave of very many edits takes as much memory as merging them does.
-            if !audit.isCrossed, isWhole, !involvesTyping { weave = nil }
+            if !mayCopyLines, isWhole, !involvesTyping { weave = nil }
             func open(at version: [Node], asOf wider: [Node]) -> [Dispute] {
                 history.openDisputes(at: version, asOf: wider) + history.markedDisputes(at: version)
             }

@@ -10,7 +10,7 @@ struct WordOrigins {
     private let history: History
     /// In the text at the floor, or at a root. What two beginnings of one note share was typed once.
     private var first: [Int: Int] = [:]
-    /// In the roots that are copies of some version.
+    /// In the roots that are copies of some version, and in stale saves that brought back what had gone by the floor.
     private var repeated: [Int: [(node: Node, count: Int)]] = [:]
     /// Ancestors first.
     private var saves: [Int: [(node: Node, count: Int)]] = [:]
@@ -21,21 +21,27 @@ struct WordOrigins {
     ) {
         self.history = history
         first = WordOrigins.census(floor, of: words)
+        var gone: [Int: Int] = [:]
+        if nodes.contains(where: history.mayRevive), let oldest = nodes.min() {
+            let past = history.graph.holders([[oldest]], after: EventGraph.origin)
+            let ancestors = past.nodes.filter { $0 != oldest && past[$0] != 0 }
+            gone = WordOrigins.insertions(of: words.subtracting(first.keys), by: ancestors, in: history)
+        }
         for node in nodes.sorted() {
-            var own: [Int: Int] = [:]
-            history.forEachInsertion(by: node) { range in
-                history.inserted.forEachWord(in: range) {
-                    if case let word = history.inserted.key($0), words.contains(word) {
-                        own[word, default: 0] += 1
-                    }
-                }
-            }
+            let own = WordOrigins.insertions(of: words, by: [node], in: history)
             switch history.entries[node].kind {
             case .repair: rewritten.formUnion(own.keys)
             case .root where history.copies[node] != nil || twins[node] != nil:
                 for (word, count) in own { repeated[word, default: []].append((node, count)) }
             case .root: first.merge(own, uniquingKeysWith: max)
-            default: for (word, count) in own { saves[word, default: []].append((node, count)) }
+            default:
+                for (word, count) in own {
+                    if gone[word] != nil, history.mayRevive(node) {
+                        repeated[word, default: []].append((node, count))
+                    } else {
+                        saves[word, default: []].append((node, count))
+                    }
+                }
             }
         }
     }
@@ -74,6 +80,20 @@ struct WordOrigins {
             }
             return total(word, typings)
         }
+    }
+
+    private static func insertions(of words: Set<Int>, by nodes: [Node], in history: History) -> [Int: Int] {
+        var counts: [Int: Int] = [:]
+        for node in nodes where !words.isEmpty {
+            history.forEachInsertion(by: node) { range in
+                history.inserted.forEachWord(in: range) {
+                    if case let word = history.inserted.key($0), words.contains(word) {
+                        counts[word, default: 0] += 1
+                    }
+                }
+            }
+        }
+        return counts
     }
 
     private static func census(_ text: Bytes, of words: Set<Int>) -> [Int: Int] {

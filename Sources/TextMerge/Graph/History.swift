@@ -61,6 +61,10 @@ struct History {
     /// With the room that growing arrays hold spare.
     var footprintBytes: Int { inserted.count + 36 * edits.count + 240 * entries.count }
 
+    func mayRevive(_ node: Node) -> Bool {
+        messages[node].map(SaveMark.mayRevive) ?? false
+    }
+
     func node(_ id: ChangeID) -> Node? {
         entries.last?.id == id ? entries.count - 1 : nodes[id].map(Node.init)
     }

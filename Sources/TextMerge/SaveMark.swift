@@ -1,3 +1,5 @@
+import Basics
+
 /// The messages that mark a save as resting on a guess, so that no guest gets it unasked. The guess in `review`
 /// would not do for that: it is a record of its own, and may arrive later.
 package enum SaveMark {
@@ -10,4 +12,9 @@ package enum SaveMark {
     package static let unseen: String = "may repeat a save that was never seen"
     /// As `unseen`, where the save that may have overwritten the earlier one is this one's base.
     package static let onUnseen: String = "follows a save that was not seen"
+
+    /// Whether a save with this message may have put back lines that had been removed.
+    package static func mayRevive(_ message: Bytes) -> Bool {
+        [revival, unseen, onUnseen].contains { message.elementsEqual($0.utf8) }
+    }
 }
