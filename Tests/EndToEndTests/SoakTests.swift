@@ -60,7 +60,7 @@ struct SoakTests {
             }
             for (halfway, last) in zip(samples[2], samples[5]) {
                 #expect(last.descriptors <= halfway.descriptors + 2 && last.watches <= halfway.watches + 8)
-                #expect(last.residentKiB <= halfway.residentKiB * 5 / 4 + 4096)
+                #expect(last.residentKiB <= halfway.residentKiB + 2048)
             }
         }
     }

@@ -126,6 +126,9 @@ private func check<Facts, Verdict: Equatable>(
                     ($0.isSourceRefilled, $0.isTemporary) = ({ true }, { true })
                 },
                 Row("attachments", .save) { ($0.isSourceRefilled, $0.areNotes) = ({ true }, false) },
+                Row("unseen, and nothing alike", .replacement) {
+                    ($0.mayBeUnconnected, $0.isFinal) = ({ true }, true)
+                },
                 Row("shared, and perhaps half a swap", .save) { $0.isEitherShared = { true } },
                 Row("shared", .replacement) { ($0.isEitherShared, $0.isFinal) = ({ true }, true) },
             ])

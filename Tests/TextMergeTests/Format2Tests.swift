@@ -166,6 +166,20 @@ struct Format2Tests {
         #expect(Standing.all(merge.disputes, in: merge.draft.bytes).map(\.lines) == [1..<3])
     }
 
+    @Test(arguments: [(SaveMark.revival, 1), ("", 2)])
+    func aLineThatTwoStaleSavesBringBackStandsOnce(message: String, copies: Int) throws {
+        var document = Document()
+        try document.save2("Trip\nPack.\n")
+        let base = try document.save2("Trip\n")
+        for line in ["Book.", "Lock up."] {
+            _ = try document.change(
+                to: Bytes("Trip\n\(line)\nPack.\n"), on: base, author: Bytes(line), timeMillis: 2,
+                message: Bytes(message), rules: .format2)
+        }
+        let lines = document.content.string.split(separator: "\n")
+        #expect(lines.count { $0 == "Pack." } == copies && lines.count == 3 + copies)
+    }
+
     @Test func versionsThatShareASpareLineAreCutAtIt() {
         let text = Bytes("top\nred\nboth\ngreen\nblue\nboth\nend\n")
         let index = LineIndex(text)

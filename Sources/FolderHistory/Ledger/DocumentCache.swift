@@ -17,8 +17,8 @@ struct DocumentCache {
     }
 
     /// A history is cut to a tail whenever it has grown by this many changes.
-    static let changesBetweenCuts: Int = 256
-    static let changesInTail: Int = 64
+    static let changesBetweenCuts: Int = 1024
+    static let changesInTail: Int = 256
     private static let mostExtraBytes: Int = 256 << 20
     /// Room for the tails of histories that would otherwise be dropped. Each saves loading a long one again.
     private static let mostTailBytes: Int = 1 << 20

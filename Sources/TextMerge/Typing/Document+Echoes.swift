@@ -6,7 +6,7 @@ extension Document {
     /// - Returns: Nil if there are none, or if no head lacks any typing by `author`.
     package func contentWithoutEchoes(ofTypingBy author: Bytes, since millis: Int64) -> Bytes? {
         let (history, heads) = (history, history.graph.heads)
-        guard let saves = saves(crossingTypingBy: author, since: millis),
+        guard crossesTyping(by: author, since: millis),
             let format = history.clock(at: heads)?.format
         else { return nil }
         // Every machine that typed does this. If they kept different copies of a letter, their saves together would keep none.
@@ -22,21 +22,14 @@ extension Document {
             let mild = Sides { Echoes.sparing(wordsOf: edits[1 - $0], from: edits[$0], in: base) }
             merged = Echoes.mergeByLetter(mild, on: base)
         }
-        // An ordinary save brings whole words. Where it seems to alter one, their letters may match by chance.
-        func altersWord(_ save: Node) -> Bool {
-            let before = text(at: Array(history.graph.parents(of: save)))
-            return TextDiff.letters(from: before, to: text(at: [save])).contains {
-                Echoes.isInWord($0, of: before)
-            }
-        }
         // A base that has a line twice can make each head seem to have erased another copy.
         let shortfalls = heads.map {
             Set(Echoes.letters(in: text(at: [$0]), beyond: merged).filter { $1 > 0 }.keys)
         }
+        // Letters may match by chance, and a merge by them then maims words.
         guard shortfalls.dropFirst().reduce(shortfalls[0], { $0.intersection($1) }).isEmpty,
             Echoes.areIn(text(at: heads), beyond: merged, open: marks.compactMap(Dispute.init)),
             Echoes.wordsLiveOn(of: text(at: heads), in: merged)
-                || (saves.count <= Echoes.mostSavesRead && !saves.contains(where: altersWord))
         else { return nil }
         return format.file(of: merged)
     }
@@ -44,7 +37,7 @@ extension Document {
     /// For the echoes that cannot be removed: the lines, counted from 0, that may hold some. They are found by counting, which needs
     /// no match between the texts.
     package func linesWithEchoes(ofTypingBy author: Bytes, since millis: Int64) -> [Int] {
-        guard saves(crossingTypingBy: author, since: millis) != nil else { return [] }
+        guard crossesTyping(by: author, since: millis) else { return [] }
         let (graph, heads) = (history.graph, history.graph.heads)
         let (merged, texts) = (text(at: heads), heads.map { text(at: [$0]) })
         let bases = heads.indices.dropFirst().map {
@@ -53,20 +46,19 @@ extension Document {
         return Echoes.lines(of: merged, beyondSumOf: texts, on: bases, open: marks.compactMap(Dispute.init))
     }
 
-    /// The ordinary saves that some head of a format 1 merge lacks. Nil if no head lacks any typing by `author`.
-    private func saves(crossingTypingBy author: Bytes, since millis: Int64) -> Set<Node>? {
+    /// Whether it is a format 1 merge, of which some head lacks typing by `author`.
+    private func crossesTyping(by author: Bytes, since millis: Int64) -> Bool {
         let (history, heads) = (history, history.graph.heads)
-        guard heads.count > 1, rules == .format1 else { return nil }
-        var (isOwn, saves) = (false, Set<Node>())
+        guard heads.count > 1, rules == .format1 else { return false }
+        var isOwn = false
         for head in heads {
             history.graph.difference(heads, [head]) { node, _ in
                 let entry = history.entries[node]
                 isOwn =
                     isOwn || (entry.author == author && (entry.burst != nil || entry.timeMillis >= millis))
-                if entry.burst == nil, entry.kind == .save { saves.insert(node) }
             }
         }
-        return isOwn ? saves : nil
+        return isOwn
     }
 
     private func text(at version: [Node]) -> Bytes {

@@ -5,8 +5,6 @@ import Basics
 /// Those rules know a line by its words, and typing alters words letter by letter. So where a line was broken in two while it
 /// was typed in, they can take the two forms of one half for different lines, and keep both without a conflict.
 enum Echoes {
-    /// Among more ordinary saves than this, one is taken to alter a word.
-    static let mostSavesRead: Int = 8
     /// Bounds the search of `wordsLiveOn`.
     private static let mostWordsGone: Int = 64
 
@@ -99,15 +97,6 @@ enum Echoes {
                 Splice(splice.range.lowerBound..<start, []),
                 Splice(end..<splice.range.upperBound, gap + splice.inserted),
             ]
-        }
-    }
-
-    /// Whether an edit adds letters to a word or takes some from it, and leaves others of that word.
-    static func isInWord(_ splice: Splice, of base: Bytes) -> Bool {
-        func isLetter(at offset: Int) -> Bool { base.indices.contains(offset) && base[offset] > 0x20 }
-        return [base[splice.range], splice.inserted[...]].contains { edited in
-            (edited.first ?? 0 > 0x20 && isLetter(at: splice.range.lowerBound - 1))
-                || (edited.last ?? 0 > 0x20 && isLetter(at: splice.range.upperBound))
         }
     }
 
