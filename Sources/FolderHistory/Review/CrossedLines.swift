@@ -69,7 +69,8 @@ package struct CrossedLines {
             (lines[..<range.lowerBound] + kept + lines[range.upperBound...]).joined(separator: [0x0A]))
     }
 
-    private static func lines(_ bytes: Range<Int>, of text: Bytes) -> Range<Int> {
+    /// The numbers of the lines that some whole ones have.
+    static func lines(_ bytes: Range<Int>, of text: Bytes) -> Range<Int> {
         text[..<bytes.lowerBound].count { $0 == 0x0A }..<text[..<bytes.upperBound].count { $0 == 0x0A }
     }
 }

@@ -7,6 +7,9 @@ import TextMerge
 /// `LiveNote` does that along with its next save. This is for those whose editors have gone by the time of the merge.
 /// In either, it lists the lines whose doubled letters cannot safely be taken out.
 struct EchoRemover {
+    /// Of the lines of one merge or save. Typing touches few.
+    fileprivate static let mostListed: Int = 32
+
     /// The notes that have changed and have several heads, by id.
     private var crossed: Set<ID> = []
 
@@ -47,9 +50,28 @@ struct EchoRemover {
         guard !lines.isEmpty else { return }
         // A guess points into the text of a save.
         let save = try ledger.edit(note, to: ledger.content(of: note), message: Change.typingMessage)
-        for line in lines {
+        try ledger.listEchoes(inLines: lines, of: save, in: note)
+    }
+}
+
+extension Ledger {
+    /// For a live editor's save that has overtaken its keystrokes. In format 1 nothing ties them to it once they come, so
+    /// they may repeat its letters.
+    package func listEchoes(awaitedBy save: Change, in note: Entry) throws {
+        guard rules(for: note) == .format1 else { return }
+        let (old, new) = try (
+            NoteText.plain(content(of: note, at: save.parents)),
+            NoteText.plain(content(of: note, at: Version([save.id])))
+        )
+        try listEchoes(
+            inLines: TextDiff.lines(from: old, to: new).flatMap { CrossedLines.lines($0.new, of: new) },
+            of: save, in: note)
+    }
+
+    fileprivate func listEchoes(inLines lines: [Int], of save: Change, in note: Entry) throws {
+        for line in lines.prefix(EchoRemover.mostListed) {
             let subject = Guess.Subject.crossed(save: save.id, firstLine: line, lineCounts: [1, 0])
-            try ledger.add(Guess(note: note.id, subject: subject, signature: ledger.context.signature))
+            try add(Guess(note: note.id, subject: subject, signature: context.signature))
         }
     }
 }
