@@ -1,3 +1,5 @@
+import Basics
+
 extension Document {
     /// The roots that only repeat a version from elsewhere in the history, as an old copy of the file does.
     /// Of two that repeat each other, the later. A file that went back from a known version is a save.
@@ -19,7 +21,8 @@ extension Document {
                     // Nor does a merge, or a root that is itself left out as the copy of one.
                     others.removeAll {
                         let copied = self.origin(of: $0)
-                        let isMerge = copied.heads.count > 1 || copied.heads.first.flatMap(change)?.isRepair == true
+                        let isMerge =
+                            copied.heads.count > 1 || copied.heads.first.flatMap(change)?.isRepair == true
                         return $0.isRepair || ($0.isRoot && isMerge && (try? content(at: copied)) == own)
                     }
                 } else if origin.heads.count > 1 {
@@ -31,9 +34,11 @@ extension Document {
         return Set(repeated.map { history.entries[$0].id })
     }
 
-    /// Whether some head is a root that is known to have begun as a version, as after a history was lost.
-    package var hasCopyAsHead: Bool {
-        history.graph.heads.contains { history.copies[$0] != nil }
+    /// Whether some head is a root by `author` that began as a version which is here too.
+    package func hasCopyAsHead(by author: Bytes) -> Bool {
+        history.graph.heads.contains {
+            history.entries[$0].author == author && history.copies[$0]?.heads.allSatisfy(contains) == true
+        }
     }
 
     /// What a change was made on: its parents, or for a root the version that it is known to have begun as.

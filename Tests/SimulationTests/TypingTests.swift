@@ -26,7 +26,7 @@ import TextMerge
     @Test(
         arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<40) + [
             385, 1_220_064, 1_220_433, 1_221_163, 1_222_572, 1_421_729, 1_422_114, 1_623_673, 1_625_201,
-            2_140_934, 2_143_761, 2_145_257, 2_317_762, 2_632_910,
+            2_140_934, 2_143_761, 2_145_257, 2_317_762, 2_632_910, 2_647_911,
         ])
     func proseKeepsEveryWord(seed: Int) {
         let simulation = ProseSimulation(seed: seed)

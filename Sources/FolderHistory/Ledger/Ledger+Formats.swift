@@ -83,9 +83,12 @@ extension Ledger {
         try record(.edit([repair]), about: note)
     }
 
-    /// As `raiseRules`, where a copy that was edited has met the history that its machine had lost.
+    /// As `raiseRules`, where our edited copy has met the history that we had lost. Other machines leave it to us:
+    /// one that is catching up passes through such states long after they were merged.
     package func raiseRules(ofRejoined note: Entry) throws {
-        guard note.node.version.heads.count > 1, try document(of: note, holding: []).hasCopyAsHead else {
+        guard note.node.version.heads.count > 1,
+            try document(of: note, holding: []).hasCopyAsHead(by: context.machine.id.bytes)
+        else {
             return
         }
         try raiseRules(of: note)

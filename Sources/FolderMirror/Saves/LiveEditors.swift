@@ -161,7 +161,8 @@ struct LiveEditors: MirrorPart {
                 Guess(note: note.id, subject: subject, signature: context.signature), at: file.path)
         }
         if try base.lacksLatestTyping || base.bordersOnLatestTyping || base.repeatsLaterTyping
-            || (doubt != nil && maimsWord(of: before, or: saved, on: base.version, in: note))
+            || ((doubt != nil || base.version != onDisk)
+                && maimsWord(of: before, or: saved, on: base.version, in: note))
         {
             // With no version in between, the other outcome is the lines of both.
             let subject = Guess.Subject.base(.removal, before: before, saved: saved, other: .empty)
