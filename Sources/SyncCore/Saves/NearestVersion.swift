@@ -225,8 +225,14 @@ private struct Search {
     private func distance(to version: Version, reading old: Bytes) -> Distance {
         let splices = TextDiff.letters(from: old, to: text)
         // Scraps of the old text between new letters are alike by chance, if there are several.
-        let scraps = zip(splices, splices.dropFirst()).map { old[$0.range.upperBound..<$1.range.lowerBound] }
-            .filter { $0.count <= Search.scrapBytes }
+        let scraps = zip(splices, splices.dropFirst()).compactMap { before, after -> ArraySlice<UInt8>? in
+            let scrap = old[before.range.upperBound..<after.range.lowerBound]
+            // One insertion can pass for two, if it begins or ends as the text beside it does.
+            let isOneInsertion =
+                before.range.isEmpty && after.range.isEmpty
+                && (before.inserted.starts(with: scrap) || after.inserted.suffix(scrap.count) == scrap)
+            return scrap.count <= Search.scrapBytes && !isOneInsertion ? scrap : nil
+        }
         let removed =
             splices.reduce(0) { $0 + $1.range.count } + (scraps.count > 1 ? scraps.joined().count : 0)
         return Distance(

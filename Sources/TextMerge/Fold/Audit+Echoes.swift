@@ -11,7 +11,9 @@ extension Audit {
     )
         -> [Dispute]
     {
-        let strays = erasedLetters(in: merge, raw: raw) + spareLetters(in: merge, beyond: byLetter)
+        let strays =
+            erasedLetters(in: merge, raw: raw) + spareLetters(in: merge, beyond: byLetter)
+            + Audit.halfTypedLines(in: merge.draft.bytes, heads: texts.map(\.text))
         let pairs = Audit.doubledLetters(in: merge.draft) + strays.map { ($0, $0) }
         guard !pairs.isEmpty, JSONTree(merge.draft.bytes) == nil else { return [] }
         let index = LineIndex(merge.draft.bytes)
@@ -41,6 +43,22 @@ extension Audit {
             }
         }
         return found
+    }
+
+    /// The offsets of the lines with which another head's line begins, if no head has both. An editor may have saved that line while
+    /// it was being typed elsewhere, and a power cut have taken the keystrokes that would show it.
+    private static func halfTypedLines(in text: Bytes, heads: [Bytes]) -> [Int] {
+        let held = heads.map { head in Set(head.lineRanges(in: head.indices).map { head.key($0) }) }
+        let unshared = text.lineRanges(in: text.indices).compactMap {
+            range -> (line: ArraySlice<UInt8>, holders: [Bool])? in
+            let holders = held.map { $0.contains(text.key(range)) }
+            return holders.contains(false) && text.hasWords(in: range)
+                ? (text[range].dropLast(), holders) : nil
+        }.sorted { $0.line.lexicographicallyPrecedes($1.line) }
+        return zip(unshared, unshared.dropFirst()).filter { short, long in
+            long.line.count > short.line.count && long.line.starts(with: short.line)
+                && !zip(short.holders, long.holders).contains { $0 && $1 }
+        }.map { $0.0.line.startIndex }
     }
 
     /// The offsets of the letters that the raw merge lacks, both by their place and by their count. The count leaves out
