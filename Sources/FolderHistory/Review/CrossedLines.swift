@@ -27,12 +27,15 @@ package struct CrossedLines {
     /// What has become of one line of `old`, as the first of two versions. The second is empty. Nil if the line has gone.
     init?(in content: Bytes, following line: Int, of old: Bytes) {
         let (before, after) = (NoteText.plain(old), NoteText.plain(content))
+        let start = before.split(separator: 0x0A, omittingEmptySubsequences: false).dropFirst(line).first?
+            .startIndex
         var found = line..<line + 1
-        for hunk in TextDiff.lines(from: before, to: after) {
+        if let hunk = TextDiff.lines(from: before, to: after).last(where: {
+            $0.old.lowerBound <= start ?? .max
+        }) {
             let (old, new) = (
                 CrossedLines.lines(hunk.old, of: before), CrossedLines.lines(hunk.new, of: after)
             )
-            guard old.lowerBound <= line else { break }
             let next = new.upperBound + line - old.upperBound
             found = old.contains(line) ? new : next..<next + 1
         }

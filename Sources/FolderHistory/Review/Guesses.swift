@@ -66,7 +66,7 @@ package final class Guesses: LedgerFollower {
                 item(doubt == .stale ? .stale : doubt == .removal ? .removal : .rollback), doubt, both)
         case .crossed(let save, let firstLine, let lineCounts):
             // An echo is no less there for being typed in, so it is followed.
-            let (isEcho, content) = (lineCounts == [1, 0], try ledger.content(of: note))
+            let (isEcho, content) = (lineCounts.count == 1, try ledger.content(of: note))
             guard let saved = try? ledger.slot(of: note).document.content(at: Version([save])),
                 let lines = isEcho
                     ? CrossedLines(in: content, following: firstLine, of: saved)

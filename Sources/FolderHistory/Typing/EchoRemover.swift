@@ -64,13 +64,15 @@ extension Ledger {
             NoteText.plain(content(of: note, at: Version([save.id])))
         )
         try listEchoes(
-            inLines: TextDiff.lines(from: old, to: new).flatMap { CrossedLines.lines($0.new, of: new) },
+            inLines: TextDiff.lines(from: old, to: new).prefix(EchoRemover.mostListed).flatMap {
+                CrossedLines.lines($0.new, of: new)
+            },
             of: save, in: note)
     }
 
     fileprivate func listEchoes(inLines lines: [Int], of save: Change, in note: Entry) throws {
         for line in lines.prefix(EchoRemover.mostListed) {
-            let subject = Guess.Subject.crossed(save: save.id, firstLine: line, lineCounts: [1, 0])
+            let subject = Guess.Subject.crossed(save: save.id, firstLine: line, lineCounts: [1])
             try add(Guess(note: note.id, subject: subject, signature: context.signature))
         }
     }

@@ -28,7 +28,7 @@ struct Suspicions {
         return try removesUnderUnknownHint() || mayPredateHistory(index) || removesUnread(index)
             || mayBeOnDropped(index)
             || mayBeStillOlder() || removesUnloaded(index) || removesAfterGap(index) || mayBeByStray(index)
-            || mayBeOnLastSave(index)
+            || mayBeOnLastSave(index) || sharesOnlyRemovals(index)
     }
 
     /// The `SaveMark` that the save needs, or none.
@@ -185,6 +185,23 @@ struct Suspicions {
         else { return false }
         let gone = try lines(at: base.version).intersection(lines(at: other)).subtracting(savedLines)
         return try !gone.isSubset(of: lines(at: lineage.current[0].version))
+    }
+
+    /// The base is in doubt, and the save has none of the lines that it has gained since a version which some buffer holds. The two
+    /// may only have removed the same text.
+    private func sharesOnlyRemovals(_ index: Int) throws -> Bool {
+        guard let (kind, other) = base.doubt, kind == .stale || kind == .removal, isByUnnamedBuffer else {
+            return false
+        }
+        let (had, saved) = try (lines(at: base.version), savedLines)
+        // The guess itself shows the lines that its other version lacks.
+        let unlisted = try kind == .stale ? had : had.intersection(lines(at: other))
+        guard !unlisted.isSubset(of: saved) else { return false }
+        return try lineage.all[..<index].filter { $0.isPinned || $0.isSave }.suffix(Suspicions.mostCompared)
+            .contains {
+                let gained = try had.subtracting(lines(at: $0.version))
+                return gained.isDisjoint(with: saved) && !gained.isDisjoint(with: unlisted)
+            }
     }
 
     /// An unknown editor may be stale, and the save has nothing of what the older of its two supposed bases added either.

@@ -27,7 +27,7 @@ package struct Guess: Equatable, Sendable {
         case audience(share: ID, change: ChangeID)
         /// A guest's edit collided with another, which only the share's own history shows. In the text of `save`,
         /// the versions stand one after the other from `firstLine`, counted from 0, with so many lines each.
-        /// A line that may be an echo of typing in format 1 has an empty version after it.
+        /// With one version only, it is a line that may hold echoes of typing in format 1.
         case crossed(save: ChangeID, firstLine: Int, lineCounts: [Int])
         /// A guest deleted or emptied the file, which it had at `seen`, along with many others. That waits for
         /// `deletions`, and is not listed in `review`.
