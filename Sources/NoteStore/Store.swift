@@ -47,11 +47,10 @@ package final class Store {
         }
         // This can only be chosen while the file is empty. Without it, freed pages wait to be used again.
         if format == 0 { try database.runScript("PRAGMA auto_vacuum = INCREMENTAL") }
-        // The cache is small, but grows to hold the changed pages of a large transaction.
         try database.runScript(
             """
             PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 16000;
-            PRAGMA journal_size_limit = \(Store.logBytes); PRAGMA cache_size = -1500; PRAGMA cache_spill = 1000;
+            PRAGMA journal_size_limit = \(Store.logBytes); PRAGMA cache_size = -4000;
             """)
         try setUp(from: format)
         // A crash may have interrupted `scrub`.

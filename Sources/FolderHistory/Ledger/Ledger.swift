@@ -220,7 +220,7 @@ package final class Ledger {
     package func trimDocuments(resting: Bool = false, catchingUp: Bool = false) {
         if resting || !catchingUp { documents.forgetLoads() }
         documents.trim(
-            toCount: resting ? 8 : 256, bytes: resting ? 1 << 20 : 2 << 20,
+            toCount: resting ? 8 : 256, bytes: resting ? 1 << 20 : 4 << 20,
             latestBytes: resting ? Ledger.restingDocumentBytes : .max)
     }
 }
