@@ -8,7 +8,7 @@ import TextMerge
 /// In either, it lists the lines whose doubled letters cannot safely be taken out.
 struct EchoRemover {
     /// Of the lines of one merge or save. Typing touches few.
-    fileprivate static let mostListed: Int = 32
+    static let mostListed: Int = 32
 
     /// The notes that have changed and have several heads, by id.
     private var crossed: Set<ID> = []
@@ -55,22 +55,7 @@ struct EchoRemover {
 }
 
 extension Ledger {
-    /// For a live editor's save that has overtaken its keystrokes. In format 1 nothing ties them to it once they come, so
-    /// they may repeat its letters.
-    package func listEchoes(awaitedBy save: Change, in note: Entry) throws {
-        guard rules(for: note) == .format1 else { return }
-        let (old, new) = try (
-            NoteText.plain(content(of: note, at: save.parents)),
-            NoteText.plain(content(of: note, at: Version([save.id])))
-        )
-        try listEchoes(
-            inLines: TextDiff.lines(from: old, to: new).prefix(EchoRemover.mostListed).flatMap {
-                CrossedLines.lines($0.new, of: new)
-            },
-            of: save, in: note)
-    }
-
-    fileprivate func listEchoes(inLines lines: [Int], of save: Change, in note: Entry) throws {
+    func listEchoes(inLines lines: [Int], of save: Change, in note: Entry) throws {
         for line in lines.prefix(EchoRemover.mostListed) {
             let subject = Guess.Subject.crossed(save: save.id, firstLine: line, lineCounts: [1])
             try add(Guess(note: note.id, subject: subject, signature: context.signature))

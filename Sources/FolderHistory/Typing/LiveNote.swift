@@ -62,6 +62,7 @@ final class LiveNote {
     private var patienceEndMillis: Int64?
     private var checkedForEchoes: Version = .empty
     private var hasUnrecordedRemoval: Bool = false
+    private var earlySave: EarlySave?
     private var countAfterCut: Int = 0
 
     /// Everything in the ledger must be committed.
@@ -92,6 +93,10 @@ final class LiveNote {
             throw Failure(
                 "Typing cannot be recorded. `notefolder status` says why; save the buffer as usual meanwhile."
             )
+        }
+        if earlySave?.isRepeated == false {
+            let isOverdue = !document.changes(in: tie.own, notIn: base).isEmpty
+            if isOverdue { earlySave?.weigh(delta) } else { earlySave = nil }
         }
         let changes = try document.type(
             delta, on: base, author: signature.author.bytes, timeMillis: signature.timeMillis)
@@ -154,6 +159,7 @@ final class LiveNote {
         guard isApart else {
             return try ledger.record(keystrokes: unrecorded.map(\.change), in: note) { $0.holds(tie.ledger) }
         }
+        if earlySave?.isRepeated == true { try earlySave.take()?.list(in: note, of: ledger) }
         guard document.version != tie.own else { return }
         if case let content = document.content, try content != ledger.content(of: note, at: tie.ledger) {
             tie.ledger = try save(content, of: note, in: ledger)
@@ -298,6 +304,11 @@ final class LiveNote {
                 by: NoteText.plain(content), among: lately, in: document, than: NoteText.plain(rivalText))
         }
         return try found.flatMap { try logged($0, of: note, in: ledger) }
+    }
+
+    /// A save has been recorded on a version from `heldVersion(continuedBy:)`.
+    func noteEarly(_ save: Change, of note: Entry, in ledger: Ledger) throws {
+        if isApart { earlySave = try EarlySave(save, of: note, in: ledger) }
     }
 
     /// An editor has gone, with the text of one of these. It is known to have had the first.

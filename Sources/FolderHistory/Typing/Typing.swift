@@ -234,6 +234,11 @@ package final class Typing: LedgerFollower {
         }
     }
 
+    /// See `LiveNote.noteEarly`.
+    package func noteEarly(_ save: Change, of note: Entry, in ledger: Ledger) throws {
+        try notes.first { $0.entry.number == note.number }?.noteEarly(save, of: note, in: ledger)
+    }
+
     /// Records what editors were shown just before a crash. For a start, once the ledger has all its followers.
     package func recordLeftovers(in ledger: Ledger) throws {
         try shown.recordLeftovers(in: ledger)

@@ -13,7 +13,7 @@ package struct NearestVersion {
     /// Whether the text lacks some of another editor's latest typing in `version`. In format 1 many keystrokes make one
     /// change, and the editor may have had only the first of them.
     package let lacksLatestTyping: Bool
-    /// Whether the text has new letters right beside the last that another editor typed in `version`. Those may then be
+    /// Whether the text has new letters right beside the last that another machine typed in `version`. Those may then be
     /// its own, and alike by chance.
     package let bordersOnLatestTyping: Bool
     /// Whether some of the text's new letters were also put there by a change that the editor may have been shown, and that
@@ -44,14 +44,14 @@ package struct NearestVersion {
         // A power cut takes keystrokes that had been shown, and a peer sends them again.
         if best.places > 0, case let beyond = try search.onwards(from: best, to: document.version),
             beyond.totalBytes < best.totalBytes, try search.hasAll(of: beyond.version, beyond: best.version),
-            try !search.bordersOnLatestTyping(in: beyond.version)
+            try !search.bordersOnLatestTyping(in: beyond.version, notBy: search.own)
         {
             best = beyond
         }
         (version, isEarlier) = (best.version, search.lacksOthersWork(best.version))
         lacksLatestTyping = try best.removedBytes > 0 && search.lacksLatestTyping(in: best.version)
         bordersOnLatestTyping =
-            try best.places > 0 && search.bordersOnLatestTyping(in: best.version)
+            try best.places > 0 && search.bordersOnLatestTyping(in: best.version, notBy: machine)
         repeatsLaterTyping = try search.hasLetters(from: shown, beyond: best)
     }
 
@@ -191,9 +191,9 @@ private struct Search {
     }
 
     /// Only heads matter. What a later change builds on has been seen, if that change has.
-    func bordersOnLatestTyping(in version: Version) throws -> Bool {
+    func bordersOnLatestTyping(in version: Version, notBy author: Bytes?) throws -> Bool {
         let adopted = document.changes(in: version, notIn: start).filter {
-            version.heads.contains($0.id) && $0.author != own
+            version.heads.contains($0.id) && $0.author != author
         }
         guard !adopted.isEmpty else { return false }
         let whole = try plainText(at: version)
