@@ -48,6 +48,26 @@ struct DocumentCacheTests {
         #expect(slot.document.content == Bytes(String(repeating: "x", count: 5000) + "text\n"))
     }
 
+    @Test func aChainOfSavesStaysAndMakesTheSameChanges() throws {
+        var cache = DocumentCache()
+        let slot = try slot(in: &cache)
+        func save(_ number: Int, in document: inout Document, on base: Version? = nil) throws -> [Change] {
+            try document.change(
+                to: Bytes("text \(number)\n"), on: base, author: [], timeMillis: 0, rules: .format2)
+        }
+        for number in 0..<500 { _ = try save(number, in: &slot.document) }
+        var whole = slot.document
+        cache.trim(toCount: 8, bytes: 1000, latestBytes: 1000)
+        var chain = try #require(cache[1]?.document)
+        #expect(chain.isChain && chain.changeCount < 50)
+
+        let (before, next) = (whole.version, try save(500, in: &whole))
+        #expect(chain.canFollow(next))
+        #expect(try save(500, in: &chain).map(\.id) == next.map(\.id))
+        let crossing = try save(501, in: &whole, on: before)
+        #expect(!chain.canFollow(crossing) && !chain.canTake(crossing))
+    }
+
     @Test func aTailStaysWhereTheWholeHasNoRoom() throws {
         var cache = DocumentCache()
         try type(2000, in: slot(in: &cache))

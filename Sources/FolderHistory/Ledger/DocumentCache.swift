@@ -9,6 +9,11 @@ struct DocumentCache {
         /// How many changes it had when it was loaded, or last weighed for a cut.
         fileprivate var settledCount: Int?
 
+        /// Keeps only the latest saves, if no merge is among them.
+        fileprivate func cutToChain() {
+            document = document.chain(ofLatest: DocumentCache.changesInChain) ?? document
+        }
+
         /// Keeps only the tail, if the history allows it.
         func cut() {
             document = document.tail(holding: [], andLatest: DocumentCache.changesInTail) ?? document
@@ -19,6 +24,8 @@ struct DocumentCache {
     /// A history is cut to a tail whenever it has grown by this many changes.
     static let changesBetweenCuts: Int = 1024
     static let changesInTail: Int = 256
+    /// Enough for the versions that a save is usually compared with.
+    private static let changesInChain: Int = 32
     private static let mostExtraBytes: Int = 256 << 20
     /// Room for the tails of histories that would otherwise be dropped. Each saves loading a long one again.
     private static let mostTailBytes: Int = 1 << 20
@@ -84,6 +91,7 @@ struct DocumentCache {
         var room = DocumentCache.mostTailBytes
         for (number, slot) in latest where kept[number] == nil && !pinned.contains(number) && room > 0 {
             if slot.document.changeCount >= DocumentCache.changesBetweenCuts { slot.cut() }
+            slot.cutToChain()
             guard slot.document.isTail, case let size = slot.document.footprintBytes, size <= room else {
                 continue
             }

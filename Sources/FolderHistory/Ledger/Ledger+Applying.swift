@@ -126,7 +126,8 @@ extension Ledger {
         var slot: DocumentCache.Slot?
         if case let changes = event.changes, !changes.isEmpty {
             let edited =
-                try known.map { try self.slot(of: $0) { $0.canTake(changes) } } ?? DocumentCache.Slot()
+                try known.map { try self.slot(of: $0) { $0.canTake(changes) || $0.canFollow(changes) } }
+                ?? DocumentCache.Slot()
             do {
                 for change in changes { try edited.document.apply(change) }
             } catch {

@@ -70,7 +70,8 @@ extension Ledger {
         _ entry: Entry, to content: Bytes, on base: Version? = nil, by signature: Signature? = nil,
         message: String = "", settling conflicts: [Conflict] = []
     ) throws -> Change {
-        let (slot, signature) = (try slot(of: entry), signature ?? context.signature)
+        let signature = signature ?? context.signature
+        let slot = try slot(of: entry) { $0.isChain && base ?? $0.version == $0.version && conflicts.isEmpty }
         let changes = try Ledger.trusting {
             try slot.document.change(
                 to: content, on: base, author: signature.author.bytes, timeMillis: signature.timeMillis,

@@ -67,7 +67,9 @@ final class LiveNote {
 
     /// Everything in the ledger must be committed.
     init(_ note: Entry, in ledger: Ledger) throws {
-        (id, entry, document) = (note.id, (note.number, note.id), try ledger.document(of: note, holding: []))
+        (id, entry, document) = (
+            note.id, (note.number, note.id), try ledger.slot(of: note) { !$0.isChain }.document
+        )
         tie = (note.node.version, note.node.version)
         (committedTie, isApart) = (tie, ledger.rules(for: note) == .format1)
     }

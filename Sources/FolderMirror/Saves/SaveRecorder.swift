@@ -343,7 +343,7 @@ final class SaveRecorder {
     }
 
     private func peerChanges(of note: Entry, from older: Version, to newer: Version) throws -> [Change] {
-        try ledger.document(of: note).changes(in: newer, notIn: older).filter {
+        try ledger.document(of: note, holding: [older, newer]).changes(in: newer, notIn: older).filter {
             !$0.isRepair && $0.author != context.machine.id.bytes
         }
     }

@@ -44,6 +44,8 @@ struct History {
     private var latestAuthors: [Bytes] = []
     /// Whether its first change stands for a longer history.
     private(set) var startsMidway: Bool = false
+    /// Whether some change but the first is no keystroke.
+    private(set) var hasLaterSaves: Bool = false
 
     init() {}
 
@@ -131,6 +133,7 @@ struct History {
     }
 
     mutating func append(_ change: Change, parents: [Node], length: Int) {
+        if !entries.isEmpty, !change.isKeystroke { hasLaterSaves = true }
         let node = entries.count
         var clock = clock(at: parents) ?? FormatClock(change.format)
         clock.set(change.format)
