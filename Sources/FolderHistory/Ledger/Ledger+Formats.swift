@@ -97,7 +97,8 @@ extension Ledger {
     /// Has two notes that were begun apart under one name merged by the group's rules. First versions are of
     /// format 1, so that equal files are one change everywhere.
     package func raiseRules(of note: Entry) throws {
-        guard note.isNote, note.isLive, note.node.deletion == nil, rules(for: note) == .format2,
+        guard note.isNote, note.isLive, note.node.deletion == nil, note.node.version.heads.count > 1,
+            rules(for: note) == .format2,
             try document(of: note, holding: []).rules == .format1, case let slot = try slot(of: note),
             Set(note.node.version.heads).subtracting(slot.document.repeatedRoots).count > 1,
             let repair = try Ledger.trusting({ try slot.document.recordMerge() })

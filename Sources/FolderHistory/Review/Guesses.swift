@@ -53,6 +53,16 @@ package final class Guesses: LedgerFollower {
                 id: id, path: note.wanted ?? note.path, kind: kind, source: .guess(guess),
                 authors: [guess.signature.author], timeMillis: guess.signature.timeMillis)
         }
+        func item(in lines: CrossedLines?, of version: Version, why: String) throws -> OpenItem? {
+            guard let lines, try lines.stand(in: ledger.content(of: note)) else { return nil }
+            var found = OpenItem.text(
+                in: note, versions: lines.versions.map { ("", $0) },
+                source: .crossed(guess: id, note: note.id, in: version, lines),
+                authors: [guess.signature.author], timeMillis: guess.signature.timeMillis)
+            found.why = why
+            return ledger.reviews.isSettled(found.id) ? nil : found
+        }
+        func text(of save: ChangeID) -> Bytes? { try? ledger.document(of: note).content(at: Version([save])) }
         switch guess.subject {
         case .base(let doubt, _, _, _):
             guard var both = try outcomes[id] ?? Outcomes(of: guess, in: ledger.document(of: note)) else {
@@ -65,24 +75,20 @@ package final class Guesses: LedgerFollower {
             return Guesses.worded(
                 item(doubt == .stale ? .stale : doubt == .removal ? .removal : .rollback), doubt, both)
         case .crossed(let save, let firstLine, let lineCounts):
+            return try item(
+                in: text(of: save).flatMap {
+                    CrossedLines(in: $0, firstLine: firstLine, lineCounts: lineCounts)
+                },
+                of: Version([save]),
+                why: "A guest and a member edited the same lines at the same time, so each version was kept.")
+        case .echo(let save, let line):
             // An echo is no less there for being typed in, so it is followed.
-            let (isEcho, content) = (lineCounts.count == 1, try ledger.content(of: note))
-            guard let saved = try? ledger.slot(of: note).document.content(at: Version([save])),
-                let lines = isEcho
-                    ? CrossedLines(in: content, following: firstLine, of: saved)
-                    : CrossedLines(in: saved, firstLine: firstLine, lineCounts: lineCounts),
-                lines.stand(in: content)
-            else { return nil }
-            var found = OpenItem.text(
-                in: note, versions: lines.versions.map { ("", $0) },
-                source: .crossed(
-                    guess: id, note: note.id, in: isEcho ? note.node.version : Version([save]), lines),
-                authors: [guess.signature.author], timeMillis: guess.signature.timeMillis)
-            found.why =
-                isEcho
-                ? "Typing crossed with other edits, and the merge may have made letters here stand twice."
-                : "A guest and a member edited the same lines at the same time, so each version was kept."
-            return ledger.reviews.isSettled(found.id) ? nil : found
+            return try item(
+                in: text(of: save).flatMap {
+                    try CrossedLines(in: ledger.content(of: note), following: line, of: $0)
+                },
+                of: note.node.version,
+                why: "Typing crossed with other edits, and the merge may have made letters here stand twice.")
         case .match(let save):
             guard let (added, removed) = try lines(changedBy: save, in: note) else { return nil }
             let former = try ledger.formerPath(of: note, before: guess.signature)

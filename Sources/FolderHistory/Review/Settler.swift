@@ -120,7 +120,7 @@ package struct Settler {
             try ledger.rename(shared, to: path)
             if shared.isBorrowed { try ledger.undeleteBorrowed(shared) }
             try ledger.edit(shared, to: content, message: message)
-        case .crossed, .loss: break
+        case .crossed, .echo, .loss: break
         case .audience(let share, _): try ledger.add(.roster(.unshare(share, context.signature)))
         }
     }

@@ -57,7 +57,7 @@ struct EchoRemover {
 extension Ledger {
     func listEchoes(inLines lines: [Int], of save: Change, in note: Entry) throws {
         for line in lines.prefix(EchoRemover.mostListed) {
-            let subject = Guess.Subject.crossed(save: save.id, firstLine: line, lineCounts: [1])
+            let subject = Guess.Subject.echo(save: save.id, line: line)
             try add(Guess(note: note.id, subject: subject, signature: context.signature))
         }
     }

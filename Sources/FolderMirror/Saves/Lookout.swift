@@ -75,6 +75,13 @@ final class Lookout {
             && !register.hasStrayLoad(of: path, since: saveMillis)
     }
 
+    /// A lock that we heard of after a save may be from before it. It can say so only while it stands.
+    func dateLocks(of note: Path, heardAfter millis: Int64) {
+        if register.editors(of: note, now: context.uptime).contains(where: { $0.sinceMillis >= millis }) {
+            lookAtLocks(of: note)
+        }
+    }
+
     func lookAtLocks(of note: Path) {
         var born: [Int: Int64] = [:]
         for (kind, lock) in SideFiles.locks(of: note).enumerated() {

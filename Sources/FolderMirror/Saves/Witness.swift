@@ -302,7 +302,7 @@ final class Witness {
         }
         // A save that raced our write is in a file that has left the path, and its successor is awaited already.
         if awaited[path.hashValue] == nil { awaitRead(of: path, accessedNanos: status.accessedNanos) }
-        dateLocks(of: path, heardAfter: since)
+        lookout.dateLocks(of: path, heardAfter: since)
         if let manner = file.lineage.lastSave?.manner, sightings.sawSave, !sightings.sawSeveral {
             file.lineage.onDisk.isBySoleEditor = lookout.isBySoleEditor(
                 path, manner: manner, unloadedMillis: unloadedMillis, sightings: sightings, saveMillis: since,
@@ -313,15 +313,6 @@ final class Witness {
             lookout.register.noteSavedByTool(path, hasRead: manner != .append, now: context.uptime)
         } else {
             lookout.register.noteSaved(path)
-        }
-    }
-
-    /// A lock that we heard of after a save may be from before it. It can say so only while it stands.
-    private func dateLocks(of path: Path, heardAfter millis: Int64) {
-        if lookout.register.editors(of: path, now: context.uptime).contains(where: {
-            $0.sinceMillis >= millis
-        }) {
-            lookout.lookAtLocks(of: path)
         }
     }
 
@@ -362,7 +353,7 @@ final class Witness {
         file.lineage.onDisk.sinceMillis =
             since < 0 && followsGap ? context.uptime : min(max(since, 0), context.uptime)
         file.lineage.onDisk.followsGap = followsGap
-        if followsGap { dateLocks(of: file.path, heardAfter: since) }
+        if followsGap { lookout.dateLocks(of: file.path, heardAfter: since) }
         file.lineage.noteReads(sightings.laterReads)
         if !sightings.sawSave, keepsAccessTimes, status.bornNanos != 0,
             status.accessedNanos <= status.bornNanos

@@ -20,16 +20,13 @@ struct Bridge {
     /// Lists the changes that must wait, and returns whether `review` has any such item for this share.
     /// - Parameter known: What the guest says it has of the share's history.
     func holdsBack(whoHas known: Version = .empty) throws -> Bool {
-        if case .lent(.empty, _) = entry.tie, known != .empty, share.isReadOnly {
-            // We have lost the share's history, and a reader sends nothing back. So all since the sharing is weighed again.
-            let first = try versionWhenShared()
+        if case .lent(let tied, _) = entry.tie {
+            // If we have lost the share's history, a reader sends nothing back. So all since the sharing is weighed again.
+            let isLost = tied == .empty && known != .empty && share.isReadOnly
+            let base = isLost ? try versionWhenShared() : tied
             try ShareGate(
-                ledger: ledger, share: share, note: note, base: first, past: .since(first), subfolder: nil
-            )
-            .listDoubtfulChanges()
-        } else if case .lent(let base, _) = entry.tie {
-            try ShareGate(
-                ledger: ledger, share: share, note: note, base: base, past: .history(entry), subfolder: nil
+                ledger: ledger, share: share, note: note, base: base,
+                past: isLost ? .since(base) : .history(entry), subfolder: nil
             )
             .listDoubtfulChanges()
         }

@@ -179,10 +179,10 @@ struct ShareGate {
     private func hasPrivateLine(among suspects: Set<Line>, in document: Document) throws -> Bool {
         guard !suspects.isEmpty else { return false }
         // After a history is lost, `base` may be a copy of the file, whose past has come back from the members since.
-        let origins = document.changes(in: base, notIn: .empty).filter { $0.parents == .empty }
-            .flatMap { document.origin(of: $0).heads }
-        let old = try found(
-            suspects, in: document, after: document.changes(in: Version(base.heads + origins), notIn: .empty))
+        var earlier = document.changes(in: base, notIn: .empty)
+        let origins = earlier.filter { $0.parents == .empty }.flatMap { document.origin(of: $0).heads }
+        if !origins.isEmpty { earlier = document.changes(in: Version(base.heads + origins), notIn: .empty) }
+        let old = try found(suspects, in: document, after: earlier)
         switch past {
         case .history(let entry):
             let lent = try ledger.document(of: entry)

@@ -27,8 +27,9 @@ package struct Guess: Equatable, Sendable {
         case audience(share: ID, change: ChangeID)
         /// A guest's edit collided with another, which only the share's own history shows. In the text of `save`,
         /// the versions stand one after the other from `firstLine`, counted from 0, with so many lines each.
-        /// With one version only, it is a line that may hold echoes of typing in format 1.
         case crossed(save: ChangeID, firstLine: Int, lineCounts: [Int])
+        /// In format 1, a merge with typing may have doubled letters in this line of the text of `save`.
+        case echo(save: ChangeID, line: Int)
         /// A guest deleted or emptied the file, which it had at `seen`, along with many others. That waits for
         /// `deletions`, and is not listed in `review`.
         case loss(share: ID, seen: Version, isEmptied: Bool)
@@ -79,6 +80,10 @@ extension Guess: BinaryValue {
             writer.id(share)
             writer.version(seen)
             writer.flag(isEmptied)
+        case .echo(let save, let line):
+            writer.byte(21)
+            writer.id(save.raw)
+            writer.count(line)
         }
         writer.put(signature)
         writer.put(optional: replaces)
@@ -97,6 +102,8 @@ extension Guess: BinaryValue {
         case 20:
             subject = try .loss(
                 share: reader.id(), seen: reader.version(atMost: Message.mostIDs), isEmptied: reader.flag())
+        case 21:
+            subject = try .echo(save: ChangeID(reader.id()), line: reader.count(atMost: Limits.messageBytes))
         case let tag:
             guard let doubt = Doubt(rawValue: tag) else {
                 throw MalformedData("the kind of guess is unknown")

@@ -11,16 +11,14 @@ extension Audit {
     )
         -> [Dispute]
     {
+        let held = texts.map { Echoes.lineKeys(of: $0.text) }
         let strays =
             erasedLetters(in: merge, raw: raw) + spareLetters(in: merge, beyond: byLetter)
-            + Audit.halfTypedLines(in: merge.draft.bytes, heads: texts.map(\.text))
+            + Audit.halfTypedLines(in: merge.draft.bytes, held: held)
         let pairs = Audit.doubledLetters(in: merge.draft) + strays.map { ($0, $0) }
         guard !pairs.isEmpty, JSONTree(merge.draft.bytes) == nil else { return [] }
         let index = LineIndex(merge.draft.bytes)
         var disputed = Set(index.place(merge.disputes + open).flatMap(\.lines))
-        let held = texts.map { head in
-            Set(head.text.lineRanges(in: head.text.indices).map { head.text.key($0) })
-        }
         func choice(_ lines: Range<Int>, ofHeadsWith line: Int, _ hasIt: Bool = true) -> Dispute.Choice {
             let key = index.text.key(index.ranges[line])
             return Dispute.Choice(
@@ -47,8 +45,8 @@ extension Audit {
 
     /// The offsets of the lines with which another head's line begins, if no head has both. An editor may have saved that line while
     /// it was being typed elsewhere, and a power cut have taken the keystrokes that would show it.
-    private static func halfTypedLines(in text: Bytes, heads: [Bytes]) -> [Int] {
-        let held = heads.map { head in Set(head.lineRanges(in: head.indices).map { head.key($0) }) }
+    /// - Parameter held: The keys of each head's lines.
+    private static func halfTypedLines(in text: Bytes, held: [Set<Int>]) -> [Int] {
         let unshared = text.lineRanges(in: text.indices).compactMap {
             range -> (line: ArraySlice<UInt8>, holders: [Bool])? in
             let holders = held.map { $0.contains(text.key(range)) }

@@ -29,8 +29,19 @@ enum Echoes {
 
     /// As `letters`, but only those of which the first text has more, even if its disputes are left out.
     static func lettersOutside(_ disputes: [Dispute], in text: Bytes, beyond other: Bytes) -> [Int: Int] {
-        var surplus = letters(in: text, beyond: other)
-        guard !surplus.isEmpty else { return [:] }
+        subtracting(disputes, in: text, from: letters(in: text, beyond: other))
+    }
+
+    static func lineKeys(of text: Bytes) -> Set<Int> {
+        Set(text.lineRanges(in: text.indices).map { text.key($0) })
+    }
+
+    /// The counts that stay above zero without the letters of the disputes that stand in the text.
+    private static func subtracting(_ disputes: [Dispute], in text: Bytes, from counts: [Int: Int]) -> [Int:
+        Int]
+    {
+        guard !counts.isEmpty else { return [:] }
+        var surplus = counts
         for excerpt in Standing.all(disputes, in: text).map(\.excerpt) {
             count(excerpt.indices, of: excerpt, by: -1, in: &surplus)
         }
@@ -52,16 +63,13 @@ enum Echoes {
                 sums[key] = old + (left < 0 && right < 0 ? min(left, right) : left + right)
             }
         }
-        var surplus = sums.filter { $1 < 0 }.mapValues(-)
+        let surplus = subtracting(open, in: merged, from: sums.filter { $1 < 0 }.mapValues(-))
         guard !surplus.isEmpty else { return [] }
-        for excerpt in Standing.all(open, in: merged).map(\.excerpt) {
-            count(excerpt.indices, of: excerpt, by: -1, in: &surplus)
-        }
         let ranges = merged.lineRanges(in: merged.indices)
-        let held = heads.map { head in Set(head.lineRanges(in: head.indices).map { head.key($0) }) }
+        let held = heads.map(lineKeys)
         return ranges.indices.filter { line in
             held.contains { !$0.contains(merged.key(ranges[line])) }
-                && merged.letters(in: ranges[line]).contains { surplus[merged.key($0)] ?? 0 > 0 }
+                && merged.letters(in: ranges[line]).contains { surplus[merged.key($0)] != nil }
         }
     }
 
