@@ -50,7 +50,7 @@ package final class Store {
         try database.runScript(
             """
             PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 16000;
-            PRAGMA journal_size_limit = \(Store.logBytes); PRAGMA cache_size = -4000;
+            PRAGMA journal_size_limit = \(Store.logBytes); PRAGMA cache_size = -2000;
             """)
         try setUp(from: format)
         // A crash may have interrupted `scrub`.

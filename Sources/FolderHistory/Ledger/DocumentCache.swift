@@ -11,7 +11,8 @@ struct DocumentCache {
 
         /// Keeps only the latest saves, if no merge is among them.
         fileprivate func cutToChain() {
-            document = document.chain(ofLatest: DocumentCache.changesInChain) ?? document
+            guard let chain = document.chain(ofLatest: DocumentCache.changesInChain) else { return }
+            (document, settledCount) = (chain, chain.changeCount)
         }
 
         /// Keeps only the tail, if the history allows it.
@@ -26,6 +27,8 @@ struct DocumentCache {
     static let changesInTail: Int = 256
     /// Enough for the versions that a save is usually compared with.
     private static let changesInChain: Int = 32
+    /// A history is cut to a chain once it has grown by this many changes. A save takes more room than a keystroke.
+    private static let changesBeforeChain: Int = 256
     private static let mostExtraBytes: Int = 256 << 20
     /// Room for the tails of histories that would otherwise be dropped. Each saves loading a long one again.
     private static let mostTailBytes: Int = 1 << 20
@@ -66,12 +69,14 @@ struct DocumentCache {
         extra = (0, 0)
     }
 
-    /// For the notes that are typed in elsewhere. `LiveNote` sees to those that are open here.
+    /// For the notes that are saved often, or typed in elsewhere. `LiveNote` sees to those that are open here.
     func cutGrown() {
         for (number, slot) in slots where !pinned.contains(number) {
-            let (count, settled) = (slot.document.changeCount, slot.settledCount)
-            if settled == nil { slot.settledCount = count }
-            if count >= (settled ?? count) + DocumentCache.changesBetweenCuts { slot.cut() }
+            let count = slot.document.changeCount
+            let growth = count - (slot.settledCount ?? count)
+            if slot.settledCount == nil { slot.settledCount = count }
+            if growth >= DocumentCache.changesBetweenCuts { slot.cut() }
+            if growth >= DocumentCache.changesBeforeChain { slot.cutToChain() }
         }
     }
 
