@@ -111,15 +111,6 @@ final class Absences {
         let missing = try ledger.entries(all.keys.sorted()).filter {
             $0.isNote && $0.isLive && isAbsent($0)
         }
-        // Only we give a file a name with its note's id. One line is then enough.
-        if let named = try missing.first(where: { entry in
-            try entry.wanted.map { Names.suffixed($0, for: entry.id) } == path
-                && likeness(
-                    of: NoteText.plain(text),
-                    to: NoteText.plain(ledger.content(of: entry, at: entry.file?.version))) > 0
-        }) {
-            return named
-        }
         return try lookalikes.match(
             for: text, at: path, missing: missing, pending: agenda.duePaths + agenda.backlog, in: ledger,
             on: context.disk)

@@ -26,11 +26,18 @@ struct Lookalikes {
         throws
         -> Entry?
     {
-        guard !missing.isEmpty, text.count(where: { $0 == 0x0A }) >= 3
-        else { return nil }
         func old(_ entry: Entry) throws -> Bytes {
             try NoteText.plain(ledger.content(of: entry, at: entry.file?.version))
         }
+        // Only we give a file a name with its note's id. One line is then enough.
+        if let named = try missing.first(where: { entry in
+            try entry.wanted.map { Names.suffixed($0, for: entry.id) } == path
+                && likeness(of: NoteText.plain(text), to: old(entry)) > 0
+        }) {
+            return named
+        }
+        guard !missing.isEmpty, text.count(where: { $0 == 0x0A }) >= 3
+        else { return nil }
         if matches[path] == nil || !compared.isSuperset(of: missing.map(\.number)) {
             var new = [(path: path, text: NoteText.plain(text))]
             for other in pending
