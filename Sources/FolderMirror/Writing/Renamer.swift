@@ -89,13 +89,13 @@ struct Renamer: MirrorPart {
 
     /// Whether the files in a directory would all be synced as before, if it were renamed as a whole.
     private func canMoveWhole(_ source: Path, to target: Path) throws -> Bool {
-
         guard !mounts.hasPoint(within: source), !mounts.waits(source), !mounts.waits(target),
             try spellings.clashingDirectory(above: target) == nil
         else { return false }
         return try store.files(beneath: source).keys.allSatisfy { path in
             let moved = target.appending(path.relative(to: source) ?? .root)
-            return moved.components.count <= Limits.directoryDepth + 1
+            // An editor that has put its file aside could not finish the save, and the note would pass for deleted.
+            return !witness.reads.isBeingSaved(path) && moved.components.count <= Limits.directoryDepth + 1
                 && moved.bytes.count <= Limits.pathBytes
         }
     }
