@@ -74,6 +74,8 @@ package struct CrossedLines {
 
     /// The numbers of the lines that some whole ones have.
     static func lines(_ bytes: Range<Int>, of text: Bytes) -> Range<Int> {
-        text[..<bytes.lowerBound].count { $0 == 0x0A }..<text[..<bytes.upperBound].count { $0 == 0x0A }
+        let first = text[..<bytes.lowerBound].count { $0 == 0x0A }
+        // The last may lack its newline.
+        return first..<first + (bytes.isEmpty ? 0 : 1 + text[bytes].dropLast().count { $0 == 0x0A })
     }
 }

@@ -7,7 +7,6 @@ import TextMerge
 struct EarlySave {
     private let change: Change
     private let insertions: [Bytes]
-    private let lines: [Int]
     private(set) var isRepeated: Bool = false
 
     init(_ change: Change, of note: Entry, in ledger: Ledger) throws {
@@ -16,9 +15,6 @@ struct EarlySave {
         self.change = change
         insertions = Splice.between(old, and: new).prefix(EchoRemover.mostListed).map(\.inserted).filter {
             !$0.isEmpty
-        }
-        lines = TextDiff.lines(from: old, to: new).prefix(EchoRemover.mostListed).flatMap {
-            CrossedLines.lines($0.new, of: new)
         }
     }
 
@@ -31,6 +27,6 @@ struct EarlySave {
     }
 
     func list(in note: Entry, of ledger: Ledger) throws {
-        try ledger.listEchoes(inLines: lines, of: change, in: note)
+        try ledger.listEchoes(inLinesOf: change, in: note)
     }
 }

@@ -55,6 +55,16 @@ struct EchoRemover {
 }
 
 extension Ledger {
+    /// Lists the lines that a save has changed, whose letters some keystrokes may repeat.
+    package func listEchoes(inLinesOf save: Change, in note: Entry) throws {
+        let old = NoteText.plain(try content(of: note, at: save.parents))
+        let new = NoteText.plain(try content(of: note, at: Version([save.id])))
+        let lines = TextDiff.lines(from: old, to: new).prefix(EchoRemover.mostListed).flatMap {
+            CrossedLines.lines($0.new, of: new)
+        }
+        try listEchoes(inLines: lines, of: save, in: note)
+    }
+
     func listEchoes(inLines lines: [Int], of save: Change, in note: Entry) throws {
         for line in lines.prefix(EchoRemover.mostListed) {
             let subject = Guess.Subject.echo(save: save.id, line: line)

@@ -151,10 +151,10 @@ struct LiveEditors: MirrorPart {
             return typed
         }
         let bytes = NoteText.file(of: text, like: baseContent)
-        let saved = Version([
-            try ledger.edit(note, to: bytes, on: base.version, message: doubt == nil ? "" : SaveMark.revival)
-                .id
-        ])
+        let change = try ledger.edit(
+            note, to: bytes, on: base.version, message: doubt == nil ? "" : SaveMark.revival)
+        let saved = Version([change.id])
+        if base.repeatsLaterTyping { try ledger.listEchoes(inLinesOf: change, in: note) }
         if let (kind, other) = doubt {
             let subject = Guess.Subject.base(kind, before: before, saved: saved, other: other)
             try recorder.list(

@@ -28,7 +28,7 @@ package struct Guess: Equatable, Sendable {
         /// A guest's edit collided with another, which only the share's own history shows. In the text of `save`,
         /// the versions stand one after the other from `firstLine`, counted from 0, with so many lines each.
         case crossed(save: ChangeID, firstLine: Int, lineCounts: [Int])
-        /// In format 1, a merge with typing may have doubled letters in this line of the text of `save`.
+        /// A merge with typing may have doubled letters in this line of the text of `save`.
         case echo(save: ChangeID, line: Int)
         /// A guest deleted or emptied the file, which it had at `seen`, along with many others. That waits for
         /// `deletions`, and is not listed in `review`.

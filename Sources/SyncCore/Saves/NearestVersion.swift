@@ -62,9 +62,11 @@ package struct NearestVersion {
         by text: Bytes, among versions: [Version], certain: Set<Version>, in document: Document,
         than rival: Bytes
     ) throws -> Version? {
-        try Search(text: text, start: .empty, document: document, own: nil).extended(
-            among: versions, than: rival
-        ) { $0.removedBytes == 0 ? $1 >= 0 : $1 > 0 && certain.contains($0.version) }
+        let search = Search(text: text, start: .empty, document: document, own: nil)
+        let found = try search.extended(among: versions, than: rival) {
+            $0.removedBytes == 0 ? $1 >= 0 : $1 > 0 && certain.contains($0.version)
+        }
+        return try found.flatMap { try search.rewritesErased(in: $0, unlike: rival) ? nil : $0 }
     }
 
     /// As `extended`, for a text whose editor may have had none of them. A few words can be found letter by letter in any longer
@@ -151,6 +153,19 @@ private struct Search {
             counts($0, beaten - $0.totalBytes)
         }
         .min { $0.totalBytes < $1.totalBytes }?.version
+    }
+
+    /// Whether the text replaces a passage of `version` that has been erased since, and only adds to `rival`. Typed as a difference
+    /// of letters, its new words would lose those that they share with that passage.
+    func rewritesErased(in version: Version, unlike rival: Bytes) throws -> Bool {
+        guard try distance(to: version).removedBytes > 0,
+            distance(to: .empty, reading: rival).removedBytes == 0
+        else { return false }
+        func words(_ text: Bytes) -> Set<ArraySlice<UInt8>> { Set(text.split { $0 <= 0x20 }) }
+        var trial = document
+        _ = try trial.type(NoteText.file(of: text, like: document.content(at: version)), on: version)
+        return try !words(text).subtracting(words(plainText(at: version))).isSubset(
+            of: words(NoteText.plain(trial.content)))
     }
 
     func lacksOthersWork(_ version: Version) -> Bool {
