@@ -95,6 +95,8 @@ final class Watcher {
         withExtendedLifetime(file) {}
         counted = counted.filter { $0.watch != watch } + [(watch, path)]
         if counted.count > Watcher.mostCounted { source.inotify.unwatch(counted.removeFirst().watch) }
+        // An earlier write's event would otherwise be folded with the next, and two writes pass for one.
+        drain()
     }
 
     /// Whether a writer has just closed this file. Each closing is told once.

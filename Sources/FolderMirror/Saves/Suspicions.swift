@@ -34,11 +34,17 @@ struct Suspicions {
     /// The `SaveMark` that the save needs, or none.
     func mark() throws -> String {
         // The buffer may be older than a base that follows a gap, and its own save have been overwritten there.
-        let held = base.index.map { lineage.all[$0] }.flatMap { $0.followsGap ? $0 : nil }
+        // So may one whose base came after such a version, and was not seen to be loaded.
+        let held = base.index.flatMap {
+            lineage.all[...$0].last { $0.followsGap || $0.isSave || $0.holders > 0 }
+        }
+        .flatMap { $0.followsGap ? $0 : nil }
         if let held, evidence.manner.keepsBuffer {
             let editors = witness.editors(of: save.file.path, before: evidence.timeMillis)
             // An editor that leaves no trace has been open all along, if nothing has read the base since.
-            let isUnread = editors.isEmpty && held.isSave && held.holders <= 1 && !evidence.followsRead
+            let isUnread =
+                editors.isEmpty && (held.isSave || held.wasUnwatched) && held.holders <= 1
+                && !evidence.followsRead
             if isUnread || editors.contains(where: { $0.sinceMillis < held.sinceMillis }) {
                 return SaveMark.onUnseen
             }
@@ -85,7 +91,8 @@ struct Suspicions {
         guard !evidence.extendsDisk, evidence.manner.keepsBuffer,
             case let oldest = lineage.all[0],
             oldest.followsGap || (oldest.isSave && !oldest.isMarked && evidence.manner.bearsMark),
-            evidence.hint?.loadedFingerprint != oldest.fingerprint, try index == 0 || onlyTrimsOldest(index),
+            evidence.hint?.loadedFingerprint != oldest.fingerprint,
+            try index == 0 || base.doubt?.other == oldest.version || onlyTrimsOldest(index),
             try lacksLine(of: index == 0 ? oldest.version : base.version)
         else { return false }
         let editors = witness.editors(of: save.file.path, before: evidence.timeMillis)

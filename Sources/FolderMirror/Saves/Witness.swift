@@ -65,7 +65,7 @@ final class Witness {
 
     /// Nothing is at the path, so who has read it no longer matters.
     func forgetReads(of path: Path) {
-        _ = reads.take(path)
+        reads.forget(path, now: context.uptime)
     }
 
     /// What looked like the start of a save has left no new bytes at the path.

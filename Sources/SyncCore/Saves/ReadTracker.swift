@@ -51,6 +51,8 @@ package struct ReadTracker: Sendable {
         var reads: UInt8 = 0
         var laterReads: UInt8 = 0
         var writes: UInt8 = 0
+        /// The directory's events for those. There are more of them if the count began in the middle of a save.
+        var modifications: UInt8 = 0
         var manner: SaveManner?
         var isReading: Bool = false
         var isSaving: Bool = false
@@ -82,6 +84,8 @@ package struct ReadTracker: Sendable {
     private var lastBackup: (path: Path, uptimeMillis: Int64)?
     /// The directory in which vim last tried whether it can make files.
     private var lastProbe: (directory: Path, uptimeMillis: Int64)?
+    /// A new file that had gone again when we looked. An editor may only have been saving it a second time.
+    private var lastUnrecorded: (key: Int, uptimeMillis: Int64)?
     /// The program whose temporary file has just been moved.
     private var mover: SaveManner?
 
@@ -159,6 +163,7 @@ package struct ReadTracker: Sendable {
             seen.writes = min(seen.writes, 254) + 1
             return
         }
+        if kind == .modified { seen.modifications = min(seen.modifications, 254) + 1 }
         if seen.hasFinished { (seen.sawSeveral, seen.hasLaterHint) = (true, false) }
         seen.hasFinished = kind == .movedHere
         if kind == .created || kind == .movedHere { seen.sawArrival = true }
@@ -172,6 +177,9 @@ package struct ReadTracker: Sendable {
         let hasProbe = lastProbe.map { $0.directory == note.parent && now - $0.uptimeMillis < 1000 } ?? false
         if hasBackup || hasProbe { (seen.manner, lastBackup, lastProbe) = (.withBackup, nil, nil) }
         guard !seen.isSaving else { return }
+        if let last = lastUnrecorded, last.key == key, now - last.uptimeMillis < 10_000 {
+            (seen.sawSeveral, lastUnrecorded) = (true, nil)
+        }
         (seen.isSaving, seen.isReading) = (true, false)
         seen.saveFollowsRead = now - seen.lastReadMillis <= Self.togetherMillis
         seen.saveFollowsSweep = now - seen.lastSweptMillis <= Self.instantMillis
@@ -215,7 +223,7 @@ package struct ReadTracker: Sendable {
         if seen.reads > 1 { sightings.priorReadMillis = seen.priorReadMillis }
         sightings.sawSave = seen.isSaving && !seen.missedSave
         (sightings.hasLaterHint, sightings.sawArrival) = (seen.hasLaterHint, seen.sawArrival)
-        sightings.writes = seen.writes > 0 ? Int(seen.writes) : nil
+        sightings.writes = seen.writes > 0 ? Int(max(seen.writes, seen.modifications)) : nil
         if seen.sawSeveral || seen.missedSave {
             // What was seen of the manner may belong to any of them.
             (sightings.sawSeveral, sightings.manner, sightings.writes) = (true, nil, nil)
@@ -226,6 +234,11 @@ package struct ReadTracker: Sendable {
                 lastReadMillis: seen.laterReads > 0 ? seen.lastReadMillis : .min / 2, listing: seen.listing)
         }
         return sightings
+    }
+
+    /// Nothing is at the path, and nothing is recorded there.
+    package mutating func forget(_ note: Path, now: Int64) {
+        if take(note).sawSeveral { lastUnrecorded = (note.hashValue, now) }
     }
 
     /// A save has been recorded, which reached the disk at `millis`. Returns whether reads until now were echoes.
