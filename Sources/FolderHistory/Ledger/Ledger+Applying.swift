@@ -150,9 +150,19 @@ extension Ledger {
         }
         let wasLive = entry.isLive
         store[history: entry].node.apply(event, record: record, heads: heads)
+        if event.replacedNames != nil, entry.node.isDisputed { try dropOvertakenNames(of: entry) }
         if known != nil { try publish(.amended(entry)) }
         try refresh(entry, wasLive: wasLive)
         return entry
+    }
+
+    /// A name or title that only seems to be disputed, since the one that followed it came first.
+    private func dropOvertakenNames(of entry: Entry) throws {
+        var replaced: Set<ID> = []
+        try store.forEachRecord(ofEntry: entry.number) { row in
+            if case .node(_, let event) = try row.record() { replaced.formUnion(event.replacedNames ?? []) }
+        }
+        store[history: entry].node.dropOvertaken(replaced)
     }
 
     private func check(_ event: NodeEvent, against entry: Entry?) throws {

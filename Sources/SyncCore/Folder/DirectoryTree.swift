@@ -21,6 +21,7 @@ package struct DirectoryTree: Sendable {
     private var occupants: [Place: [ID]] = [:]
     /// The names that each directory has been given, for reporting those that lost.
     package private(set) var renames: [ID: Register<Place>] = [:]
+    private var replacedMoves: Set<ID> = []
 
     package init() {}
 
@@ -43,6 +44,8 @@ package struct DirectoryTree: Sendable {
             try check(edition.value)
             guard births[directory] != nil else { throw MalformedData("it moves an unknown directory") }
             renames[directory, default: Register()].apply(edition, record: record)
+            replacedMoves.formUnion(edition.replaces)
+            renames[directory]?.dropOvertaken(replacedMoves)
             let move = Move(
                 clock: edition.stamp.clock, record: record, directory: directory, place: edition.value)
             firstMoves[directory] = min(firstMoves[directory] ?? .max, move.clock)

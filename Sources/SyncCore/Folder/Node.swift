@@ -102,6 +102,12 @@ package struct Node: Equatable, Sendable {
         move(to: heads)
     }
 
+    /// See `Register.dropOvertaken`.
+    package mutating func dropOvertaken(_ replaced: Set<ID>) {
+        renames.dropOvertaken(replaced)
+        titles.dropOvertaken(replaced)
+    }
+
     /// Becomes one with `other`. `heads` is the version of their histories together.
     package mutating func absorb(_ other: Node, heads: Version) {
         guard purged == nil, other.purged == nil else { return erase(seen: other.purged ?? .empty) }

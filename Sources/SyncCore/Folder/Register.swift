@@ -53,6 +53,12 @@ package struct Register<Value: BinaryValue & Equatable & Sendable>: Equatable, S
         add([Claim(record: record, value: edition.value, stamp: edition.stamp)])
     }
 
+    /// Drops the claims that came after an edition which replaces them, as they can through a mailbox with a gap.
+    /// - Parameter replaced: What all the editions so far replace.
+    mutating func dropOvertaken(_ replaced: Set<ID>) {
+        claims.removeAll { replaced.contains($0.record) }
+    }
+
     package mutating func absorb(_ other: Register) {
         add(other.claims)
     }

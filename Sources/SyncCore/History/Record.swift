@@ -126,6 +126,15 @@ extension NodeEvent {
         }
     }
 
+    /// For a new name or title, the records of those that it replaces.
+    package var replacedNames: [ID]? {
+        switch self {
+        case .rename(let edition): edition.replaces
+        case .retitle(let edition): edition.replaces
+        default: nil
+        }
+    }
+
     /// The place that the event gives the node.
     package var place: Place? {
         switch self {
