@@ -68,13 +68,16 @@ final class Moves: MirrorPart {
                 moves[occupant.number] = other
             }
             // The occupant may be at a path that could not be looked at.
-            guard moves[occupant.number] == nil, hasSeenAll || isFinal,
-                try overwrite(of: occupant, by: move, isFinal: isFinal) == .replacement
-            else {
+            guard moves[occupant.number] == nil, hasSeenAll || isFinal else { continue }
+            if let file = occupant.file, file.wasNeverSeen, file.lineage.former.isEmpty {
+                // A crash may have kept it from the disk, so nobody need have meant to replace it. Both notes stay.
+                try records.forgetFile(of: occupant)
+            } else if try overwrite(of: occupant, by: move, isFinal: isFinal) == .replacement {
+                try records.recordDeletion(of: occupant)
+                context.reporter.report(.deleted, "Replaced \(move.target).", path: move.target)
+            } else {
                 continue
             }
-            try records.recordDeletion(of: occupant)
-            context.reporter.report(.deleted, "Replaced \(move.target).", path: move.target)
             if try ledger.isShared(occupant), try isText(ledger.content(of: move.entry), of: occupant) {
                 try ledger.keepApart(move.entry, from: occupant)
             }
