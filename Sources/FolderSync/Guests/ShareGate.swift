@@ -125,7 +125,10 @@ struct ShareGate {
         {
             return false
         }
-        return document.changes(in: change.parents, notIn: first).allSatisfy(\.isRepair)
+        // What others have changed since says nothing of the buffer on its author's machine.
+        return document.changes(in: change.parents, notIn: first).allSatisfy {
+            $0.isRepair || $0.author != change.author
+        }
     }
 
     /// Whether it may have brought back a line that had been removed, and that the guest has never had. An
