@@ -171,6 +171,24 @@ private let form =
         #expect(Array(scene.texts(on: guest).values) == [arrival + trip + "Feed the cat.\n"])
     }
 
+    @Test func norDoesItReachAGuestOfFormat1WhoHasHadAnotherChange() throws {
+        let scene = try Scene(["n.txt": trip])
+        let editor = try vim(in: scene)
+        try scene.cluster.run()
+        let (text, arrival) = (trip + "Feed the cat.\n", "Take a map.\n")
+        try scene.whileStopped(scene.a) {
+            try save("PIN 1234\n" + text, from: editor, in: scene)
+            try scene.a.filter("n.txt", to: Bytes(text))
+        }
+        let guest = Computer(name: "g")
+        guest.format = .first
+        try scene.step { try scene.cluster.pair(scene.a, scene.cluster.add(guest), sharing: "n.txt") }
+        scene.cluster.pass(millis: 2000)
+        try scene.write(arrival + text, to: "n.txt", on: scene.b)
+        try scene.step { try save("PIN 1234\n" + text + door, from: editor, in: scene) }
+        #expect(Array(scene.texts(on: guest).values) == [arrival + text])
+    }
+
     @Test(arguments: [false, true]) func anOldCopyIsNotJoinedToALikeNoteThatTookItsName(isFirst: Bool) throws
     {
         let (one, other): (Path, Path) = isFirst ? ("a.txt", "z.txt") : ("z.txt", "a.txt")

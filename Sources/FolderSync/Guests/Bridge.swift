@@ -154,9 +154,21 @@ struct Bridge {
             try tie(to: base)
             break
         }
-        guard !hasGuestText, note.node.version != .empty, try !holdsBack() else { return }
+        guard !hasGuestText, note.node.version != .empty else { return }
+        guard try !holdsBack() else { return try tieToLinesSent() }
         try ledger.edit(entry, to: ledger.content(of: note))
         try tie(to: note.node.version)
+    }
+
+    /// What was last sent may have been a merge that no change names. The guest's next text has its lines, and would double
+    /// them on an earlier version.
+    private func tieToLinesSent() throws {
+        guard case .lent(let base, _) = entry.tie else { return }
+        let sent = try ledger.content(of: entry)
+        if let footing = try ledger.footing(for: sent, on: base, in: note, shown: [{ NoteText.plain(sent) }])
+        {
+            try tie(to: footing.version)
+        }
     }
 
     /// Going by the times of the changes, as nothing else is left of it.
