@@ -447,4 +447,26 @@ private func picture(megabytes: Int, seed: Int = 1) -> Bytes {
             #expect(!group.canRead("password", as: group.code.key), "step \(steps)")
         }
     }
+
+    @Test func aModeThatArrivesAfterItsSuccessorChangesNothing() throws {
+        let group = try Group(count: 3)
+        try group.sync(group.a, group.b, group.c)
+        let before = Set(group.box.segments)
+        try group.a.files.change("n.txt") { $0.mode = 0o755 }
+        try group.run()
+        try group.sync(group.a)
+        let name = try #require(Set(group.box.segments).subtracting(before).first)
+        try group.sync(group.b)
+        try group.b.files.change("n.txt") { $0.mode = 0o644 }
+        try group.append("two", on: group.b)
+        try group.sync(group.b)
+        let late = group.box[.log].removeValue(forKey: name)
+        try group.sync(group.c)
+        // Adding the mailbox again does without what is missing.
+        try group.add(on: group.c)
+        #expect(group.text(on: group.c) == "one\ntwo\n")
+        group.box[.log][name] = late
+        try group.sync(group.c)
+        #expect(group.c.files.names["n.txt"]?.status.mode == 0o644)
+    }
 }

@@ -22,6 +22,17 @@ struct DirectoryTreeTests {
         #expect(tree.path(of: a) == "b/a" && tree.path(of: b) == "b")
     }
 
+    @Test(arguments: [[0, 1], [1, 0]]) func aMoveThatWasReplacedIsNoRival(order: [Int]) throws {
+        var tree = DirectoryTree()
+        let a = try make(place("a"), in: &tree)
+        let moves: [DirectoryEvent] = [
+            move(a, to: place("b"), clock: 1),
+            .move(a, Edition(value: place("c"), stamp: stamp(2), replaces: [id(1)])),
+        ]
+        for index in order { try tree.apply(moves[index], record: id(index + 1)) }
+        #expect(tree.path(of: a) == "c" && tree.renames[a]?.claims.map(\.record) == [id(2)])
+    }
+
     @Test func whatIsInsideFollowsAndTheOldNameIsANewDirectory() throws {
         var tree = DirectoryTree()
         let outer = try make(place("a"), in: &tree)

@@ -65,6 +65,7 @@ extension Ledger {
             guard entry.node.purged == nil else { return false }
             store[history: entry].attributes.modeClaims.apply(edition, record: id)
             try log(entry: entry.number)
+            if entry.history.attributes.modeClaims.hasLosers { try dropOvertakenClaims(of: entry) }
             try refresh(entry, wasLive: entry.isLive)
         case .node(let node, let event):
             let known = try target(of: node, from: origin)
@@ -150,19 +151,20 @@ extension Ledger {
         }
         let wasLive = entry.isLive
         store[history: entry].node.apply(event, record: record, heads: heads)
-        if event.replacedNames != nil, entry.node.isDisputed { try dropOvertakenNames(of: entry) }
+        if event.replacedClaims != nil, entry.node.isDisputed { try dropOvertakenClaims(of: entry) }
         if known != nil { try publish(.amended(entry)) }
         try refresh(entry, wasLive: wasLive)
         return entry
     }
 
     /// A name or title that only seems to be disputed, since the one that followed it came first.
-    private func dropOvertakenNames(of entry: Entry) throws {
+    private func dropOvertakenClaims(of entry: Entry) throws {
         var replaced: Set<ID> = []
         try store.forEachRecord(ofEntry: entry.number) { row in
-            if case .node(_, let event) = try row.record() { replaced.formUnion(event.replacedNames ?? []) }
+            if case .node(_, let event) = try row.record() { replaced.formUnion(event.replacedClaims ?? []) }
         }
         store[history: entry].node.dropOvertaken(replaced)
+        store[history: entry].attributes.modeClaims.dropOvertaken(replaced)
     }
 
     private func check(_ event: NodeEvent, against entry: Entry?) throws {

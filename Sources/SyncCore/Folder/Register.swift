@@ -42,7 +42,7 @@ package struct Register<Value: BinaryValue & Equatable & Sendable>: Equatable, S
     /// The claims that lost to a different value.
     package var losers: [Claim] { claims.filter { $0.value != winner?.value } }
 
-    var hasLosers: Bool { claims.count > 1 && !losers.isEmpty }
+    package var hasLosers: Bool { claims.count > 1 && !losers.isEmpty }
 
     package func edition(_ value: Value, stamp: Stamp) -> Edition<Value> {
         Edition(value: value, stamp: stamp, replaces: claims.map(\.record))
@@ -55,7 +55,7 @@ package struct Register<Value: BinaryValue & Equatable & Sendable>: Equatable, S
 
     /// Drops the claims that came after an edition which replaces them, as they can through a mailbox with a gap.
     /// - Parameter replaced: What all the editions so far replace.
-    mutating func dropOvertaken(_ replaced: Set<ID>) {
+    package mutating func dropOvertaken(_ replaced: Set<ID>) {
         claims.removeAll { replaced.contains($0.record) }
     }
 

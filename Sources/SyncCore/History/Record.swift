@@ -126,11 +126,12 @@ extension NodeEvent {
         }
     }
 
-    /// For a new name or title, the records of those that it replaces.
-    package var replacedNames: [ID]? {
+    /// For a new name, title or mode, the records of those that it replaces. A date that loses has no effect anyway.
+    package var replacedClaims: [ID]? {
         switch self {
         case .rename(let edition): edition.replaces
         case .retitle(let edition): edition.replaces
+        case .modes(let edition): edition.replaces
         default: nil
         }
     }
