@@ -78,6 +78,9 @@ package struct FileRecord: Equatable, Sendable {
     /// Whether we were writing the file at a crash, so that it may never have reached its place.
     package var wasNeverSeen: Bool { stamp.inode == 0 }
 
+    /// Whether that file was its first, so that the path may never have held the note at all.
+    package var mayNeverHaveStood: Bool { wasNeverSeen && lineage.former.isEmpty }
+
     /// Whether `bytes` are this note's and then some more.
     package func isExtended(by bytes: Bytes) -> Bool {
         bytes.count > lineage.onDisk.size && sha256(bytes[..<lineage.onDisk.size]) == digest

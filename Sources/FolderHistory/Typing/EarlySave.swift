@@ -5,7 +5,7 @@ import TextMerge
 /// A live editor's save that may have overtaken its keystrokes. In format 1 nothing ties them to it once they come, so
 /// they would repeat its letters.
 struct EarlySave {
-    private let change: Change
+    let change: Change
     private let insertions: [Bytes]
     private(set) var isRepeated: Bool = false
 
@@ -24,9 +24,5 @@ struct EarlySave {
             isRepeated =
                 isRepeated || insertions.contains { $0.starts(with: typed) || typed.starts(with: $0) }
         }
-    }
-
-    func list(in note: Entry, of ledger: Ledger) throws {
-        try ledger.listEchoes(inLinesOf: change, in: note)
     }
 }

@@ -161,7 +161,9 @@ final class LiveNote {
         guard isApart else {
             return try ledger.record(keystrokes: unrecorded.map(\.change), in: note) { $0.holds(tie.ledger) }
         }
-        if earlySave?.isRepeated == true { try earlySave.take()?.list(in: note, of: ledger) }
+        if earlySave?.isRepeated == true, let save = earlySave.take() {
+            try ledger.listEchoes(inLinesOf: save.change, in: note)
+        }
         guard document.version != tie.own else { return }
         if case let content = document.content, try content != ledger.content(of: note, at: tie.ledger) {
             tie.ledger = try save(content, of: note, in: ledger)

@@ -60,11 +60,7 @@ struct Lookalikes {
         guard let entry = missing.first(where: { $0.number == number }) else { return nil }
         let (before, after) = (try old(entry), NoteText.plain(text))
         // Nothing says that a file which may never have been there was moved. One that replaced another was there.
-        if let file = entry.file, file.wasNeverSeen, file.lineage.former.isEmpty,
-            replacesLines(of: before, with: after)
-        {
-            return nil
-        }
+        if entry.file?.mayNeverHaveStood == true, replacesLines(of: before, with: after) { return nil }
         return areRelated(after, before) ? entry : nil
     }
 }

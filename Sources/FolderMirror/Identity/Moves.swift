@@ -69,7 +69,7 @@ final class Moves: MirrorPart {
             }
             // The occupant may be at a path that could not be looked at.
             guard moves[occupant.number] == nil, hasSeenAll || isFinal else { continue }
-            if let file = occupant.file, file.wasNeverSeen, file.lineage.former.isEmpty {
+            if occupant.file?.mayNeverHaveStood == true {
                 // A crash may have kept it from the disk, so nobody need have meant to replace it. Both notes stay.
                 try records.forgetFile(of: occupant)
             } else if try overwrite(of: occupant, by: move, isFinal: isFinal) == .replacement {

@@ -101,7 +101,7 @@ struct LiveEditors: MirrorPart {
         -> Bool
     {
         func words(at version: Version) throws -> Set<ArraySlice<UInt8>> {
-            Set(NoteText.plain(try ledger.content(of: note, at: version)).split { $0 <= 0x20 })
+            NoteText.words(of: NoteText.plain(try ledger.content(of: note, at: version)))
         }
         return try !words(at: one).union(words(at: other)).subtracting(words(at: base))
             .isSubset(of: words(at: note.node.version))

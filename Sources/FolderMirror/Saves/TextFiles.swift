@@ -89,7 +89,7 @@ struct TextFiles: MirrorPart {
 
     /// Whether the file may be a new note, under the name of one that a crash kept from reaching the disk.
     private func takesNameOfUnwritten(_ bytes: Bytes, file: FileRecord, of entry: Entry) throws -> Bool {
-        guard file.wasNeverSeen, file.lineage.former.isEmpty else { return false }
+        guard file.mayNeverHaveStood else { return false }
         return try replacesLines(
             of: NoteText.plain(ledger.content(of: ledger.principal(of: entry), at: file.version)),
             with: NoteText.plain(bytes))

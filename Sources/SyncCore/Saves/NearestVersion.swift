@@ -161,11 +161,10 @@ private struct Search {
         guard try distance(to: version).removedBytes > 0,
             distance(to: .empty, reading: rival).removedBytes == 0
         else { return false }
-        func words(_ text: Bytes) -> Set<ArraySlice<UInt8>> { Set(text.split { $0 <= 0x20 }) }
         var trial = document
         _ = try trial.type(NoteText.file(of: text, like: document.content(at: version)), on: version)
-        return try !words(text).subtracting(words(plainText(at: version))).isSubset(
-            of: words(NoteText.plain(trial.content)))
+        let added = try NoteText.words(of: text).subtracting(NoteText.words(of: plainText(at: version)))
+        return !added.isSubset(of: NoteText.words(of: NoteText.plain(trial.content)))
     }
 
     func lacksOthersWork(_ version: Version) -> Bool {

@@ -31,6 +31,11 @@ package enum NoteText {
         Bytes(line).hasWords(in: 0..<line.count)
     }
 
+    /// What stands between the blanks of a plain text.
+    package static func words(of text: Bytes) -> Set<ArraySlice<UInt8>> {
+        Set(text.split { $0 <= 0x20 })
+    }
+
     /// The file without some of its lines, in the encoding that it had. Each line is given as `plain` has it.
     package static func removing(from file: Bytes, where isRemoved: (ArraySlice<UInt8>) -> Bool) -> Bytes {
         let (text, format) = TextFormat.split(file, previous: nil)
