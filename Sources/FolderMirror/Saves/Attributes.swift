@@ -80,7 +80,10 @@ final class Attributes {
         var status = try known ?? disk.status(of: temporary)
         guard let mode = status?.mode else { return }
         let wanted = entry.history.attributes.modes
-        if case let next = wanted.applied(to: mode, changed: wanted, usual: 0), next != mode {
+        // It may have been made like the entry's former file, whose modes history has taken away since.
+        let gone = entry.disk.shown.modesInHistory.subtracting(wanted)
+        let usual = gone.contains(.isPrivate) ? usualMode(at: path) : 0
+        if case let next = wanted.applied(to: mode, changed: wanted.union(gone), usual: usual), next != mode {
             try change { try disk.setMode(next, of: temporary) }
             status = try disk.status(of: temporary)
         }
