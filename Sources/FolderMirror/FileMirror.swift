@@ -74,6 +74,11 @@ package final class FileMirror: MirrorPart {
         !agenda.scansDue.isEmpty || hasBacklog || !hasher.isIdle || rules.isStale
     }
 
+    /// The note of a buffer which is being attached. See `AttachedNames`.
+    package func note(openedAs path: Path, holding text: Bytes) throws -> Entry? {
+        try AttachedNames(workspace: workspace).note(openedAs: path, holding: text)
+    }
+
     /// The version that has the text of a buffer which is being attached. See `LiveEditors`.
     package func version(ofAttached text: Bytes, in note: Entry, isOpenElsewhere: Bool) throws -> Version {
         try LiveEditors(workspace: workspace).version(of: text, in: note, isOpenElsewhere: isOpenElsewhere)

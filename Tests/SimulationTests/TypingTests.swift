@@ -366,6 +366,40 @@ import TextMerge
         #expect(desk.scene.agreed == ["m.txt": "x" + Self.trip])
     }
 
+    @Test(arguments: ["here", "there", "while stopped"], [false, true])
+    func aBufferFindsItsRenamedNoteAfterARestart(moved: String, isNameTaken: Bool) throws {
+        let desk = try Desk()
+        let (scene, other) = (desk.scene, "# Trip\n\nBook the train.\nPack two coats.\nAsk the way.\n")
+        let editor = try desk.open(on: scene.a)
+        if moved != "while stopped" {
+            try scene.move("n.txt", to: "m.txt", on: moved == "here" ? scene.a : scene.b)
+        }
+        try scene.whileStopped(scene.a) {
+            if moved == "while stopped" { try scene.a.files.move("n.txt", to: "m.txt", replacing: false) }
+            editor.type("x")
+        }
+        if isNameTaken { try scene.write(other, to: "n.txt", on: scene.b) }
+        try desk.attach(editor)
+        try desk.type("y", in: editor)
+        // An editor that has loaded the other note stays with that.
+        if isNameTaken { try desk.type("z", in: desk.open(on: scene.a)) }
+        try desk.rest()
+        #expect(scene.agreed?["m.txt"] == "xy" + Self.trip)
+        #expect(scene.agreed?["n.txt"] == (isNameTaken ? "z" + other : nil))
+    }
+
+    @Test(arguments: ["", "x"]) func itFindsASharedNoteOnlyIfItBringsNoText(typed: String) throws {
+        let desk = try Desk()
+        let guest = try desk.scene.guest(of: "n.txt")
+        let editor = try desk.open(on: desk.scene.a)
+        try desk.scene.move("n.txt", to: "m.txt", on: desk.scene.a)
+        try desk.scene.whileStopped(desk.scene.a) { if !typed.isEmpty { editor.type(typed) } }
+        try desk.attach(editor)
+        try desk.type("y", in: editor)
+        try desk.rest()
+        #expect(Array(desk.scene.texts(on: guest).values) == [(typed.isEmpty ? "y" : "") + Self.trip])
+    }
+
     @Test func aPurgeClosesTheBuffer() throws {
         let desk = try Desk()
         let editor = try desk.open(on: desk.scene.b)

@@ -20,9 +20,7 @@ extension Parts {
         guard opening.content.isUTF8 else {
             throw Failure("The editor's text is not UTF-8. Save it as usual.")
         }
-        guard let note = try ledger.entry(withFileAt: opening.path).map(ledger.principal), note.isNote,
-            note.isLive
-        else {
+        guard let note = try mirror.note(openedAs: opening.path, holding: opening.content) else {
             throw Failure(
                 "\(opening.path) is not a text that is synced. Save it first; `notefolder status --why` lists what stays behind."
             )

@@ -8,7 +8,7 @@ extension Ledger {
     static let typedBytesPerRecord: Int = 256 << 10
 
     /// Nil once the note is purged, or no longer shared with this machine.
-    func noteWithText(id: ID) throws -> Entry? {
+    package func noteWithText(id: ID) throws -> Entry? {
         try entry(id: id).map(principal).flatMap { $0.node.version == .empty ? nil : $0 }
     }
 
