@@ -165,7 +165,8 @@ package final class Sidecars: MirrorPart {
         }
         store[disk: entry].sidecar = SidecarRecord(
             notePath: record.notePath, stampHash: FileStamp(status).hash, title: title)
-        if title != record.title, entry.isLive { try ledger.retitle(entry, to: title) }
+        // After a crash it may be one that we wrote. A title that follows the name must not become one that outlasts it.
+        if title != record.title, title != entry.title, entry.isLive { try ledger.retitle(entry, to: title) }
         return try requeue(entry)
     }
 

@@ -55,7 +55,7 @@ extension Scene {
 @Suite struct SubfolderStoryTests {
     @Test(
         arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<8) + [
-            22, 57, 393, 1276, 200490, 200828, 301385, 303443, 701909, 702863,
+            22, 57, 393, 1276, 200490, 200828, 301385, 303443, 701909, 702863, 3_309_750,
         ])
     func subfoldersKeepThePromises(seed: Int) {
         let simulation = SubfolderSimulation(seed: seed)
