@@ -217,6 +217,11 @@ private struct Field {
     {
         let applied = BaseChoice(index: own, other: choice.index)
         guard try sharesLine(with: choice.index) else {
+            // With the older version out of the running, one that was left in doubt is the better base.
+            if let later = choice.other, later > own, try sharesLine(with: later), try !sharesLine(with: own)
+            {
+                return BaseChoice(index: later, other: own)
+            }
             return hasPeerChange ? applied : BaseChoice(index: own)
         }
         guard !rules.hasEditor(olderThan: own), !hasPeerChange else { return choice }
