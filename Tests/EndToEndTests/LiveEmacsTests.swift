@@ -114,6 +114,17 @@ import Testing
         }
     }
 
+    @Test func aNoteThatWentWhileTheDaemonWasAwayIsTold() async throws {
+        try await Self.run { world, one, _ in
+            try one.window.type("1")
+            try world.expect(["n.txt": "1Bring: and\nGo\n"])
+            try one.machine.stop()
+            try one.machine.run("purge", "n.txt", "--yes")
+            try one.machine.start()
+            try one.window.expect("Live typing in n.txt has stopped.")
+        }
+    }
+
     @Test func theAutosaveSettingsMayBePresentToo() async throws {
         try await World.run { world in
             let (a, b) = try world.namedCouple(["n.txt": "Go\n"])

@@ -117,6 +117,27 @@ import Testing
         }
     }
 
+    @Test(arguments: programs) func aRenamedNoteIsFoundAgainAndALostOneIsTold(program: String) async throws {
+        try await Self.together(program, text: "One\nTwo\nThree\n") { world, mine, theirs in
+            try theirs.type("GA live\u{1B}")
+            try mine.window.expect("Three live")
+            try theirs.machine.rename("n.txt", to: "m.txt")
+            try world.expect(["m.txt": "One\nTwo\nThree live\n"])
+            try mine.machine.stop()
+            try mine.type("A away")
+            try theirs.type("A apart\u{1B}")
+            try mine.machine.start()
+            try mine.window.expect("Three live apart")
+            try mine.type(" again\u{1B}")
+            try world.expect(["m.txt": "One away again\nTwo\nThree live apart\n"])
+
+            try mine.machine.stop()
+            try mine.machine.run("purge", "m.txt", "--yes")
+            try mine.machine.start()
+            try mine.window.expect("notefolder: n.txt is not a text")
+        }
+    }
+
     @Test(arguments: programs) func theFinalNewlineComesAndGoesInAHiddenBuffer(program: String) async throws {
         try await World.run { world in
             let a = try world.machine("a", ["n.txt": "one"])

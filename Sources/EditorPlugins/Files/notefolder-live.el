@@ -24,6 +24,7 @@
 
 (defconst notefolder-live--retry-seconds 2)
 (defconst notefolder-live--save-seconds 5)
+(defconst notefolder-live--open-tries 3 "The daemon may need a moment to find a new file.")
 (defconst notefolder-live--name-columns 24)
 
 (defconst notefolder-live--colours
@@ -60,6 +61,7 @@
 
 (defvar-local notefolder-live--root nil "The notes folder, if this buffer may attach.")
 (defvar-local notefolder-live--refusals-left 0 "How often to try a daemon that refuses `open'.")
+(defvar-local notefolder-live--was-live nil "Whether the person must hear of a refusal.")
 (put 'notefolder-live--root 'permanent-local t)
 (put 'notefolder-live--refusals-left 'permanent-local t)
 (put 'notefolder-live--after-change 'permanent-local-hook t)
@@ -198,7 +200,7 @@ Text must not move under code that holds positions, such as `query-replace'."
 (defun notefolder-live--file-visited ()
   "Attach the current buffer, just read or written, if it shows a note."
   (unless (notefolder-live--current)
-    (setq notefolder-live--refusals-left 3 ; The daemon may need a moment to find a new file.
+    (setq notefolder-live--refusals-left notefolder-live--open-tries
           notefolder-live--root
           (and buffer-file-name
                (not (find-file-name-handler buffer-file-name 'insert-file-contents))
@@ -265,9 +267,12 @@ Their text is sent only if the client stays up."
   (with-current-buffer (notefolder-live--buffer note)
     (let-alist answer
       (if .error
-          (progn (cl-decf notefolder-live--refusals-left)
-                 (notefolder-live--detach note))
+          (if (and (<= (cl-decf notefolder-live--refusals-left) 0) notefolder-live--was-live)
+              (notefolder-live--give-up note .error.message)
+            (notefolder-live--detach note))
         (setf (notefolder-live--live note) t
+              notefolder-live--was-live t
+              notefolder-live--refusals-left notefolder-live--open-tries
               (notefolder-live--unconfirmed note) (buffer-modified-p)
               (notefolder-live--locked note) (and .result.readOnly (not buffer-read-only)))
         (when (notefolder-live--locked note) (setq buffer-read-only t))

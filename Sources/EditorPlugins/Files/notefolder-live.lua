@@ -931,10 +931,14 @@ function attach(note)
   note.state, note.opening, note.sent, note.applied = "opening", note.opening + 1, 0, 0
   request(note, "open", { content = table.concat(note.lines, "\n") }, function(answer)
     if not answer.error then
+      note.tries = OPEN_TRIES
       return go_live(note, answer.result.readOnly == true)
     end
-    detach(note)
     note.tries = note.tries - 1
+    if note.tries <= 0 and note.left_at then
+      return give_up(note, answer.error.message)
+    end
+    detach(note)
     if note.tries > 0 then
       soon(note, "attach", RETRY_MS, attach)
     end

@@ -789,9 +789,12 @@ function! s:OnOpened(note, answer) abort
     let note.tries -= 1
     if note.tries > 0
       call s:AttachSoon(note, s:RETRY_MS)
+    elseif note.left_at
+      call s:GiveUp(note, a:answer.error.message)
     endif
     return
   endif
+  let note.tries = s:OPEN_TRIES
   let [note.state, note.inbox] = ['live', values(get(note.client.cursors, note.path, {}))]
   let note.client.own_cursor = []
   if get(a:answer.result, 'readOnly', 0)

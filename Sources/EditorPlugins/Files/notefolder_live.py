@@ -23,6 +23,7 @@ from gi.repository import Gdk, Gedit, Gio, GLib, GObject, Gtk, GtkSource, Pango
 Json = dict[str, Any]
 
 RETRY_SECONDS = 2
+OPEN_TRIES = 3  # The daemon may need a moment to find a new file.
 SAVE_SECONDS = 5
 FADE_SECONDS = 3
 UNDO_STEPS = 2000
@@ -392,6 +393,7 @@ class Note:
         self.refusals_left = 0  # How many more times to try `open` on a daemon that refuses it.
         self.client: Client | None = None
         self.session = object()  # New at each `close`, to tell late answers from present ones.
+        self.was_live = False  # Whether the person may take it for live, and so must hear of a refusal.
         self.is_live = False  # Whether `open` has been answered.
         self.sent = self.applied = 0
         self.is_unconfirmed = self.had_mark = self.was_locked = self.has_odd_breaks = False
@@ -462,7 +464,7 @@ class Note:
         except (OSError, ValueError, LookupError):
             return
         self.tail = "\n" if text.endswith("\n") and self.document.get_implicit_trailing_newline() else ""
-        self.root, self.refusals_left = root, 3  # The daemon may need a moment to find a new file.
+        self.root, self.refusals_left = root, OPEN_TRIES
         self.start_tracking()
         self.attach()
 
@@ -564,8 +566,12 @@ class Note:
     def on_opened(self, answer: Json) -> None:
         if "error" in answer:
             self.refusals_left -= 1
-            self.detach()
+            if self.was_live and not self.refusals_left:
+                self.give_up(answer["error"]["message"])
+            else:
+                self.detach()
             return
+        self.was_live, self.refusals_left = True, OPEN_TRIES
         self.is_live, self.is_unconfirmed = True, self.document.get_modified()
         self.was_locked = bool(answer["result"].get("readOnly")) and self.view.get_editable()
         if self.was_locked:

@@ -20,8 +20,11 @@ struct AttachedNames: MirrorPart {
     func note(openedAs path: Path, holding content: Bytes) throws -> Entry? {
         let openings = try stored()
         let present = try ledger.entry(withFileAt: path).map(ledger.principal)
-        let former = try openings.filter { $0.path == path }.compactMap { try ledger.noteWithText(id: $0.note) }
-        let found = try moved(among: former, from: path, than: present, text: NoteText.plain(content)) ?? present
+        let former = try openings.filter { $0.path == path }.compactMap {
+            try ledger.noteWithText(id: $0.note)
+        }
+        let found =
+            try moved(among: former, from: path, than: present, text: NoteText.plain(content)) ?? present
         guard let found, found.isNote, found.isLive else { return nil }
         let others = openings.filter { $0 != (path, found.id) }
         try keep(others.suffix(AttachedNames.mostKept - 1) + [(path, found.id)])
@@ -29,17 +32,25 @@ struct AttachedNames: MirrorPart {
     }
 
     /// The one of the notes that had the name which the text is most like, unless it is as like the note that has it now.
-    private func moved(among former: [Entry], from path: Path, than present: Entry?, text: Bytes) throws -> Entry? {
+    private func moved(among former: [Entry], from path: Path, than present: Entry?, text: Bytes) throws
+        -> Entry?
+    {
         guard former.contains(where: { $0 !== present }) else { return nil }
         func isVersion(of note: Entry) throws -> Bool {
             try ledger.document(of: note).version(readingAs: text) != nil
         }
+        // By words, since both sides may have typed in every line of a short note.
+        let words = NoteText.words(of: text)
         func score(of note: Entry) throws -> Double {
-            try isVersion(of: note) ? 2 : likeness(of: text, to: NoteText.plain(ledger.content(of: note)))
+            guard try !isVersion(of: note) else { return 2 }
+            let own = NoteText.words(of: NoteText.plain(try ledger.content(of: note)))
+            let common = own.intersection(words).count
+            return common * 2 > min(own.count, words.count)
+                ? Double(common) / Double(own.union(words).count) : 0
         }
         // A file that is no note yet may be what the buffer was loaded from.
         guard try present?.isNote ?? (disk.status(of: path) == nil) else { return nil }
-        var best: (note: Entry?, score: Double) = (nil, try max(present.map(score) ?? 0, relatedLikeness))
+        var best: (note: Entry?, score: Double) = (nil, try present.map(score) ?? 0)
         for note in former.reversed() where note !== present {
             if case let score = try score(of: note), score > best.score { best = (note, score) }
         }
