@@ -198,7 +198,9 @@ final class Parts {
         func isPush(_ item: Inbox.Element) -> Bool {
             if case .message(let bytes) = item.input { Message.isPush(bytes) } else { false }
         }
-        let pushes = inbox.filter(isPush)
+        // Not while a link has come or gone: what that turn sent for the old link would go out on the new one.
+        let hasOnlyMessages = inbox.allSatisfy { if case .message = $0.input { true } else { false } }
+        let pushes = hasOnlyMessages ? inbox.filter(isPush) : []
         let taken = pushes.isEmpty ? inbox : pushes
         inbox = pushes.isEmpty ? [] : inbox.filter { !isPush($0) }
         for (peer, input) in taken { try exchange.handle(input, from: peer) }
