@@ -14,6 +14,7 @@ struct Folding {
     private struct Request: Hashable {
         let heads: [Node]
         let budget: Int
+        let wasShown: Bool
     }
 
     let history: History
@@ -117,13 +118,14 @@ struct Folding {
     }
 
     /// A head, or the base that some ancestors make.
-    private mutating func merged(_ heads: [Node], budget: Int) -> ThreeWayMerge {
+    /// - Parameter wasShown: Whether a file held their merge. No repair then says how that differed from the raw one.
+    private mutating func merged(_ heads: [Node], budget: Int, wasShown: Bool = false) -> ThreeWayMerge {
         let canFold = heads.count > 1 && budget >= heads.count - 1
-        let request = Request(heads: heads, budget: canFold ? budget : 0)
+        let request = Request(heads: heads, budget: canFold ? budget : 0, wasShown: canFold && wasShown)
         if let known = results[request] { return known }
         let result: ThreeWayMerge
         if heads.count < 2 || TypedMerge(heads, in: history).stands(in: weave!)
-            || !Tidying.collide(heads, in: weave!, history: history)
+            || !(request.wasShown || Tidying.collide(heads, in: weave!, history: history))
         {
             result = ThreeWayMerge(draft: draft(at: heads))
         } else {
@@ -158,7 +160,8 @@ struct Folding {
             let copied =
                 common.isEmpty ? kinship.start(of: order[count], among: versions.left, in: history) : nil
             let ancestors = twin(among: holders, after: common) ?? copied ?? common
-            let base = ancestors.isEmpty ? nil : merged(ancestors, budget: share)
+            let base =
+                ancestors.isEmpty ? nil : merged(ancestors, budget: share, wasShown: ancestors == copied)
             let next = merged(versions.right, budget: 0).draft
             if isWhole { texts.append((order[count], next.bytes)) }
             if isWhole, involvesTyping, case let old = base?.draft.bytes ?? [] {
