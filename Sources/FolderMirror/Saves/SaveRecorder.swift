@@ -164,12 +164,15 @@ final class SaveRecorder {
     /// A version that never came to the disk, and that a live editor's save goes on from. The editor is attached, or was until
     /// we stopped.
     private func typedBase(of save: Save, than chosen: Version) throws -> Version? {
-        guard save.evidence.wasUnwatched, !typing.isOpen(save.note.number) else {
+        guard !typing.isOpen(save.note.number) else {
             return try typing.heldVersion(of: save.note, continuedBy: save.bytes, than: chosen, in: ledger)
         }
-        guard case let cutOff = try CutOffs(in: ledger).version(of: save.note), cutOff != .empty else {
-            return nil
-        }
+        // It may have saved while we were stopped, or since then and before attaching again.
+        let wasUnwatched = save.evidence.wasUnwatched
+        guard wasUnwatched || chosen != save.note.node.version,
+            case let cutOff = try CutOffs(in: ledger).version(of: save.note), cutOff != .empty,
+            try wasUnwatched || !ledger.document(of: save.note).changes(in: cutOff, notIn: chosen).isEmpty
+        else { return nil }
         let (plain, document, rival) = try (
             NoteText.plain(save.bytes), ledger.document(of: save.note), text(of: save.note, at: chosen)
         )
