@@ -250,16 +250,23 @@ package final class Typing: LedgerFollower {
     }
 
     package func recordDue(in ledger: Ledger) throws {
-        for note in notes where note.isDue(at: context.uptime) { try note.record(in: ledger) }
+        let due = notes.filter { $0.isDue(at: context.uptime) }
+        // A save on a merge hides what that merge has doubled.
+        if !due.isEmpty { try dealWithEchoes(in: ledger) }
+        for note in due { try note.record(in: ledger) }
+        try dealWithEchoes(in: ledger)
+        try CutOffs(in: ledger).note(left)
+        for note in notes { note.isShown = note.dueMillis != nil && (note.isShown || hasCompany(note)) }
+        try shown.keep(from: notes.filter(\.isShown), in: ledger)
+    }
+
+    private func dealWithEchoes(in ledger: Ledger) throws {
         let pending = echoes
         echoes = EchoRemover()
         try pending.work(in: ledger) { entry in
             notes.contains { $0.entry.number == entry.number }
                 ? context.now.wallMillis &- LiveNote.heldMillis : nil
         }
-        try CutOffs(in: ledger).note(left)
-        for note in notes { note.isShown = note.dueMillis != nil && (note.isShown || hasCompany(note)) }
-        try shown.keep(from: notes.filter(\.isShown), in: ledger)
     }
 
     private func hasCompany(_ note: LiveNote) -> Bool {

@@ -113,8 +113,7 @@ private struct Search {
     /// - Parameter first: The distance to `start`.
     func backwards(from first: Distance) throws -> Distance {
         var best = first
-        // Only what the editor lacks can have been missed by it.
-        guard best.removedBytes > 0 else { return best }
+        guard best.removedBytes > 0 else { return try beforeMissedErasure(from: first) }
         var seen: Set<Version> = [.empty]
         for change in document.changes(in: start, notIn: .empty).filter(mayBeMissed).suffix(limit).reversed()
         {
@@ -127,6 +126,18 @@ private struct Search {
             }
         }
         return best
+    }
+
+    /// For a text that lacks nothing of `start`. If it has all that another editor erased last, it has missed that.
+    private func beforeMissedErasure(from first: Distance) throws -> Distance {
+        guard wasCutOff, first.addedBytes > 0 else { return first }
+        for change in start.heads.compactMap(document.change)
+        where change.isTyped && change.author != own {
+            let without = Version(start.heads.filter { $0 != change.id } + change.parents.heads)
+            let found = try distance(to: document.reduced(without))
+            if found.removedBytes == 0, found.places < first.places { return found }
+        }
+        return first
     }
 
     /// The editor may have had any of the merges that keystrokes made on their way, most of which nothing names. So each
