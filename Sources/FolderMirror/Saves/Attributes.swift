@@ -119,12 +119,14 @@ final class Attributes {
             // Setting the time may have covered up a write.
             file.needsReading = true
         }
-        if let after = try disk.status(of: file.path) {
-            if FileStamp(after).isUnwritten(since: expected) { file.stamp = FileStamp(after) }
-            store[disk: entry].shown.modesOnDisk = shown.modesOnDisk.taking(
-                modes(of: after, at: file.path).symmetricDifference(modes(of: status, at: file.path)),
-                from: FileModes(mode: after.mode))
+        // A save may have put another file there meanwhile. Its mode does not show what this disk refuses.
+        guard let after = try disk.status(of: file.path), FileStamp(after).isSameFile(as: expected) else {
+            return false
         }
+        if FileStamp(after).isUnwritten(since: expected) { file.stamp = FileStamp(after) }
+        store[disk: entry].shown.modesOnDisk = shown.modesOnDisk.taking(
+            modes(of: after, at: file.path).symmetricDifference(modes(of: status, at: file.path)),
+            from: FileModes(mode: after.mode))
         (store[disk: entry].file, store[disk: entry].shown.modesInHistory) = (file, wanted)
         if needsDate { noteDated(entry) }
         context.syncBeforeCommit(file.path)
