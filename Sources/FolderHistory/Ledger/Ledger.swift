@@ -163,7 +163,7 @@ package final class Ledger {
 
     /// As `document(of:)`, for a caller that asks only about these versions, the latest, and what lies between.
     package func document(of entry: Entry, holding versions: [Version]) throws -> Document {
-        try slot(of: entry) { versions.allSatisfy($0.holds) }.document
+        try slot(of: principal(of: entry)) { versions.allSatisfy($0.holds) }.document
     }
 
     /// A copy, for reading. It shares the ledger's storage and caches, so holding one across an edit costs a
@@ -181,8 +181,10 @@ package final class Ledger {
         return count
     }
 
-    /// The bytes of a version that we have had, or of the latest.
+    /// The bytes of a version that we have had, or of the latest. An entry that was joined into another may still have a
+    /// file, but its history has gone to that one.
     package func content(of entry: Entry, at version: Version? = nil) throws -> Bytes {
+        let entry = try principal(of: entry)
         guard let version, version != entry.node.version else {
             return try document(of: entry, holding: []).content
         }
