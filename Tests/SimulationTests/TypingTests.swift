@@ -388,6 +388,20 @@ import TextMerge
         #expect(scene.agreed?["n.txt"] == (isNameTaken ? "z" + other : nil))
     }
 
+    @Test func typingInANewNoteDoesNotGoToTheOneThatHadItsName() throws {
+        let desk = try Desk(["n.txt": "Log of the day: rain\n"])
+        _ = try desk.open(on: desk.scene.a)
+        try desk.scene.move("n.txt", to: "m.txt", on: desk.scene.a)
+        try desk.scene.write("Log\n", to: "n.txt", on: desk.scene.b)
+        let editor = try desk.open(on: desk.scene.a)
+        try desk.scene.whileStopped(desk.scene.a) {
+            editor.place(after: "Log")
+            editor.type(" of the day: sun")
+        }
+        try desk.attach(editor)
+        #expect(desk.scene.agreed == ["m.txt": "Log of the day: rain\n", "n.txt": "Log of the day: sun\n"])
+    }
+
     @Test(arguments: ["", "x"]) func itFindsASharedNoteOnlyIfItBringsNoText(typed: String) throws {
         let desk = try Desk()
         let guest = try desk.scene.guest(of: "n.txt")

@@ -157,7 +157,7 @@ extension Ledger {
         return entry
     }
 
-    /// A name or title that only seems to be disputed, since the one that followed it came first.
+    /// A name, title or mode that only seems to be disputed, since the one that followed it came first.
     private func dropOvertakenClaims(of entry: Entry) throws {
         var replaced: Set<ID> = []
         try store.forEachRecord(ofEntry: entry.number) { row in
