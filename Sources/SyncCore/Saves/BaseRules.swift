@@ -50,7 +50,7 @@ struct BaseRules {
             return fit.isVerbatim && newer.distance < older.distance ? .newer : .older
         }
         if fit.isLossless || !all[...anchor].contains(where: \.mayBeHeld) { return .newer }
-        if isOwnBuffer(index), !goesBackPastArrival(to: anchor, from: index) { return .newer }
+        if isOwnBuffer(index) { return .newer }
         if fit.keptBytes > 0 {
             guard try mayBeBetween() else { return weighPartlyHeld(index, fit: fit) }
             return candidate.isSave ? .newerInDoubt : .olderInDoubt
@@ -75,13 +75,6 @@ struct BaseRules {
     private func isOwnBuffer(_ index: Int) -> Bool {
         all[index].isSave && all[index].isBySoleEditor && isSaverKnown && !evidence.mayBeSeveral
             && editors.leastCount == 1 && hasEditor(olderThan: index)
-    }
-
-    /// Whether the save repeats one from before a version that came from elsewhere. The editor would have had to undo its
-    /// reload. It is as likely that it never reloaded, and that a second editor came and went unseen.
-    private func goesBackPastArrival(to anchor: Int, from index: Int) -> Bool {
-        all[anchor].isSave && all[anchor].fingerprint == evidence.fingerprint
-            && all[anchor..<index].contains { !$0.isSave }
     }
 
     /// The save has some of the newer text, so its editor had that and removed the rest, or typed the same line.
