@@ -187,9 +187,11 @@ struct Vim {
     /// Answers yes if vim asks about the changed file.
     func save() throws {
         try window.enter(":w")
-        if try window.expect("(y/n)", " written", "E949") == "(y/n)" { try window.type("y") }
+        // The note is on the screen too, so single words such as "written" would not do.
+        let (question, written, refusal) = ("write to it (y/n)?", "B written", "E949: ")
+        if try window.expect(question, written, refusal) == question { try window.type("y") }
         // vim gives up, and says so, if a version arrives in the instant of its write.
-        let wasWritten = try window.expect(" written", "E949") == " written"
+        let wasWritten = try window.expect(written, refusal) == written
         try window.enter(":redraw! | echo 'at' 'rest'")
         try window.expect("at rest")
         if !wasWritten { try save() }
