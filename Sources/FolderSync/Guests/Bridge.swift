@@ -7,7 +7,7 @@ import TextMerge
 /// Carries text between a note and the history of one of its shares, as if the guest were an editor. No id,
 /// parent or deleted text of the note's crosses over.
 ///
-/// The share's `Tie` names a version of each that hold the same text.
+/// The share's `Tie` names a version of each that hold the same text, unless a restore has left no such pair.
 struct Bridge {
     /// How far back each history is searched for a text that both have had.
     private static let versionsSearched: Int = 200
@@ -50,14 +50,7 @@ struct Bridge {
             {
                 return try tie(to: Version([typed.id]))
             }
-            let footing =
-                try own.isEmpty
-                ? nil
-                : ledger.footing(
-                    for: text, on: base, in: note,
-                    shown: own.map { sent in
-                        { NoteText.plain(try ledger.content(of: entry, at: Version([sent.id]))) }
-                    })
+            let footing = try footing(for: text, on: base, carried: carried, forgotten: own)
             let save = try ledger.edit(note, to: text, on: footing?.version ?? base, by: signature)
             for conflict in conflicts {
                 let counts = conflict.versions.map { $0.text.count { $0 == 0x0A } }
@@ -69,6 +62,23 @@ struct Bridge {
             base = Version([save.id])
         }
         try tie(to: base)
+    }
+
+    /// A later base for the guest's text, if that has lines which we sent and which `base` lacks. After a restore, the tie
+    /// may miss our last changes to the share. Or what we sent was a merge that no change of the note names.
+    private func footing(for text: Bytes, on base: Version, carried: Version, forgotten: [Change]) throws
+        -> Footing?
+    {
+        var sent = forgotten.map { Version([$0.id]) }
+        if base != note.node.version,
+            try ledger.content(of: entry, at: carried) != ledger.content(of: note, at: base)
+        {
+            sent.append(carried)
+        }
+        guard !sent.isEmpty else { return nil }
+        return try ledger.footing(
+            for: text, on: base, in: note,
+            shown: sent.map { version in { NoteText.plain(try ledger.content(of: entry, at: version)) } })
     }
 
     /// This machine's changes to the share that the tie does not cover, because it has been restored since.
@@ -154,21 +164,9 @@ struct Bridge {
             try tie(to: base)
             break
         }
-        guard !hasGuestText, note.node.version != .empty else { return }
-        guard try !holdsBack() else { return try tieToLinesSent() }
+        guard !hasGuestText, note.node.version != .empty, try !holdsBack() else { return }
         try ledger.edit(entry, to: ledger.content(of: note))
         try tie(to: note.node.version)
-    }
-
-    /// What was last sent may have been a merge that no change names. The guest's next text has its lines, and would double
-    /// them on an earlier version.
-    private func tieToLinesSent() throws {
-        guard case .lent(let base, _) = entry.tie else { return }
-        let sent = try ledger.content(of: entry)
-        if let footing = try ledger.footing(for: sent, on: base, in: note, shown: [{ NoteText.plain(sent) }])
-        {
-            try tie(to: footing.version)
-        }
     }
 
     /// Going by the times of the changes, as nothing else is left of it.
