@@ -115,7 +115,7 @@ final class SaveRecorder {
         file.lineage.saved(saved, as: details, onCandidate: base.index)
         (file.digest, file.stamp) = (digest, FileStamp(reading.status))
         witness.noteSaved(
-            &file, over: save.file.lineage.onDisk, unloadedMillis: try suspicions.unloadedBase()?.sinceMillis,
+            &file, over: save.file.lineage, unloadedMillis: try suspicions.unloadedBase()?.sinceMillis,
             status: reading.status, sightings: sightings)
         return saved.version
     }
@@ -308,7 +308,7 @@ final class SaveRecorder {
     @discardableResult
     func list(_ guess: Guess, at path: Path) throws -> ID? {
         guard case .base(let doubt, _, _, _) = guess.subject, let note = try ledger.entry(id: guess.note),
-            try Outcomes(of: guess, in: ledger.document(of: ledger.principal(of: note)))?.differ == true
+            try Outcomes(of: guess, in: ledger.document(of: note))?.differ == true
         else { return nil }
         let id = try ledger.add(guess)
         let what =

@@ -6,28 +6,21 @@ import SyncCore
 
 /// Gathers the evidence about who has loaded a note and who is saving it. `BaseChoice` does the deciding.
 final class Witness {
-    private static let mostAwaited: Int = 4096
-
     private(set) var reads: ReadTracker = ReadTracker()
     /// Names the present stretch of watching without lost events. Never zero.
     private(set) var watch: UInt32 = 0
 
     private let context: DiskContext
     private let lookout: Lookout
+    private let accessTimes: AccessTimes
     private var hints: Hints
     /// Whether events have been lost since the last scan of the whole folder.
     private var hasGap: Bool = true
-    /// The versions that nobody has been seen to read, by the hash of the path. Each has
-    /// its file's time of access, which a read moves even if it raises no event.
-    private var awaited: [Int: Int64] = [:]
-
     /// The files swapped out in this turn that were closed without a read being seen.
     private var closedUnseen: Set<Path> = []
 
     /// When the hook last ended, in uptime.
     private var hookEndMillis: Int64 = .min
-
-    private lazy var keepsAccessTimes: Bool = desktop?.keepsAccessTimes(in: .root) == true
 
     var nextDeadline: Int64? { lookout.nextDeadline }
 
@@ -36,6 +29,7 @@ final class Witness {
 
     init(context: DiskContext) {
         (self.context, lookout, hints) = (context, Lookout(context: context), Hints(disk: context.disk))
+        accessTimes = AccessTimes(context: context)
         startWatch()
     }
 
@@ -107,7 +101,7 @@ final class Witness {
 
     private func noteRead(of path: Path) {
         let read = reads.noteRead(of: path, now: context.uptime)
-        let wasAwaited = awaited.removeValue(forKey: path.hashValue) != nil
+        let wasAwaited = accessTimes.endWait(for: path) != nil
         guard read != .ignored, FileKinds.mayBeText(path.name) else { return }
         lookout.register.noteRead(of: path, isLone: read == .lone, now: context.uptime)
         if read == .lone { desktop?.countWrites(to: path) }
@@ -116,11 +110,9 @@ final class Witness {
         lookout.planLook()
     }
 
-    /// Mapping a file raises no event, but moves its time of access. A file that has gone may have been read.
+    /// Mapping a file raises no event, but moves its time of access.
     private func noteReadIfAccessed(_ path: Path, _ status: @autoclosure () -> FileStatus?) {
-        guard let unread = awaited[path.hashValue], status()?.wasAccessed(since: unread) != false else {
-            return
-        }
+        guard accessTimes.mayHaveBeenRead(path, status: status) else { return }
         noteRead(of: path)
         reads.noteClosingExplained(of: path)
     }
@@ -132,7 +124,7 @@ final class Witness {
     @discardableResult
     func takeSightings(into file: inout FileRecord, at place: Path? = nil) -> ReadTracker.Sightings {
         if closedUnseen.remove(file.path) != nil {
-            noteReadIfAccessed(file.path, status(of: file, at: place))
+            noteReadIfAccessed(file.path, accessTimes.status(of: file, at: place))
         }
         let sightings = reads.take(file.path)
         file.lineage.enter(boot: desktop?.boot ?? 0)
@@ -141,7 +133,7 @@ final class Witness {
         // A read that passed for the echo of the last save was a load after all, by a script that goes on at
         // once.
         if sightings.saveFollowsRead, file.lineage.onDisk.holders == 0 { file.lineage.noteReads(1) }
-        let unreadNanos = awaited.removeValue(forKey: file.path.hashValue)
+        let unreadNanos = accessTimes.endWait(for: file.path)
         // Only the first read moves the time of access, so this is all that shows of a second program that maps the file.
         // But two sweeps that overlap look the same.
         if sightings.wasClosedUnread, case let version = file.lineage.onDisk,
@@ -150,10 +142,10 @@ final class Witness {
             file.lineage.onDisk.wasUnwatched = true
         }
         if file.watch != watch {
-            if wasAccessed(file, at: place) != false { file.lineage.onDisk.wasUnwatched = true }
+            if accessTimes.wasEverRead(file, at: place) != false { file.lineage.onDisk.wasUnwatched = true }
         } else if let unreadNanos, !file.lineage.onDisk.mayBeHeld, sightings.manner == nil,
             sightings.laterReads == 0, !sightings.wasSweptLater,
-            status(of: file, at: place)?.wasAccessed(since: unreadNanos) == true
+            accessTimes.status(of: file, at: place)?.wasAccessed(since: unreadNanos) == true
         {
             file.lineage.noteReads(1)
         }
@@ -175,7 +167,7 @@ final class Witness {
         // A search of the whole folder may have read it while it was still a temporary file.
         let earlyNanos = placed.map { min($0.accessedNanos, $0.changedNanos) }
         if file.stamp.bornNanos != 0 {
-            awaitRead(of: file.path, accessedNanos: earlyNanos ?? file.stamp.bornNanos)
+            accessTimes.awaitRead(of: file.path, accessedNanos: earlyNanos ?? file.stamp.bornNanos)
         }
         guard let lineage else {
             // An editor that has this name open already holds the text of some other note.
@@ -195,25 +187,6 @@ final class Witness {
         file.lineage = lineage
         file.lineage.enter(boot: desktop?.boot ?? 0)
         file.lineage.wrote(candidate)
-    }
-
-    /// Whether anything has read a file that we made. Nil if its times cannot tell.
-    private func wasAccessed(_ file: FileRecord, at place: Path?) -> Bool? {
-        guard file.lineage.current.count > 1, let status = status(of: file, at: place), status.bornNanos != 0
-        else { return nil }
-        let wasAccessed = status.wasAccessed(since: status.bornNanos)
-        return wasAccessed || desktop?.keepsAccessTimes(in: file.path.parent) == true ? wasAccessed : nil
-    }
-
-    /// Nil unless the recorded file itself stands at `place`.
-    private func status(of file: FileRecord, at place: Path?) -> FileStatus? {
-        guard let place, let status = try? disk.status(of: place) else { return nil }
-        return FileStamp(status).isSameFile(as: file.stamp) ? status : nil
-    }
-
-    private func awaitRead(of path: Path, accessedNanos: Int64) {
-        if awaited.count >= Witness.mostAwaited { awaited = [:] }
-        awaited[path.hashValue] = accessedNanos
     }
 
     // MARK: Saves
@@ -278,10 +251,10 @@ final class Witness {
     }
 
     /// Brings the new version's candidate up to date, once a save has been recorded in `file`.
-    /// - Parameter replaced: The version that was on disk until then.
+    /// - Parameter replaced: The file's lineage until then.
     /// - Parameter unloadedMillis: When a version came that the save has lines of, and that nobody was seen to load.
     func noteSaved(
-        _ file: inout FileRecord, over replaced: Lineage.Candidate, unloadedMillis: Int64?,
+        _ file: inout FileRecord, over replaced: Lineage, unloadedMillis: Int64?,
         status: FileStatus, sightings: ReadTracker.Sightings
     ) {
         let (path, since) = (file.path, min(context.uptime(of: status.changedNanos), context.uptime))
@@ -301,12 +274,14 @@ final class Witness {
             file.lineage.onDisk.wasUnwatched = true
         }
         // A save that raced our write is in a file that has left the path, and its successor is awaited already.
-        if awaited[path.hashValue] == nil { awaitRead(of: path, accessedNanos: status.accessedNanos) }
+        if !accessTimes.isAwaited(path) {
+            accessTimes.awaitRead(of: path, accessedNanos: status.accessedNanos)
+        }
         lookout.dateLocks(of: path, heardAfter: since)
         if let manner = file.lineage.lastSave?.manner, sightings.sawSave, !sightings.sawSeveral {
             file.lineage.onDisk.isBySoleEditor = lookout.isBySoleEditor(
                 path, manner: manner, unloadedMillis: unloadedMillis, sightings: sightings, saveMillis: since,
-                foundMillis: replaced.sinceMillis - (replaced.isSave ? 0 : DiskContext.tickMillis))
+                foundMillis: Witness.foundMillis(in: replaced))
         }
         desktop?.countWrites(to: path)
         if let manner = file.lineage.lastSave?.manner, !manner.keepsBuffer {
@@ -314,6 +289,13 @@ final class Witness {
         } else {
             lookout.register.noteSaved(path)
         }
+    }
+
+    /// An editor that started before this did not find the version on disk, or was there for the last save already.
+    private static func foundMillis(in lineage: Lineage) -> Int64 {
+        let first = lineage.current[0]
+        return max(
+            lineage.onDisk.sinceMillis - DiskContext.tickMillis, first.isSave ? first.sinceMillis : .min)
     }
 
     /// The file was written again with the bytes that it had, so some program holds them. If its stamp is as it
@@ -355,7 +337,7 @@ final class Witness {
         file.lineage.onDisk.followsGap = followsGap
         if followsGap { lookout.dateLocks(of: file.path, heardAfter: since) }
         file.lineage.noteReads(sightings.laterReads)
-        if !sightings.sawSave, keepsAccessTimes, status.bornNanos != 0,
+        if !sightings.sawSave, accessTimes.areKept, status.bornNanos != 0,
             status.accessedNanos <= status.bornNanos
         {
             file.lineage.onDisk.wasFound = true
@@ -367,8 +349,8 @@ final class Witness {
 
     /// Somebody has moved the file to `target`. If no event told of that, its directory was not watched yet, and nor was a read.
     func noteMoved(_ file: inout FileRecord, to target: Path) {
-        guard !reads.isBeingSaved(target), let status = status(of: file, at: target),
-            !keepsAccessTimes || status.wasAccessed(since: status.changedNanos - 1)
+        guard !reads.isBeingSaved(target), let status = accessTimes.status(of: file, at: target),
+            !accessTimes.areKept || status.wasAccessed(since: status.changedNanos - 1)
         else { return }
         file.lineage.onDisk.wasUnwatched = true
     }
@@ -396,12 +378,5 @@ final class Witness {
         return work.lowerBound &- slackNanos <= status.modifiedNanos
             && status.modifiedNanos <= work.upperBound
             && (sightings.sawSave || work.upperBound != .max)
-    }
-}
-
-extension FileStatus {
-    /// Whether the time of access has moved. It moves back if the clock has been set back.
-    fileprivate func wasAccessed(since nanos: Int64) -> Bool {
-        accessedNanos > nanos || accessedNanos < nanos &- 1_000_000_000
     }
 }
