@@ -169,7 +169,7 @@ package final class Ledger {
     /// A copy, for reading. It shares the ledger's storage and caches, so holding one across an edit costs a
     /// full copy.
     package func document(of entry: Entry) throws -> Document {
-        try slot(of: entry).document
+        try slot(of: principal(of: entry)).document
     }
 
     /// How many places in the note have two versions. With none, the entry is no longer marked as conflicted,

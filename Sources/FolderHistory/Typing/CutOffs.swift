@@ -19,12 +19,11 @@ package struct CutOffs {
         let notes = try ids.sorted().compactMap { try ledger.noteWithText(id: $0) }
         guard !notes.isEmpty else { return }
         let others = try stored().filter { old in !notes.contains { $0.id == old.note } }
-        var writer = ByteWriter()
-        writer.list(Array((others + notes.map { ($0.id, $0.node.version) }).suffix(Typing.mostBuffers))) {
+        let all = others + notes.map { ($0.id, $0.node.version) }
+        try ledger.store.setList(all.suffix(Typing.mostBuffers), for: CutOffs.key) {
             $0.id($1.note)
             $0.version($1.version)
         }
-        try ledger.store.setValue(writer.bytes, for: CutOffs.key)
     }
 
     /// Empty if no editor is known to have left the note.
@@ -36,8 +35,6 @@ package struct CutOffs {
     }
 
     private func stored() throws -> [(note: ID, version: Version)] {
-        guard let bytes = try ledger.store.value(for: CutOffs.key) else { return [] }
-        var reader = ByteReader(bytes)
-        return try Ledger.trusting { try reader.list { try ($0.id(), $0.version()) } }
+        try ledger.store.list(for: CutOffs.key) { try ($0.id(), $0.version()) }
     }
 }

@@ -19,16 +19,22 @@ struct AttachedNames: MirrorPart {
 
     /// The note of a buffer that is being attached, which is then remembered. Nil if it has none.
     func note(openedAs path: Path, holding content: Bytes) throws -> Entry? {
-        let (openings, name) = (try stored(), ID(hashing: path.bytes))
+        let openings: [Opening] = try store.list(for: AttachedNames.key) { try ($0.id(), $0.id()) }
+        let name = ID(hashing: path.bytes)
         let present = try ledger.entry(withFileAt: path).map(ledger.principal)
         let former = try openings.filter { $0.name == name }.compactMap {
             try ledger.noteWithText(id: $0.note)
-        }
+        }.filter { $0 !== present }
         let found =
             try moved(among: former, from: path, than: present, text: NoteText.plain(content)) ?? present
         guard let found, found.isNote, found.isLive else { return nil }
         let others = openings.filter { $0 != (name, found.id) }
-        try keep(others.suffix(AttachedNames.mostKept - 1) + [(name, found.id)])
+        try store.setList(
+            others.suffix(AttachedNames.mostKept - 1) + [(name, found.id)], for: AttachedNames.key
+        ) {
+            $0.id($1.name)
+            $0.id($1.note)
+        }
         return found
     }
 
@@ -36,47 +42,20 @@ struct AttachedNames: MirrorPart {
     private func moved(among former: [Entry], from path: Path, than present: Entry?, text: Bytes) throws
         -> Entry?
     {
-        guard former.contains(where: { $0 !== present }) else { return nil }
-        func isVersion(of note: Entry) throws -> Bool {
-            try ledger.document(of: note).version(readingAs: text) != nil
-        }
         // A file that is no note yet may be what the buffer was loaded from.
-        guard try present?.isNote ?? (disk.status(of: path) == nil) else { return nil }
-        // By words, since both sides may have typed in every line of a short note.
-        func words(of note: Entry) throws -> Set<ArraySlice<UInt8>> {
-            NoteText.words(of: NoteText.plain(try ledger.content(of: note)))
+        guard !former.isEmpty, try present?.isNote ?? (disk.status(of: path) == nil) else { return nil }
+        func candidate(_ note: Entry) throws -> BufferMatch.Candidate {
+            try BufferMatch.Candidate(
+                text: NoteText.plain(ledger.content(of: note)),
+                hasBuffer: ledger.document(of: note).version(readingAs: text) != nil)
         }
-        let typed = NoteText.words(of: text)
-        // Whatever has been typed into a new note, it must not replace the text of the one that had its name.
-        let mayContinuePresent = try present.map { try words(of: $0).isSubset(of: typed) } ?? false
-        func score(of note: Entry) throws -> Double {
-            guard try !isVersion(of: note) else { return 2 }
-            let own = try words(of: note)
-            let share = Double(own.intersection(typed).count) / Double(max(own.count, typed.count, 1))
-            return share > relatedLikeness && !mayContinuePresent ? share : 0
-        }
-        var best: (note: Entry?, score: Double) = (nil, try present.map(score) ?? 0)
-        for note in former.reversed() where note !== present {
-            if case let score = try score(of: note), score > best.score { best = (note, score) }
-        }
-        guard let note = best.note else { return nil }
+        guard
+            let match = try BufferMatch(
+                for: text, present: present.map(candidate), former: former.map(candidate))
+        else { return nil }
+        let note = former[match.index]
         // Likeness is no proof that the text is meant for a guest.
         let needsProof = try ledger.isShared(note) || ledger.borders.isCrossed(by: note, to: path)
-        return try needsProof && !isVersion(of: note) ? nil : note
-    }
-
-    private func stored() throws -> [Opening] {
-        guard let bytes = try store.value(for: AttachedNames.key) else { return [] }
-        var reader = ByteReader(bytes)
-        return try Ledger.trusting { try reader.list { try ($0.id(), $0.id()) } }
-    }
-
-    private func keep(_ openings: [Opening]) throws {
-        var writer = ByteWriter()
-        writer.list(openings) {
-            $0.id($1.name)
-            $0.id($1.note)
-        }
-        try store.setValue(writer.bytes, for: AttachedNames.key)
+        return needsProof && !match.isProved ? nil : note
     }
 }

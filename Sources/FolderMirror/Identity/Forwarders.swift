@@ -45,7 +45,7 @@ struct Forwarders: MirrorPart {
             try resembles(bytes, lineage, of: ledger.principal(of: forwarder))
         else { return false }
         return try lacksLine(
-            of: NoteText.plain(ledger.content(of: ledger.principal(of: entry), at: file.version)),
+            of: NoteText.plain(ledger.content(of: entry, at: file.version)),
             in: NoteText.plain(bytes))
     }
 

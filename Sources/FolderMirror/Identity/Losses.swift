@@ -60,9 +60,7 @@ package final class Losses: MirrorPart {
         }
         let wasHolding = try !store.entries(marked: .held).isEmpty
         if mustHold, !wasHolding {
-            var writer = ByteWriter()
-            writer.list(deletionGuard.recentEntries) { $0.count($1) }
-            try store.setValue(writer.bytes, for: "beforeHold")
+            try store.setList(deletionGuard.recentEntries, for: "beforeHold") { $0.count($1) }
         }
         for (entry, pending, isDue) in losses where isDue || mustHold {
             var loss = pending
@@ -131,8 +129,7 @@ package final class Losses: MirrorPart {
 
     /// The entries whose loss was passed on in the minute before the present hold began.
     package func lossesBeforeHold() throws -> [Int] {
-        var reader = ByteReader(try store.value(for: "beforeHold") ?? [])
-        return (try? reader.list { try $0.count(atMost: .max) }) ?? []
+        try store.list(for: "beforeHold") { try $0.count(atMost: .max) }
     }
 
     /// Losses are counted over a minute, so those just before a restart are read back from the log.

@@ -17,24 +17,24 @@ struct LiveEditors: MirrorPart {
 
     /// An editor that is no longer attached goes on as an ordinary one, with the version that it was last shown.
     func noteOpen(_ notes: Set<ID>) throws {
-        let former = Set(try storedNotes(for: LiveEditors.openKey))
+        let former: Set<ID> = Set(try store.list(for: LiveEditors.openKey))
         guard former != notes else { return }
         try CutOffs(in: ledger).note(former.subtracting(notes))
         for id in former.subtracting(notes).sorted() {
             guard let note = try ledger.entry(id: id).map(ledger.principal) else { continue }
             try follow(note) { $0.current[0].isSave ? $0.earlier.count : nil }
         }
-        try keep(notes.sorted(), for: LiveEditors.openKey)
+        try store.setList(notes.sorted(), for: LiveEditors.openKey)
     }
 
     /// The version that has the text of a buffer which is being attached. Its editor loaded the file some time ago, or was
     /// attached before, and the person may have typed since. Then the text is recorded as a save.
     /// - Parameter isOpenElsewhere: Whether another editor on this machine is attached to the note.
     func version(of content: Bytes, in note: Entry, isOpenElsewhere: Bool) throws -> Version {
-        let crowded = try storedNotes(for: LiveEditors.crowdedKey)
+        let crowded: [ID] = try store.list(for: LiveEditors.crowdedKey)
         if isOpenElsewhere {
             let others = crowded.filter { $0 != note.id }.suffix(LiveEditors.mostCrowded - 1)
-            try keep(others + [note.id], for: LiveEditors.crowdedKey)
+            try store.setList(others + [note.id], for: LiveEditors.crowdedKey)
         }
         let isSoleEditor = !isOpenElsewhere && !crowded.contains(note.id)
         let (text, latest) = (NoteText.plain(content), try ledger.content(of: note))
@@ -61,17 +61,6 @@ struct LiveEditors: MirrorPart {
             throw Failure("\(note.path) is shared read-only, and the editor has changed it. Load it again.")
         }
         return try record(text, in: note, file: file, isSoleEditor: isSoleEditor)
-    }
-
-    private func storedNotes(for key: String) throws -> [ID] {
-        var reader = ByteReader(try store.value(for: key) ?? [])
-        return (try? reader.takeList()) ?? []
-    }
-
-    private func keep(_ notes: [ID], for key: String) throws {
-        var writer = ByteWriter()
-        writer.put(notes)
-        try store.setValue(writer.bytes, for: key)
     }
 
     private func follow(_ note: Entry, from index: (Lineage) -> Int?) throws {

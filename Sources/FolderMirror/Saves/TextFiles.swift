@@ -91,7 +91,7 @@ struct TextFiles: MirrorPart {
     private func takesNameOfUnwritten(_ bytes: Bytes, file: FileRecord, of entry: Entry) throws -> Bool {
         guard file.mayNeverHaveStood else { return false }
         return try replacesLines(
-            of: NoteText.plain(ledger.content(of: ledger.principal(of: entry), at: file.version)),
+            of: NoteText.plain(ledger.content(of: entry, at: file.version)),
             with: NoteText.plain(bytes))
     }
 

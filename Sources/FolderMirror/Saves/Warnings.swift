@@ -15,11 +15,9 @@ final class Warnings {
 
     init(context: DiskContext) throws {
         self.context = context
-        var reader = ByteReader(try context.store.value(for: Warnings.key) ?? [])
-        kept =
-            (try? reader.list {
-                try ($0.take(), String(decoding: $0.blob(atMost: Limits.messageBytes), as: UTF8.self))
-            }) ?? []
+        kept = try context.store.list(for: Warnings.key) {
+            try ($0.take(), String(decoding: $0.blob(), as: UTF8.self))
+        }
         for (path, message) in kept { context.reporter.report(.overruled, message, path: path) }
     }
 
@@ -42,11 +40,9 @@ final class Warnings {
     }
 
     private func save() throws {
-        var writer = ByteWriter()
-        writer.list(kept) {
+        try context.store.setList(kept, for: Warnings.key) {
             $0.put($1.path)
             $0.blob(Bytes($1.message))
         }
-        try context.store.setValue(kept.isEmpty ? nil : writer.bytes, for: Warnings.key)
     }
 }

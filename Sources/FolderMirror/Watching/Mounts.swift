@@ -174,14 +174,11 @@ final class Mounts {
     private func save(_ kept: [MountPoint]) throws {
         if kept != points { context.store.requireSync() }
         points = kept
-        var writer = ByteWriter()
-        writer.put(points)
-        try context.store.setValue(points.isEmpty ? nil : writer.bytes, for: Mounts.key)
+        try context.store.setList(points, for: Mounts.key)
     }
 
     private static func stored(in store: any CommonStore) throws -> [MountPoint] {
-        guard var reader = try store.value(for: key).map(ByteReader.init) else { return [] }
-        return try Ledger.trusting { try reader.takeList() }
+        try store.list(for: key)
     }
 
     private static func file(for point: Path) -> Path {

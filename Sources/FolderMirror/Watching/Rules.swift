@@ -48,7 +48,7 @@ final class Rules {
         if let entry = try ledger.entry(withFileAt: Names.ignoreFile), let file = entry.file,
             !entry.isAttachment
         {
-            text = try ledger.content(of: ledger.principal(of: entry), at: file.version)
+            text = try ledger.content(of: entry, at: file.version)
             fresh.rules = IgnoreRules(parsing: text)
         }
         scope = fresh

@@ -133,8 +133,7 @@ private struct Search {
         guard wasCutOff, first.addedBytes > 0 else { return first }
         for change in start.heads.compactMap(document.change)
         where change.isTyped && change.author != own {
-            let without = Version(start.heads.filter { $0 != change.id } + change.parents.heads)
-            let found = try distance(to: document.reduced(without))
+            let found = try distance(to: document.reduced(start.without(change)))
             if found.removedBytes == 0, found.places < first.places { return found }
         }
         return first
@@ -200,8 +199,8 @@ private struct Search {
         let gone = Splice.between(whole, and: text)
         return try (version.heads.compactMap(document.change) + latest).contains { change in
             guard mayBeMissed(change), !isOwnTyping(change) else { return false }
-            let others = version.heads.contains(change.id) ? version.heads.filter { $0 != change.id } : []
-            let added = Splice.between(whole, and: try plainText(at: Version(others + change.parents.heads)))
+            let before = version.heads.contains(change.id) ? version.without(change) : change.parents
+            let added = Splice.between(whole, and: try plainText(at: before))
             return gone.contains { gone in added.contains { $0.range.overlaps(gone.range) } }
         }
     }
@@ -224,8 +223,7 @@ private struct Search {
         let whole = try plainText(at: version)
         let typed = TextDiff.letters(from: whole, to: text)
         return try adopted.contains { change in
-            let without = Version(version.heads.filter { $0 != change.id } + change.parents.heads)
-            return try TextDiff.letters(from: whole, to: plainText(at: without)).contains { added in
+            try TextDiff.letters(from: whole, to: plainText(at: version.without(change))).contains { added in
                 // Where a letter repeats, either of the two may be taken for the new one.
                 let reach = (added.range.lowerBound - 1)...(added.range.upperBound + 1)
                 return typed.contains { reach.overlaps($0.range.lowerBound...$0.range.upperBound) }
@@ -267,5 +265,12 @@ private struct Search {
 
     private func plainText(at version: Version) throws -> Bytes {
         NoteText.plain(try document.content(at: version))
+    }
+}
+
+extension Version {
+    /// What is left if one of the heads is taken back.
+    fileprivate func without(_ head: Change) -> Version {
+        Version(heads.filter { $0 != head.id } + head.parents.heads)
     }
 }
