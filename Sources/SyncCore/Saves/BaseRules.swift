@@ -90,8 +90,9 @@ struct BaseRules {
         let mayHaveLoaded = !editors.contains {
             $0.sinceMillis < candidate.sinceMillis - BaseRules.startMillis
         }
-        return candidate.holders > 0 || candidate.wasUnwatched || editors.leastCount > 1 || mayHaveLoaded
-            ? .olderInDoubt : .older
+        // A save without the open editor's mark may be from a program whose load left no trace.
+        let isByOlderEditor = isSaverKnown && editors.leastCount == 1 && !mayHaveLoaded
+        return candidate.holders > 0 || candidate.wasUnwatched || !isByOlderEditor ? .olderInDoubt : .older
     }
 
     /// The save has nothing of an earlier one from this machine: it is an undo, or comes from a second editor.
