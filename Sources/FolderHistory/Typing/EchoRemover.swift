@@ -5,7 +5,7 @@ import TextMerge
 
 /// In format 1, takes out the letters that a merge with this machine's typing has doubled. In a note that is open,
 /// `LiveNote` does that along with its next save. This is for those whose editors have gone by the time of the merge.
-/// In either, it lists the lines whose doubled letters cannot safely be taken out.
+/// In either, it lists the lines whose doubled letters cannot safely be taken out. It also takes out lines that were `RevivedTwice`.
 struct EchoRemover {
     /// Of the lines of one merge or save. Typing touches few.
     static let mostListed: Int = 32
@@ -33,8 +33,9 @@ struct EchoRemover {
     /// - Parameter openSince: For a note that is open, from when a save counts as typing.
     func work(in ledger: Ledger, openSince: (Entry) -> Int64?) throws {
         for id in crossed.sorted() {
-            guard let note = try ledger.noteWithText(id: id), note.isLive, ledger.rules(for: note) == .format1
-            else { continue }
+            guard let note = try ledger.noteWithText(id: id), note.isLive else { continue }
+            try removeRevivedCopies(from: note, in: ledger)
+            guard ledger.rules(for: note) == .format1 else { continue }
             let since = openSince(note)
             if let content = try EchoRemover.content(of: note, in: ledger, typedSince: since ?? .max) {
                 if since == nil { try ledger.edit(note, to: content, message: Change.typingMessage) }
@@ -42,6 +43,17 @@ struct EchoRemover {
                 try list(in: note, of: ledger, typedSince: since ?? .max)
             }
         }
+    }
+
+    /// Saves of format 1 may meet only after the group has been upgraded.
+    private func removeRevivedCopies(from note: Entry, in ledger: Ledger) throws {
+        guard note.node.version.heads.count > 1, try ledger.document(of: note, holding: []).rules == .format1
+        else { return }
+        let content = try Ledger.trusting {
+            try RevivedTwice.contentWithoutCopies(
+                in: ledger.document(of: note), revivedBy: ledger.context.machine.id.bytes)
+        }
+        if let content { try ledger.edit(note, to: content, message: "leave out lines that stand already") }
     }
 
     private func list(in note: Entry, of ledger: Ledger, typedSince millis: Int64) throws {

@@ -54,7 +54,7 @@ package struct Repeats {
     }
 
     /// Lines without a word, such as fences and braces, are meant to recur.
-    private static func census(_ text: Bytes) -> [Line: Int] {
+    static func census(_ text: Bytes) -> [ArraySlice<UInt8>: Int] {
         text.split(separator: 0x0A).reduce(into: [:]) { counts, line in
             if NoteText.hasWords(line) { counts[line, default: 0] += 1 }
         }
