@@ -61,6 +61,7 @@ final class SaveRecorder {
         let mayBeOnUnknown = try Suspicions(save: save, base: base, ledger: ledger, witness: witness)
             .mayRemoveUnseenLines()
         let footing = try footing(of: save, on: base, mayBeOnUnknown: mayBeOnUnknown)
+        let mayBeOfJoined = try footing.map { try joinsHistory($0, to: base.version, of: note) } ?? false
         if let footing {
             base.version = footing.version
             if footing.restored != nil, base.doubt == nil { base.doubt = (.stale, footing.version) }
@@ -103,7 +104,9 @@ final class SaveRecorder {
                 details.guess = id
             }
         }
-        if try mayBeUnrelated || mayBeOnUnknown || (footing != nil && suspicions.mayRemoveUnseenLines()) {
+        if try mayBeUnrelated || mayBeOfJoined || mayBeOnUnknown
+            || (footing != nil && suspicions.mayRemoveUnseenLines())
+        {
             // With no common version, the other outcome is the lines of both.
             let subject = Guess.Subject.base(.removal, before: before, saved: saved.version, other: .empty)
             try list(Guess(note: note.id, subject: subject, signature: context.signature), at: file.path)
@@ -290,6 +293,14 @@ final class SaveRecorder {
         return try ledger.footing(
             for: save.bytes, on: base.version, in: save.note,
             shown: shown.reversed().map { held in { try self.text(of: save.note, at: held.version) } })
+    }
+
+    /// Whether the save has lines of a note that was joined with its base's. Its editor may have had only that note.
+    private func joinsHistory(_ footing: Footing, to base: Version, of note: Entry) throws -> Bool {
+        let document = try ledger.document(of: note)
+        return document.changes(in: footing.version, notIn: base).contains {
+            $0.parents == .empty && document.origin(of: $0) == .empty
+        }
     }
 
     /// The earlier guess, if all the text that it kept is in `version` too, and it took away none. A base that is older
