@@ -27,7 +27,10 @@ struct DesktopTests {
 
     @Test(
         .needs("tmux", "vim", "nvim"), arguments: ["vim", "nvim"],
-        ["grep -r door .", "tar cf ../n.tar --exclude=.notefolder .", "restart"])
+        [
+            // Both tools fail if any file changes or goes under them. It only matters that they read the note.
+            "grep -r door . | grep '^./n.txt:'", "tar c --exclude=.notefolder . | tar xO ./n.txt", "restart",
+        ])
     func aStaleBufferSavedTwiceKeepsThePeersLine(program: String, between: String) async throws {
         try await Self.withArrival {
             try Vim(program, on: $0)
