@@ -13,6 +13,13 @@ package struct FileStamp: Equatable, Sendable, BinaryValue {
 
     package init() {}
 
+    /// The stamp of a file that may never have reached its place. It still tells that file from any other.
+    package var unconfirmed: FileStamp {
+        var stamp = self
+        stamp.changedNanos = -1
+        return stamp
+    }
+
     /// Never zero.
     package var hash: UInt64 {
         [
@@ -76,7 +83,7 @@ package struct FileRecord: Equatable, Sendable {
     package var version: Version { lineage.onDisk.version }
 
     /// Whether we were writing the file at a crash, so that it may never have reached its place.
-    package var wasNeverSeen: Bool { stamp.inode == 0 }
+    package var wasNeverSeen: Bool { stamp.inode == 0 || stamp == stamp.unconfirmed }
 
     /// Whether that file was its first, so that the path may never have held the note at all.
     package var mayNeverHaveStood: Bool { wasNeverSeen && lineage.former.isEmpty }
@@ -118,7 +125,7 @@ package struct Intent: Equatable, Sendable, BinaryValue {
     package let version: Version?
     package let digest: Bytes
     package let size: Int
-    /// That of the temporary file, if it replaces another. After a crash it tells where that has been moved to.
+    /// That of the temporary file. After a crash it tells where that has been moved to.
     package var stamp: FileStamp?
 
     package init(path: Path, temporary: Path, version: Version? = nil, digest: Bytes = [], size: Int = 0) {

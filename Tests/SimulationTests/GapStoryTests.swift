@@ -156,6 +156,28 @@ private let form =
         #expect(try scene.review == [])
     }
 
+    @Test(arguments: 0..<40) func aNewNoteIsFollowedByItsInodeAfterACrashInItsWriting(step: Int) throws {
+        let scene = try Scene(["m.txt": form])
+        let files = scene.a.files
+        scene.cluster.stop(scene.a)
+        try scene.write(trip, to: "n.txt", on: scene.b)
+        try scene.cluster.start(scene.a)
+        scene.a.betweenSteps = { [unowned scene] in
+            guard files.names["n.txt"] != nil else { return }
+            (scene.a.mishap, scene.a.betweenSteps) = ((.crash, step), {})
+        }
+        try scene.cluster.run()
+        try scene.whileStopped(scene.a) {
+            scene.a.mishap = nil
+            try files.move("n.txt", to: "trip.txt", replacing: false)
+            files.set(Bytes(door + trip), in: try #require(files.names["trip.txt"]))
+            try files.put(Bytes("Other\n"), at: "n.txt")
+            try scene.write(trip + "Feed the cat.\n", to: "n.txt", on: scene.b)
+        }
+        #expect(
+            scene.agreed == ["m.txt": form, "n.txt": "Other\n", "trip.txt": door + trip + "Feed the cat.\n"])
+    }
+
     @Test(arguments: [trip, "PIN 1234\n" + trip], ["", "Take a map.\n"])
     func aLineThatWasRemovedUnseenBeforeTheSharingReachesNoGuest(recorded: String, arrival: String) throws {
         let scene = try Scene(["n.txt": recorded])

@@ -59,7 +59,7 @@ import Testing
     @Test(
         arguments: chosenSeeds.map(Array.init) ?? Array(0..<10) + [
             73, 101, 219, 200091, 721246, 1_100_229, 1_100_286, 1_520_068, 2_434_981, 2_644_931, 2_654_947,
-            3_119_927, 3_934_963, 4_119_911,
+            3_119_927, 3_934_963, 4_119_911, 4_130_519,
         ])
     func aFaultyMailboxKeepsThePromises(seed: Int) {
         check(Simulation(seed: seed, isPostal: true), seed: seed)

@@ -5,13 +5,10 @@ import TextMerge
 
 /// In format 1, takes out the letters that a merge with this machine's typing has doubled. In a note that is open,
 /// `LiveNote` does that along with its next save. This is for those whose editors have gone by the time of the merge.
-/// In either, it lists the lines whose doubled letters cannot safely be taken out. It also takes out lines that were `RevivedTwice`.
-struct EchoRemover {
+/// In either, it lists the lines whose doubled letters cannot safely be taken out.
+enum EchoRemover {
     /// Of the lines of one merge or save. Typing touches few.
     static let mostListed: Int = 32
-
-    /// The notes that have changed and have several heads, by id.
-    private var crossed: Set<ID> = []
 
     /// - Parameter millis: See `Document.contentWithoutEchoes`.
     /// - Returns: Nil if there is nothing to take out.
@@ -26,37 +23,16 @@ struct EchoRemover {
         return document.contentWithoutEchoes(ofTypingBy: ledger.context.machine.id.bytes, since: millis)
     }
 
-    mutating func noteUpdated(_ entry: Entry) {
-        if entry.node.version.heads.count > 1 { crossed.insert(entry.id) }
-    }
-
-    /// - Parameter openSince: For a note that is open, from when a save counts as typing.
-    func work(in ledger: Ledger, openSince: (Entry) -> Int64?) throws {
-        for id in crossed.sorted() {
-            guard let note = try ledger.noteWithText(id: id), note.isLive else { continue }
-            try removeRevivedCopies(from: note, in: ledger)
-            guard ledger.rules(for: note) == .format1 else { continue }
-            let since = openSince(note)
-            if let content = try EchoRemover.content(of: note, in: ledger, typedSince: since ?? .max) {
-                if since == nil { try ledger.edit(note, to: content, message: Change.typingMessage) }
-            } else {
-                try list(in: note, of: ledger, typedSince: since ?? .max)
-            }
+    /// - Parameter since: For a note that is open, from when a save counts as typing.
+    static func work(on note: Entry, in ledger: Ledger, openSince since: Int64?) throws {
+        if let content = try content(of: note, in: ledger, typedSince: since ?? .max) {
+            if since == nil { try ledger.edit(note, to: content, message: Change.typingMessage) }
+        } else {
+            try list(in: note, of: ledger, typedSince: since ?? .max)
         }
     }
 
-    /// Saves of format 1 may meet only after the group has been upgraded.
-    private func removeRevivedCopies(from note: Entry, in ledger: Ledger) throws {
-        guard note.node.version.heads.count > 1, try ledger.document(of: note, holding: []).rules == .format1
-        else { return }
-        let content = try Ledger.trusting {
-            try RevivedTwice.contentWithoutCopies(
-                in: ledger.document(of: note), revivedBy: ledger.context.machine.id.bytes)
-        }
-        if let content { try ledger.edit(note, to: content, message: "leave out lines that stand already") }
-    }
-
-    private func list(in note: Entry, of ledger: Ledger, typedSince millis: Int64) throws {
+    private static func list(in note: Entry, of ledger: Ledger, typedSince millis: Int64) throws {
         let lines = try ledger.document(of: note).linesWithEchoes(
             ofTypingBy: ledger.context.machine.id.bytes, since: millis)
         guard !lines.isEmpty else { return }

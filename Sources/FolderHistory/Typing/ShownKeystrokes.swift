@@ -15,21 +15,18 @@ struct ShownKeystrokes {
     /// For before a turn's commit. Editors are shown nothing until after that.
     mutating func keep(from notes: [LiveNote], in ledger: Ledger) throws {
         guard isStored || !notes.isEmpty else { return }
-        var writer = ByteWriter()
-        writer.list(notes) {
+        try ledger.store.setList(notes, for: ShownKeystrokes.key) {
             $0.id($1.id)
             $0.put(PackedChanges($1.pendingChanges))
         }
-        try ledger.store.setValue(notes.isEmpty ? nil : writer.bytes, for: ShownKeystrokes.key)
         isStored = !notes.isEmpty
     }
 
     func recordLeftovers(in ledger: Ledger) throws {
-        guard let stored = try ledger.store.value(for: ShownKeystrokes.key) else { return }
-        var reader = ByteReader(stored)
-        let notes: [(id: ID, packed: PackedChanges)] = try Ledger.trusting {
-            try reader.list { try ($0.id(), $0.take()) }
+        let notes: [(id: ID, packed: PackedChanges)] = try ledger.store.list(for: ShownKeystrokes.key) {
+            try ($0.id(), $0.take())
         }
+        guard !notes.isEmpty else { return }
         for (id, packed) in notes {
             guard let note = try ledger.noteWithText(id: id) else { continue }
             try Ledger.trusting { try ledger.record(keystrokes: packed.changes, in: note) { _ in false } }

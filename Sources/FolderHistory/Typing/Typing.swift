@@ -27,7 +27,7 @@ package final class Typing: LedgerFollower {
     /// The notes that have lost an editor since the last turn.
     private var left: Set<ID> = []
     private var shown: ShownKeystrokes = ShownKeystrokes()
-    private var echoes: EchoRemover = EchoRemover()
+    private var crossed: CrossedNotes = CrossedNotes()
     private var lastBurstMillis: Int64 = 0
 
     package init(context: Context) {
@@ -228,7 +228,7 @@ package final class Typing: LedgerFollower {
         switch change {
         case .updated(let entry), .removed(let entry):
             company.forgetNotes()
-            echoes.noteUpdated(entry)
+            crossed.noteUpdated(entry)
             for note in notes where note.entry.number == entry.number { note.isStale = true }
         default: break
         }
@@ -252,18 +252,18 @@ package final class Typing: LedgerFollower {
     package func recordDue(in ledger: Ledger) throws {
         let due = notes.filter { $0.isDue(at: context.uptime) }
         // A save on a merge hides what that merge has doubled.
-        if !due.isEmpty { try dealWithEchoes(in: ledger) }
+        if !due.isEmpty { try mendCrossed(in: ledger) }
         for note in due { try note.record(in: ledger) }
-        try dealWithEchoes(in: ledger)
+        try mendCrossed(in: ledger)
         try CutOffs(in: ledger).note(left)
         for note in notes { note.isShown = note.dueMillis != nil && (note.isShown || hasCompany(note)) }
         try shown.keep(from: notes.filter(\.isShown), in: ledger)
     }
 
-    private func dealWithEchoes(in ledger: Ledger) throws {
-        let pending = echoes
-        echoes = EchoRemover()
-        try pending.work(in: ledger) { entry in
+    private func mendCrossed(in ledger: Ledger) throws {
+        let pending = crossed
+        crossed = CrossedNotes()
+        try pending.mend(in: ledger) { entry in
             notes.contains { $0.entry.number == entry.number }
                 ? context.now.wallMillis &- LiveNote.heldMillis : nil
         }

@@ -268,7 +268,7 @@ final class Moves: MirrorPart {
         return Move(entry: occupant, target: source, stamp: FileStamp(reading.status), occupant: move.entry)
     }
 
-    /// A file that we were writing when we crashed has no inode on record, and is known by its bytes.
+    /// A file that we were writing when we crashed may have no inode on record, and is then known by its bytes.
     private func move(ofNeverSeen entry: Entry, among paths: [Path]) throws -> Move? {
         guard entry.isNote, let file = entry.file, file.wasNeverSeen else { return nil }
         for path in paths where try scope.exclusion(of: path) == nil && ledger.entry(withFileAt: path) == nil

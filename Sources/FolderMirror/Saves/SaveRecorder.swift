@@ -58,10 +58,10 @@ final class SaveRecorder {
         let save = Save(bytes: reading.bytes, note: note, file: file, evidence: evidence)
         var base = try chooseBase(of: save)
         let rollback = try weighRollback(save, base: &base)
-        let mayBeOnUnknown = try Suspicions(save: save, base: base, ledger: ledger, witness: witness)
-            .mayRemoveUnseenLines()
+        let unfooted = Suspicions(save: save, base: base, ledger: ledger, witness: witness)
+        let mayBeOnUnknown = try unfooted.mayRemoveUnseenLines()
         let footing = try footing(of: save, on: base, mayBeOnUnknown: mayBeOnUnknown)
-        let mayBeOfJoined = try footing.map { try joinsHistory($0, to: base.version, of: note) } ?? false
+        let mayBeOfJoined = try footing.map(unfooted.mayBeOfJoinedNote) ?? false
         if let footing {
             base.version = footing.version
             if footing.restored != nil, base.doubt == nil { base.doubt = (.stale, footing.version) }
@@ -293,14 +293,6 @@ final class SaveRecorder {
         return try ledger.footing(
             for: save.bytes, on: base.version, in: save.note,
             shown: shown.reversed().map { held in { try self.text(of: save.note, at: held.version) } })
-    }
-
-    /// Whether the save has lines of a note that was joined with its base's. Its editor may have had only that note.
-    private func joinsHistory(_ footing: Footing, to base: Version, of note: Entry) throws -> Bool {
-        let document = try ledger.document(of: note)
-        return document.changes(in: footing.version, notIn: base).contains {
-            $0.parents == .empty && document.origin(of: $0) == .empty
-        }
     }
 
     /// The earlier guess, if all the text that it kept is in `version` too, and it took away none. A base that is older

@@ -31,6 +31,14 @@ struct Suspicions {
             || mayBeOnLastSave(index) || sharesOnlyRemovals(index)
     }
 
+    /// Whether the save has lines of a note that was joined with its base's. Its editor may have had only that note.
+    func mayBeOfJoinedNote(on footing: Footing) throws -> Bool {
+        let document = try ledger.document(of: save.note)
+        return document.changes(in: footing.version, notIn: base.version).contains {
+            $0.parents == .empty && document.origin(of: $0) == .empty
+        }
+    }
+
     /// The `SaveMark` that the save needs, or none.
     func mark() throws -> String {
         // The buffer may be older than a base that follows a gap, and its own save have been overwritten there.

@@ -16,7 +16,7 @@ final class Warnings {
     init(context: DiskContext) throws {
         self.context = context
         kept = try context.store.list(for: Warnings.key) {
-            try ($0.take(), String(decoding: $0.blob(), as: UTF8.self))
+            try ($0.take(), String(decoding: $0.blob(atMost: Limits.messageBytes), as: UTF8.self))
         }
         for (path, message) in kept { context.reporter.report(.overruled, message, path: path) }
     }

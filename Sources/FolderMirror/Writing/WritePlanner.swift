@@ -180,7 +180,7 @@ struct WritePlanner: MirrorPart {
         var intent = Intent(
             path: path, temporary: temporary, version: entry.node.version,
             digest: digest ?? sha256(content[...]), size: content.count)
-        if entry.file != nil { intent.stamp = FileStamp(status) }
+        intent.stamp = FileStamp(status)
         try intend(intent, for: entry)
         return .write(entry, status)
     }

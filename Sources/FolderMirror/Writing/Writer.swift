@@ -238,7 +238,10 @@ struct Writer: MirrorPart {
             agenda.look(at: intent.path)
         }
         witness.noteWritten(&file, after: lineage, placed: placed)
-        if written == nil, let stamp = intent.stamp { file.stamp = stamp }
+        if written == nil, let stamp = intent.stamp {
+            // Only a swap leaves proof that it was done. A power cut may have taken a new file's every name.
+            file.stamp = former == nil ? stamp.unconfirmed : stamp
+        }
         store[disk: entry].file = file
     }
 

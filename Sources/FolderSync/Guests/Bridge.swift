@@ -110,7 +110,7 @@ struct Bridge {
                 from: ledger.content(of: note),
                 ofLinesOnceIn: [first, base].map { try NoteText.plain(ledger.content(of: note, at: $0)) }),
             by: Signature(author: share.partner.id, timeMillis: ledger.context.now.wallMillis),
-            message: "leave out lines that stand already")
+            message: Repeats.message)
     }
 
     /// The collisions in the share's history that the other members have not been told of. They get plain text.

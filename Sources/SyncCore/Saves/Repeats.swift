@@ -8,6 +8,9 @@ import TextMerge
 package struct Repeats {
     private typealias Line = ArraySlice<UInt8>
 
+    /// Of a change that takes such lines out.
+    package static let message: String = "leave out lines that stand already"
+
     private let lines: Set<Line>
 
     /// Nil if there are none. All texts are plain UTF-8.
@@ -47,10 +50,12 @@ package struct Repeats {
     /// A file's bytes without the later copies of each line that stands just once in every one of the plain texts.
     package static func removingCopies(from file: Bytes, ofLinesOnceIn texts: [Bytes]) -> Bytes {
         let counts = texts.map(census)
+        return removingCopies(from: file) { line in counts.allSatisfy { $0[line] == 1 } }
+    }
+
+    static func removingCopies(from file: Bytes, where isSingle: (ArraySlice<UInt8>) -> Bool) -> Bytes {
         var seen: Set<Line> = []
-        return NoteText.removing(from: file) { line in
-            counts.allSatisfy { $0[line] == 1 } && !seen.insert(line).inserted
-        }
+        return NoteText.removing(from: file) { isSingle($0) && !seen.insert($0).inserted }
     }
 
     /// Lines without a word, such as fences and braces, are meant to recur.

@@ -43,7 +43,6 @@ package enum RevivedTwice {
             revived.formUnion(twins.intersection(try census(at: Version([change.id])).keys))
         }
         guard !revived.isEmpty else { return nil }
-        var seen: Set<Line> = []
-        return NoteText.removing(from: document.content) { revived.contains($0) && !seen.insert($0).inserted }
+        return Repeats.removingCopies(from: document.content, where: revived.contains)
     }
 }
