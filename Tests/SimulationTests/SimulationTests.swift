@@ -57,13 +57,17 @@ import Testing
         check(Simulation(seed: seed, isVault: true), seed: seed)
     }
 
-    @Test(
-        arguments: chosenSeeds.map(Array.init) ?? Array(0..<10) + [
-            73, 101, 219, 200091, 721246, 1_100_229, 1_100_286, 1_520_068, 2_434_981, 2_644_931, 2_654_947,
-            3_119_927, 3_934_963, 4_119_911,
-        ])
+    /// These show their faults with `Simulation.collectsAtOnce`.
+    static let postalSeedsThatCollectAtOnce: [Int] = [
+        73, 101, 219, 200091, 721246, 1_100_229, 1_100_286, 1_520_068, 2_434_981, 2_644_931, 2_654_947,
+        3_119_927, 3_934_963, 4_119_911,
+    ]
+
+    @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<10) + postalSeedsThatCollectAtOnce)
     func aFaultyMailboxKeepsThePromises(seed: Int) {
-        check(Simulation(seed: seed, isPostal: true), seed: seed)
+        let simulation = Simulation(seed: seed, isPostal: true)
+        simulation.collectsAtOnce = Self.postalSeedsThatCollectAtOnce.contains(seed)
+        check(simulation, seed: seed)
     }
 
     private func check(_ simulation: Simulation, seed: Int) {

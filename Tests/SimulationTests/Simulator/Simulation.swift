@@ -12,6 +12,8 @@ final class Simulation {
     }
 
     let cluster: Cluster
+    /// Whether a machine that has lost its history has it back from the mailbox before anybody saves again.
+    var collectsAtOnce = false
     private let oracle = Oracle()
     private let isOrdinary: Bool
     private let isVault: Bool
@@ -258,8 +260,7 @@ final class Simulation {
         person?.editText()
         person?.finishSaving()
         try cluster.start(computer)
-        // It gets its history back at once, from a link or, as `watch` would, from the mailbox.
-        try cluster.run(millis: post == nil ? 5 : nil)
+        try cluster.run(millis: collectsAtOnce ? nil : 5)
     }
 
     /// A copy of a folder without its key, which then pairs with the group.
