@@ -28,12 +28,20 @@ extension Document {
 
     /// Whether a change is a root that began as a version of this very history, or an ancestor of the version that
     /// a root by `author` began as. Such roots are made when a machine has lost its history.
-    package func isKnownCopy(_ change: Change, to author: Bytes) -> Bool {
+    /// Only the copies that `version` goes back to count for the latter. Any other may be of a note that was joined with this one.
+    package func isKnownCopy(_ change: Change, to author: Bytes, at version: Version) -> Bool {
+        guard change.copyOf == .empty, !repeatedRoots.contains(change.id) else { return true }
         let history = history
-        return change.copyOf != .empty || repeatedRoots.contains(change.id)
-            || history.copies.contains { root, origin in
-                history.entries[root].author == author
-                    && changes(in: origin, notIn: .empty).contains { $0.id == change.id }
+        var copies = history.copies.filter { history.entries[$0.key].author == author }
+        var sources = [version]
+        while let source = sources.popLast() {
+            for (root, origin) in copies where changes(in: history.version(of: [root]), notIn: source).isEmpty
+            {
+                if changes(in: origin, notIn: .empty).contains(where: { $0.id == change.id }) { return true }
+                copies[root] = nil
+                sources.append(origin)
             }
+        }
+        return false
     }
 }

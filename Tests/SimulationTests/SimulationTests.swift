@@ -30,7 +30,7 @@ import Testing
         2_600_569, 2_600_902, 2_601_475, 2_610_678, 2_615_049, 2_700_048, 2_700_650, 2_905_127, 2_906_171,
         2_941_469, 2_955_007, 2_965_769, 2_966_174, 3_125_185, 3_201_279, 3_306_168, 3_415_682, 3_416_069,
         3_606_148, 3_615_096, 3_700_497, 4_010_257,
-        4_130_519,
+        4_130_519, 4_315_184, 4_341_347,
     ]
 
     static let ordinarySeedsThatOnceFailed: [Int] = [
@@ -63,7 +63,8 @@ import Testing
         3_119_927, 3_934_963, 4_119_911,
     ]
 
-    @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<10) + postalSeedsThatCollectAtOnce)
+    @Test(
+        arguments: chosenSeeds.map(Array.init) ?? Array(0..<10) + [4_344_936] + postalSeedsThatCollectAtOnce)
     func aFaultyMailboxKeepsThePromises(seed: Int) {
         let simulation = Simulation(seed: seed, isPostal: true)
         simulation.collectsAtOnce = Self.postalSeedsThatCollectAtOnce.contains(seed)

@@ -33,7 +33,7 @@ struct FileRecords: MirrorPart {
             file.lineage.noteRenamed()
             store[disk: entry].file = file
         }
-        witness.noteNoSave(of: target)
+        witness.noteArrival(of: entry.file, at: target)
         store[disk: entry].file?.path = target
         if scope.exclusion(of: target) != nil {
             store[disk: entry].file?.isDormant = true

@@ -67,6 +67,15 @@ final class Witness {
         reads.saveCameToNothing(path)
     }
 
+    /// A move has brought the file to the path, which is no save. If it has been written too, nothing there has shown how often.
+    func noteArrival(of file: FileRecord?, at path: Path) {
+        reads.saveCameToNothing(path)
+        guard let file, let status = try? disk.status(of: path),
+            !FileStamp(status).isUnwritten(since: file.stamp)
+        else { return }
+        reads.noteMissedSave(of: path)
+    }
+
     // MARK: Events
 
     /// An event on a file that is synced, or the listing of a directory.

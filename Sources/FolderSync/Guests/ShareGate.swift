@@ -89,11 +89,11 @@ struct ShareGate {
         if let subfolder {
             return change.parents == .empty && !note.node.isRenamed
                 && !note.node.birthplaces.allSatisfy { ledger.borders.contains($0.directory, in: subfolder) }
-                && !document.isKnownCopy(change, to: ledger.context.machine.id.bytes)
+                && !document.isKnownCopy(change, to: ledger.context.machine.id.bytes, at: base)
         }
         func isMatch(_ change: Change) -> Bool { change.message == Bytes(SaveMark.match) }
         guard change.parents != .empty, !isMatch(change) else {
-            return !document.isKnownCopy(change, to: ledger.context.machine.id.bytes)
+            return !document.isKnownCopy(change, to: ledger.context.machine.id.bytes, at: base)
         }
         return !change.isRepair && change.author != share.partner.id.bytes
             && document.changes(in: base, notIn: change.parents).contains {

@@ -150,9 +150,10 @@ private struct Field {
         return try candidates.indices.dropFirst(own + 1).last { index in
             let fit = try compared(at: index - 1).fit(of: compared(at: index))
             guard fit.isVerbatim, fit.keptBytes > 0 else { return false }
-            // Lines that went and came back prove nothing.
+            // Lines that went and came back prove nothing. An editor that started as one version gave way to the next may hold either.
             let held = (own..<index - 1).filter {
                 $0 == own || candidates[$0].holders > 0 || candidates[$0].isPinned
+                    || (candidates[$0 - 1].isPinned && candidates[$0].mayBeHeld)
             }
             return try (held.prefix(4) + held.dropFirst(4).suffix(4)).allSatisfy {
                 try compared(at: $0).fit(of: compared(at: index)).keptBytes > 0
