@@ -36,7 +36,7 @@ final class Moves: MirrorPart {
     /// - Parameter changed: All the files that a scan found changed, whatever their inodes.
     func followMoves(to paths: [Path], changed: [Path] = [], isFinal: Bool = false) throws {
         var moves: [Int: Move] = [:]
-        var hasSeenAll = true
+        var unseen: Set<Path> = []
         let candidates = paths + unclearMoves.sorted()
         unclearMoves = []
         for path in candidates where scope.exclusion(of: path) == nil {
@@ -55,10 +55,15 @@ final class Moves: MirrorPart {
                 moves[move.entry.number] = move
             } catch is SystemError {
                 unclearMoves.insert(path)
-                hasSeenAll = false
+                unseen.insert(path)
             }
         }
         var targets = Set(moves.values.map(\.target))
+        if !unseen.isEmpty, !unseen.isDisjoint(with: paths) {
+            // A note that has a new file in its place may have gone to a path that could not be looked at.
+            unclearMoves.formUnion(
+                try (paths + changed).filter { try !targets.contains($0) && isReplaced($0) })
+        }
         for move in moves.values.sorted(by: { $0.target < $1.target }) {
             guard let occupant = move.occupant, moves[occupant.number] == nil else { continue }
             if let other = try counterpart(of: move, occupant: occupant)
@@ -68,7 +73,7 @@ final class Moves: MirrorPart {
                 moves[occupant.number] = other
             }
             // The occupant may be at a path that could not be looked at.
-            guard moves[occupant.number] == nil, hasSeenAll || isFinal else { continue }
+            guard moves[occupant.number] == nil, unseen.isEmpty || isFinal else { continue }
             if occupant.file?.mayNeverHaveStood == true {
                 // A crash may have kept it from the disk, so nobody need have meant to replace it. Both notes stay.
                 try records.forgetFile(of: occupant)
@@ -250,6 +255,14 @@ final class Moves: MirrorPart {
             return Move(entry: entry, target: path, stamp: stamp, occupant: occupant)
         }
         return nil
+    }
+
+    private func isReplaced(_ path: Path) throws -> Bool {
+        guard let file = try ledger.entry(withFileAt: path)?.file, let status = try? disk.status(of: path)
+        else {
+            return false
+        }
+        return !FileStamp(status).isSameFile(as: file.stamp)
     }
 
     /// The other half of a swap, if its event passed for one of ours, or an editor has meanwhile put that note in a

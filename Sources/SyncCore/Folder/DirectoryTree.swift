@@ -164,7 +164,10 @@ package struct DirectoryTree: Sendable {
 
     /// Nil puts the directory back where it was made.
     private mutating func put(_ directory: ID, at target: Place?) {
-        if let old = place(of: directory) { occupants[old]?.removeAll { $0 == directory } }
+        if let old = place(of: directory) {
+            occupants[old]?.removeAll { $0 == directory }
+            if occupants[old] == [] { occupants[old] = nil }
+        }
         moved[directory] = target
         if let new = place(of: directory) { occupants[new, default: []].append(directory) }
     }
