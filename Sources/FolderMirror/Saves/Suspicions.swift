@@ -100,20 +100,26 @@ struct Suspicions {
             case let oldest = lineage.all[0],
             oldest.followsGap || (oldest.isSave && !oldest.isMarked && evidence.manner.bearsMark),
             evidence.hint?.loadedFingerprint != oldest.fingerprint,
-            try index == 0 || base.doubt?.other == oldest.version || onlyTrimsOldest(index),
+            case let mayBeOnOldest = index == 0 || base.doubt?.other == oldest.version,
+            try mayBeOnOldest || onlyTrimsOldest(index),
             try lacksLine(of: index == 0 ? oldest.version : base.version)
         else { return false }
         let editors = witness.editors(of: save.file.path, before: evidence.timeMillis)
-        guard editors.account(for: evidence.manner) else { return true }
+        // An unknown program is taken to hold the last version that was read.
+        if !editors.account(for: evidence.manner),
+            mayBeOnOldest || !lineage.all[1...index].contains(where: { $0.holders > 0 })
+        {
+            return true
+        }
         let isOwnSave = oldest.isSave && oldest.isBySoleEditor && editors.leastCount == 1
         // Within one millisecond, either may have come first.
         return !isOwnSave && editors.contains { $0.sinceMillis <= oldest.sinceMillis }
     }
 
-    /// Whether a version that nobody was seen to load has no line beyond the oldest's, so that holding it shows nothing.
+    /// Whether a version that came from elsewhere has no line beyond the oldest's, so that holding it shows nothing.
     private func onlyTrimsOldest(_ index: Int) throws -> Bool {
         let all = lineage.all
-        return try !all[1...index].contains { $0.isSave || $0.holders > 0 }
+        return try !all[1...index].contains(where: \.isSave)
             && lines(at: all[index].version).isSubset(of: lines(at: all[0].version))
     }
 
