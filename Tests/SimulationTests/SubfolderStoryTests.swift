@@ -55,7 +55,7 @@ extension Scene {
 @Suite struct SubfolderStoryTests {
     @Test(
         arguments: SimulationTests.chosenSeeds.map(Array.init) ?? Array(0..<8) + [
-            22, 57, 393, 1276, 200490, 200828, 301385, 303443, 701909, 702863, 3_309_750,
+            22, 57, 393, 1276, 200490, 200828, 301385, 303443, 701909, 702863, 3_309_750, 4_709_194,
         ])
     func subfoldersKeepThePromises(seed: Int) {
         let simulation = SubfolderSimulation(seed: seed)
@@ -228,6 +228,27 @@ extension Scene {
         let item = try #require(Oracle.review(on: scene.b, at: scene.cluster.uptime).first)
         try scene.perform(["command": "review", "action": "reverse", "id": item["id"]], on: scene.b)
         #expect(try scene.texts(on: guest)["Shared/a/family/pay.txt"] == secret && scene.review == [])
+    }
+
+    @Test(arguments: [false, true]) func aFileThatIsKeptFromAGuestStaysSoUnderANewName(isRenamedByHand: Bool)
+        throws
+    {
+        let scene = try Scene([:])
+        scene.cluster.sides = [1: 1]
+        try scene.write(trip, to: "family/plan.txt", on: scene.a)
+        try scene.write(secret, to: "family/plan.txt", on: scene.b)
+        let guest = try scene.guest(of: "family")
+        try scene.step { scene.cluster.sides = [:] }
+        let paths = try [trip, secret].map { text in
+            try #require(scene.texts(on: scene.a).first { $0.value == text }).key
+        }
+        if isRenamedByHand {
+            try scene.move(paths[1], to: "family/pay.txt", on: scene.a)
+        } else {
+            try scene.step { try scene.a.files.remove(paths[0]) }
+        }
+        #expect(try scene.texts(on: scene.b).values.contains(secret) && !scene.knows("salary", guest))
+        #expect(try Oracle.review(on: scene.b, at: scene.cluster.uptime).count == 1)
     }
 
     @Test func aGuestKeepsItsEditToANoteThatHasLeftAndCannotReachThatNote() throws {

@@ -163,7 +163,14 @@ extension Ledger {
             store.requireSync()
             return try refresh(entry, wasLive: entry.isLive)
         }
-        try place(entry, at: place(for: path))
+        guard entry.wanted?.parent == path.parent, let directory = entry.node.place(in: tree)?.directory,
+            borders.shares(holding: entry).count < borders.shares(around: path).count
+        else { return try place(entry, at: place(for: path)) }
+        // It is being kept from a guest, and a new name does not settle that. So it keeps its very directory, and
+        // the moves to others that have lost.
+        let replaced = entry.node.renames.claims.filter { $0.value.directory == directory }.map(\.record)
+        let place = Place(directory: directory, name: path.name)
+        try record(.rename(Edition(value: place, stamp: nextStamp, replaces: replaced)), about: entry)
     }
 
     func place(_ entry: Entry, at place: Place) throws {
