@@ -204,7 +204,8 @@ struct Replica {
                 Echoes.areIn(
                     tidy.text, beyond: raw,
                     open: tidy.verdicts.disputes + history.openDisputes(at: heads, asOf: heads)
-                        + history.markedDisputes(at: heads))
+                        + history.markedDisputes(at: heads)),
+                !(typed.savesHaveCrossed && !folding.echoes.isEmpty && folding.hasSpareLetters(raw))
             else {
                 tidy.verdicts.disputes += folding.echoes
                 return tidy

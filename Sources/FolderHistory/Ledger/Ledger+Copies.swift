@@ -8,7 +8,8 @@ extension Ledger {
 
     /// Whether two rivals are one note that was started twice, or a note and a copy of it. Notes that both
     /// came to the path by renaming never are.
-    package func areOne(_ one: Entry, _ other: Entry) throws -> Bool {
+    /// - Parameter byLikeness: Whether it is enough that their texts are alike.
+    package func areOne(_ one: Entry, _ other: Entry, byLikeness: Bool) throws -> Bool {
         guard one.tie == nil, other.tie == nil, one.node.blob == other.node.blob else { return false }
         if one.isAttachment { return true }
         func directory(of entry: Entry) -> ID { entry.node.place(in: tree)?.directory ?? .zero }
@@ -16,7 +17,7 @@ extension Ledger {
         let shareDirectory = directory(of: one) == directory(of: other)
         let renamed = [one, other].count(where: \.node.isRenamed)
         if moved == 0 || (shareDirectory && renamed == 0) { return true }
-        return try moved == 1 && (haveRelatedText(one, other) || areCopies(one, other))
+        return try moved == 1 && ((byLikeness && haveRelatedText(one, other)) || areCopies(one, other))
     }
 
     /// A note that was renamed to a name may only look like the one that was made there, while that is an exact copy of a

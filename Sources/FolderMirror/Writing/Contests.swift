@@ -62,7 +62,11 @@ struct Contests: MirrorPart {
             return false
         }
         for rival in rivals where !isCatchingUp && rival.disk.intent == nil {
-            guard try ledger.areOne(entry, rival) else { continue }
+            // Once people have seen them side by side, an edit that makes them alike does not make them one.
+            let standApart = try [entry, rival].allSatisfy {
+                try $0.file != nil && $0.file?.path == ledger.target(of: $0)
+            }
+            guard try ledger.areOne(entry, rival, byLikeness: !standApart) else { continue }
             let (one, other) = try ledger.closerPair(than: entry, rival, among: leavers) ?? (entry, rival)
             guard try ledger.uniteIfSafe(one, other) else { continue }
             if one !== entry, other !== entry { queues.unsettled.add(entry.number) }

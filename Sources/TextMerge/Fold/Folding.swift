@@ -78,6 +78,11 @@ struct Folding {
             text: merge.draft.bytes, verdicts: Verdicts(disputes: disputes, retired: retired.sorted()))
     }
 
+    /// After `tidy`: whether a text has some letter more often than a merge by letters would.
+    func hasSpareLetters(_ text: Bytes) -> Bool {
+        !byLetter.isEmpty && Echoes.letters(in: text, beyond: byLetter).values.contains { $0 > 0 }
+    }
+
     /// A keystroke can end a word without deleting it, as `s` ends `cat`. So what keystrokes did to words is read from
     /// the texts: the words that a head shared with another, and that the other has typed away since.
     private func retypedWords() -> [Node: [Int]] {

@@ -32,6 +32,9 @@ struct TypedMerge {
     /// Whether the heads differ by nothing but keystrokes.
     var isAllTyped: Bool { heads.count < 2 || (hasKeystrokes && saves.isEmpty) }
 
+    /// Whether two heads each have a save that the other lacks. Each writes a changed word anew, so the raw merge can double it.
+    var savesHaveCrossed: Bool { !saves.isEmpty && !hasLeader }
+
     /// Whether there was typing, and the raw merge is sure to lack only what people removed. Repairs that cross can each
     /// delete another copy of a line.
     var mayFallBackOnRaw: Bool {
