@@ -206,6 +206,17 @@ private let byBus = "Trip\nBook the bus.\nPack two jumpers.\nWater the plants.\n
         #expect(scene.agreed == ["monday.txt": "Todo\nmonday\n", "recipe.txt": "Todo\nrecipe\n"])
     }
 
+    @Test func twoNotesOfOneNameStayApartThoughAnEditMakesThemAlike() throws {
+        let scene = try Scene(["m.txt": "Things to be done\nOne\nA long line that only this note has\n"])
+        scene.cluster.sides = [1: 1]
+        try scene.move("m.txt", to: "n.txt", on: scene.a)
+        try scene.write("Things to be done\nTwo\n", to: "n.txt", on: scene.b)
+        try scene.step { scene.cluster.sides = [:] }
+        let renamed = try #require(scene.a.files.tree.first { $0.value.count > 30 }).key
+        try scene.write("Things to be done\nOne\n", to: renamed, on: scene.a)
+        #expect(scene.agreed?.values.sorted() == ["Things to be done\nOne\n", "Things to be done\nTwo\n"])
+    }
+
     @Test func aSwapIsFollowedThoughOneNoteIsInANewFile() throws {
         let scene = try Scene(["n.txt": trip, "m.txt": "Other\n"])
         scene.cluster.stop(scene.b)

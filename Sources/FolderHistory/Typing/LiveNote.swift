@@ -64,6 +64,7 @@ final class LiveNote {
     private var hasUnrecordedRemoval: Bool = false
     private var earlySave: EarlySave?
     private var countAfterCut: Int = 0
+    private var caughtUpMillis: Int64
 
     /// Everything in the ledger must be committed.
     init(_ note: Entry, in ledger: Ledger) throws {
@@ -72,6 +73,7 @@ final class LiveNote {
         )
         tie = (note.node.version, note.node.version)
         (committedTie, isApart) = (tie, ledger.rules(for: note) == .format1)
+        caughtUpMillis = ledger.context.uptime
     }
 
     var hasUnrecorded: Bool {
@@ -194,7 +196,7 @@ final class LiveNote {
             tie = (logged.version, logged.version)
             unrecorded.removeAll { logged.contains($0.change.id) }
         }
-        committedTie = tie
+        (committedTie, caughtUpMillis) = (tie, ledger.context.uptime)
         unrecordedBytes = unrecorded.reduce(0) { $0 + $1.change.extent.added }
         dueMillis = unrecorded.lazy.filter { !$0.change.isRepair }.map(\.dueMillis).min()
         let waiting = early
@@ -239,6 +241,8 @@ final class LiveNote {
             tie = committedTie
         }
         (isStale, sent) = (true, [:])
+        // A save that was made during the fault is seen only now, however long that lasted.
+        held = latelyHeld(at: caughtUpMillis).map { ($0, ledger.context.uptime) }
         hurry()
     }
 

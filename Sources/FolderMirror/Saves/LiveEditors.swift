@@ -140,8 +140,9 @@ struct LiveEditors: MirrorPart {
             return typed
         }
         let bytes = NoteText.file(of: text, like: baseContent)
+        let isSure = doubt == nil && !base.bordersOnLatestTyping
         let change = try ledger.edit(
-            note, to: bytes, on: base.version, message: doubt == nil ? "" : SaveMark.revival)
+            note, to: bytes, on: base.version, message: isSure ? "" : SaveMark.revival)
         let saved = Version([change.id])
         if base.repeatsLaterTyping { try ledger.listEchoes(inLinesOf: change, in: note) }
         if let (kind, other) = doubt {

@@ -66,7 +66,13 @@ package struct NearestVersion {
         let found = try search.extended(among: versions, than: rival) {
             $0.removedBytes == 0 ? $1 >= 0 : $1 > 0 && certain.contains($0.version)
         }
-        return try found.flatMap { try search.rewritesErased(in: $0, unlike: rival) ? nil : $0 }
+        guard let found, try !search.rewritesErased(in: found, unlike: rival) else { return nil }
+        // If one that is as near has some of the new letters, typing them again may double them.
+        let nearest = try search.distance(to: found)
+        let other = try search.extended(among: versions, than: rival) { other, _ in
+            other.totalBytes <= nearest.totalBytes && other.addedBytes < nearest.addedBytes
+        }
+        return other == nil ? found : nil
     }
 
     /// As `extended`, for a text whose editor may have had none of them. A few words can be found letter by letter in any longer
