@@ -65,7 +65,8 @@ import Testing
     ]
 
     @Test(
-        arguments: chosenSeeds.map(Array.init) ?? Array(0..<10) + [4_344_936] + postalSeedsThatCollectAtOnce)
+        arguments: chosenSeeds.map(Array.init) ?? Array(0..<10) + [4_344_936, 4_900_210]
+            + postalSeedsThatCollectAtOnce)
     func aFaultyMailboxKeepsThePromises(seed: Int) {
         let simulation = Simulation(seed: seed, isPostal: true)
         simulation.collectsAtOnce = Self.postalSeedsThatCollectAtOnce.contains(seed)

@@ -233,7 +233,7 @@ final class Collector {
     private func take(_ bytes: Bytes, into holding: inout Holding) throws {
         do {
             let record = try Record(decoding: bytes)
-            guard try !isEarly(record, in: holding) else {
+            guard try !isEarly(record) else {
                 throw MalformedData("it deletes a version that has not arrived")
             }
             try ledger.add(record, from: .relayed, received: bytes)
@@ -252,11 +252,11 @@ final class Collector {
         }
     }
 
-    /// Whether it is a deletion that has overtaken a refused save. Taken now, it would not cover that save once it comes.
-    private func isEarly(_ record: Record, in holding: Holding) throws -> Bool {
+    /// Whether it is a deletion that has overtaken a save, which was refused, or lost and not yet posted again. Taken now, it would
+    /// not cover that save once it comes.
+    private func isEarly(_ record: Record) throws -> Bool {
         guard case .node(let id, .delete(let seen, _)) = record,
-            station.state.holdings.contains(where: { $0.isIncomplete && $0.name != holding.name }),
-            let note = try ledger.entry(id: id).map(ledger.principal), note.isNote
+            let note = try ledger.entry(id: id).map(ledger.principal), note.isNote, note.node.purged == nil
         else { return false }
         let document = try ledger.document(of: note)
         return !seen.heads.allSatisfy(document.contains)
