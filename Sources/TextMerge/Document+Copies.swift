@@ -41,6 +41,11 @@ extension Document {
         }
     }
 
+    /// Whether some root began as a version that is not here.
+    package var lacksAnOrigin: Bool {
+        history.copies.values.contains { !$0.heads.allSatisfy(contains) }
+    }
+
     /// What a change was made on: its parents, or for a root the version that it is known to have begun as.
     package func origin(of change: Change) -> Version {
         change.isRoot && change.copyOf.heads.allSatisfy(contains) ? change.copyOf : change.parents

@@ -152,7 +152,7 @@ struct Folding {
     }
 
     private mutating func fold(_ heads: [Node], budget: Int) -> ThreeWayMerge {
-        let order = kinship.foldingOrder(of: heads, in: history)
+        let order = Kinship.puttingCopiesLast(kinship.foldingOrder(of: heads, in: history), in: history)
         let share = budget / max(2, heads.count - 1)
         let isWhole = budget == Self.budget
         var result = merged([order[0]], budget: 0)
@@ -165,8 +165,12 @@ struct Folding {
             let copied =
                 common.isEmpty ? kinship.start(of: order[count], among: versions.left, in: history) : nil
             let ancestors = twin(among: holders, after: common) ?? copied ?? common
+            let copies =
+                ancestors == common && !common.isEmpty ? Kinship.copies(across: holders, in: history) : []
+            let joined = copies.isEmpty ? nil : union(of: common, with: copies, budget: share)
             let base =
-                ancestors.isEmpty ? nil : merged(ancestors, budget: share, wasShown: ancestors == copied)
+                ancestors.isEmpty
+                ? nil : joined?.base ?? merged(ancestors, budget: share, wasShown: ancestors == copied)
             let next = merged(versions.right, budget: 0).draft
             if isWhole { texts.append((order[count], next.bytes)) }
             if isWhole, involvesTyping, case let old = base?.draft.bytes ?? [] {
@@ -190,6 +194,7 @@ struct Folding {
                 draft: step.draft, disputes: step.disputes + result.disputes,
                 retired: result.retired + step.retired)
             // A root that began as a known version left words out of it, though no edit of its own deletes them.
+            result.retired += joined?.leftOut ?? []
             if ancestors == copied, let text = base?.draft.bytes, ancestors.allSatisfy({ holders[$0] == 1 }) {
                 let merged = step.draft.bytes.words(in: step.draft.bytes.indices)
                 // A poor base can have a line twice, so that each side seems to have left out one.
@@ -200,6 +205,28 @@ struct Folding {
             }
         }
         return result
+    }
+
+    /// The base for a side that began as a copy, and has had only part of the history that led to it. Its file held the
+    /// copy and that part as strangers, side by side. So the base has both, though the part is the older.
+    /// - Returns: Also the words that the copies had lost by the time they became roots.
+    private mutating func union(of common: [Node], with copies: [(root: Node, version: [Node])], budget: Int)
+        -> (base: ThreeWayMerge, leftOut: [Int])
+    {
+        let share = budget / (copies.count + 1)
+        var (base, leftOut) = (merged(common, budget: share), [Int]())
+        for (root, version) in copies {
+            let (copied, own) = (
+                merged(version, budget: share, wasShown: true).draft, draft(at: [root]).bytes
+            )
+            base.draft =
+                ThreeWayMerge.merge(
+                    base: nil, Sides(base.draft, copied), open: ThreeWayMerge.Disputes(),
+                    witness: witness(history.graph.holders([common, version], after: floor), isFinal: false)
+                ).draft
+            leftOut += copied.bytes.words(in: copied.bytes.indices).removing(own.words(in: own.indices))
+        }
+        return (base, leftOut)
     }
 
     private func witness(_ holders: Holders, isFinal: Bool) -> Witness {

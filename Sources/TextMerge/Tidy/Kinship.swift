@@ -53,6 +53,31 @@ struct Kinship {
         return nil
     }
 
+    /// The roots that only one of two sides has, and that began as a version which only the other side has whole.
+    static func copies(across holders: Holders, in history: History) -> [(root: Node, version: [Node])] {
+        history.copies.keys.filter { holders[$0] == 1 || holders[$0] == 2 }.sorted {
+            history.entries[$0].id < history.entries[$1].id
+        }.compactMap { root in
+            let other = holders.all & ~holders[root]
+            guard let copied = history.copies[root], let nodes = try? history.nodes(of: copied),
+                nodes.allSatisfy({ holders[$0] & other != 0 }),
+                nodes.contains(where: { holders[$0] == other })
+            else { return nil }
+            return (root, history.graph.reduced(nodes))
+        }
+    }
+
+    /// The same order, except that a head comes last if it began as a version which only the others make up.
+    static func puttingCopiesLast(_ heads: [Node], in history: History) -> [Node] {
+        guard (3...64).contains(heads.count), !history.copies.isEmpty else { return heads }
+        let late = heads.filter { head in
+            let holders = history.graph.holders(
+                [[head], heads.filter { $0 != head }], after: EventGraph.origin)
+            return copies(across: holders, in: history).contains { holders[$0.root] == 1 }
+        }
+        return heads.filter { !late.contains($0) } + late
+    }
+
     /// Id order, except that heads with a root in common come together, and copies after what they copied.
     func foldingOrder(of heads: [Node], in history: History) -> [Node] {
         var rest = heads.sorted { history.entries[$0].id < history.entries[$1].id }
