@@ -398,6 +398,23 @@ private func picture(megabytes: Int, seed: Int = 1) -> Bytes {
         }
     }
 
+    @Test func aFileThatOutlivedItsHistoryIsLeftAloneWhileThatComesBack() throws {
+        let group = try Group(["n.txt": "old\n"])
+        for round in 1...3 {
+            try group.write(Bytes("round \(round)\n"), to: "n.txt", on: group.a)
+            try group.sync(group.a, group.b)
+        }
+        try group.cluster.run(millis: 20_000)
+        group.cluster.stop(group.b)
+        group.b.restore(files: group.b.files, image: nil)
+        try group.cluster.start(group.b)
+        var shown: Set<String?> = []
+        group.b.betweenSteps = { [unowned group] in shown.insert(group.text(on: group.b)) }
+        try group.sync(group.b)
+        #expect(shown == ["round 3\n"])
+        #expect(try Oracle.history(on: group.b, at: group.cluster.uptime).contains(Bytes("old\n")))
+    }
+
     /// Both machines are due to fold when they sync at the same moment. The mailbox must be whole after every deletion,
     /// which covers a crash of either at any step.
     @Test(arguments: 0..<4) func twoMachinesCompactingAtOnceLoseNothingAtAnyStep(seed: Int) throws {

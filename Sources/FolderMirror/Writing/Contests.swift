@@ -55,6 +55,16 @@ struct Contests: MirrorPart {
         return false
     }
 
+    /// A file that outlived its history is ahead of that history while it comes back. Merging the two before they meet
+    /// would put old lines into the file. Returns whether the entry can go on.
+    func resolvePast(of entry: Entry) throws -> Bool {
+        guard isCatchingUp, entry.isNote, entry.isLive, entry.file != nil, entry.node.version.heads.count > 1,
+            try ledger.document(of: entry).lacksAnOrigin
+        else { return true }
+        progress.wait(entry)
+        return false
+    }
+
     /// Returns whether the entry can go on to take its name, plain or suffixed.
     func resolveContest(of entry: Entry, with rivals: [Entry]) throws -> Bool {
         if isCatchingUp, entry.file?.path != entry.wanted {

@@ -37,7 +37,9 @@ struct WritePlanner: MirrorPart {
         {
             return nil
         }
-        guard try contests.resolveCopies(of: entry), try contests.resolveDepth(of: entry) else { return nil }
+        guard try contests.resolveCopies(of: entry), try contests.resolveDepth(of: entry),
+            try contests.resolvePast(of: entry)
+        else { return nil }
         let rivals = try ledger.rivals(of: entry)
         guard try rivals.isEmpty || contests.resolveContest(of: entry, with: rivals) else { return nil }
         let target = try entry.disk.isDropped ? nil : ledger.target(of: entry, rivals: rivals)
