@@ -277,10 +277,10 @@ final class Witness {
             file.lineage.onDisk.followsGap = true
         }
         if sightings.wasSweptLater { file.lineage.onDisk.wasSwept = true }
-        let wereEchoes = reads.noteSaved(path, at: since, now: context.uptime)
-        if !wereEchoes { file.lineage.noteReads(sightings.laterReads) }
-        if sightings.wasClosedUnreadLater, !wereEchoes || sightings.sawSeveral {
-            file.lineage.onDisk.wasUnwatched = true
+        // Among several saves, a read may have come long after the first, however close it is to the last.
+        if !reads.noteSaved(path, at: since, now: context.uptime) || sightings.sawSeveral {
+            file.lineage.noteReads(sightings.laterReads)
+            if sightings.wasClosedUnreadLater { file.lineage.onDisk.wasUnwatched = true }
         }
         // A save that raced our write is in a file that has left the path, and its successor is awaited already.
         if !accessTimes.isAwaited(path) {
