@@ -41,7 +41,7 @@ final class Witness {
         lookout.planLook()
     }
 
-    /// A scan has found a file that has changed, is new or is missing.
+    /// A scan has found a file that has changed, is new or is missing, or could not look at it.
     func noteScanned(changed path: Path, isRecorded: Bool) {
         if !isRecorded, Names.isHidden(path) { hints.noteListed(path) }
         if hasGap, isRecorded || reads.isBeingSaved(path) { reads.noteMissedSave(of: path) }

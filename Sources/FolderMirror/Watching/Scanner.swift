@@ -110,6 +110,10 @@ final class Scanner: MirrorPart {
             guard let error = error as? SystemError, !error.isMissing, !error.isBlockedByNonDirectory else {
                 return
             }
+            // Any of them may have been saved unseen, and be saved again before the next scan can tell.
+            for path in recorded.keys where directory.contains(path) {
+                witness.noteScanned(changed: path, isRecorded: true)
+            }
             recorded = recorded.filter { !directory.contains($0.key) }
             let name = directory.isRoot ? "the folder" : "\(directory)/"
             context.reporter.raise(.listing, at: directory, "Cannot list \(name): \(error.advice)")
