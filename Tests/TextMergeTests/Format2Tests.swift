@@ -180,6 +180,18 @@ struct Format2Tests {
         #expect(lines.count { $0 == "Pack." } == copies && lines.count == 3 + copies)
     }
 
+    @Test(arguments: [(SaveMark.revival, 1), ("", 2)])
+    func aLineThatAStaleSaveHasFromALaterVersionStandsOnce(message: String, copies: Int) throws {
+        var document = try Document("Trip\nBook.\nLock up.\nGo.\n")
+        let base = document.version
+        try document.save2("Trip\nPack.\nBook.\nLock up.\nGo.\n", by: "desk")
+        _ = try document.change(
+            to: Bytes("Trip\nBook.\nLock up.\nGo.\nPack.\n"), on: base, author: Bytes("laptop"),
+            timeMillis: 2,
+            message: Bytes(message), rules: .format2)
+        #expect(document.text.lines.count { $0 == "Pack." } == copies)
+    }
+
     @Test func versionsThatShareASpareLineAreCutAtIt() {
         let text = Bytes("top\nred\nboth\ngreen\nblue\nboth\nend\n")
         let index = LineIndex(text)

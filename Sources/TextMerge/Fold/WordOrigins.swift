@@ -10,7 +10,8 @@ struct WordOrigins {
     private let history: History
     /// In the text at the floor, or at a root. What two beginnings of one note share was typed once.
     private var first: [Int: Int] = [:]
-    /// In the roots that are copies of some version, and in stale saves that brought back what had gone by the floor.
+    /// In the roots that are copies of some version, and in stale saves that brought back what had gone by the floor,
+    /// or what another save has typed since.
     private var repeated: [Int: [(node: Node, count: Int)]] = [:]
     /// Ancestors first.
     private var saves: [Int: [(node: Node, count: Int)]] = [:]
@@ -27,6 +28,9 @@ struct WordOrigins {
             let ancestors = past.nodes.filter { $0 != oldest && past[$0] != 0 }
             gone = WordOrigins.insertions(of: words.subtracting(first.keys), by: ancestors, in: history)
         }
+        let savers =
+            nodes.contains(where: history.isRevival) ? nodes.filter { history.entries[$0].kind == .save } : []
+        let typed = WordOrigins.insertions(of: words, by: savers, in: history)
         for node in nodes.sorted() {
             let own = WordOrigins.insertions(of: words, by: [node], in: history)
             switch history.entries[node].kind {
@@ -36,7 +40,9 @@ struct WordOrigins {
             case .root: first.merge(own, uniquingKeysWith: max)
             default:
                 for (word, count) in own {
-                    if gone[word] != nil, history.mayRevive(node) {
+                    if (gone[word] != nil && history.mayRevive(node))
+                        || (typed[word] ?? 0 > count && history.isRevival(node))
+                    {
                         repeated[word, default: []].append((node, count))
                     } else {
                         saves[word, default: []].append((node, count))

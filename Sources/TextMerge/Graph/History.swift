@@ -67,6 +67,11 @@ struct History {
         messages[node].map(SaveMark.mayRevive) ?? false
     }
 
+    /// Whether the save is known to have a line that had been removed.
+    func isRevival(_ node: Node) -> Bool {
+        messages[node]?.elementsEqual(SaveMark.revival.utf8) ?? false
+    }
+
     func node(_ id: ChangeID) -> Node? {
         entries.last?.id == id ? entries.count - 1 : nodes[id].map(Node.init)
     }
