@@ -64,10 +64,12 @@ import Testing
         3_119_927, 3_934_963, 4_119_911,
     ]
 
+    static let postalSeedsThatOnceFailed: [Int] = [
+        4_344_936, 4_800_764, 4_900_210, 5_000_679, 5_224_599, 5_237_601,
+    ]
+
     @Test(
-        arguments: chosenSeeds.map(Array.init) ?? Array(0..<10) + [
-            4_344_936, 4_800_764, 4_900_210, 5_000_679,
-        ]
+        arguments: chosenSeeds.map(Array.init) ?? Array(0..<10) + postalSeedsThatOnceFailed
             + postalSeedsThatCollectAtOnce)
     func aFaultyMailboxKeepsThePromises(seed: Int) {
         let simulation = Simulation(seed: seed, isPostal: true)

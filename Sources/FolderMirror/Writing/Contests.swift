@@ -42,11 +42,16 @@ struct Contests: MirrorPart {
     /// deletion. Returns whether the entry can go on.
     func resolveCopies(of entry: Entry) throws -> Bool {
         let (copy, isDeleted) = try (predecessor(of: entry), ledger.livesOnlyAsCopy(entry))
-        guard copy != nil || isDeleted else { return true }
+        // An attachment has no sidecar to be known by, and the rival that gave it a suffix may have gone since.
+        let suffixed =
+            try entry.isAttachment && entry.isLive && entry.file == nil ? self.copy(of: entry) : nil
+        guard copy != nil || isDeleted || suffixed != nil else { return true }
         if isCatchingUp {
             progress.wait(entry)
         } else if isDeleted {
             try ledger.delete(entry, seen: entry.node.version)
+        } else if let suffixed {
+            return try !ledger.uniteIfSafe(entry, suffixed)
         } else if let copy, try ledger.areCopies(entry, copy) {
             return try !ledger.uniteIfSafe(entry, copy)
         } else {
