@@ -46,6 +46,11 @@ extension Document {
         history.copies.values.contains { !$0.heads.allSatisfy(contains) }
     }
 
+    /// Whether the change is such a root.
+    package func lacksOrigin(of change: Change) -> Bool {
+        !change.copyOf.heads.allSatisfy(contains)
+    }
+
     /// What a change was made on: its parents, or for a root the version that it is known to have begun as.
     package func origin(of change: Change) -> Version {
         change.isRoot && change.copyOf.heads.allSatisfy(contains) ? change.copyOf : change.parents

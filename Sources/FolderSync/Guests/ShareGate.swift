@@ -41,7 +41,8 @@ struct ShareGate {
             }
             for change in waiting
             where try isFromAnotherNote(change, after: base, in: document)
-                || revives(change, after: base, in: document) || mayPredateShare(change, in: document)
+                || hidesItsPast(change, in: document) || revives(change, after: base, in: document)
+                || mayPredateShare(change, in: document)
             {
                 try hold(change)
             }
@@ -99,6 +100,11 @@ struct ShareGate {
             && document.changes(in: base, notIn: change.parents).contains {
                 isMatch($0) && !ledger.reviews.hasAsked(about: $0.id, for: share.id)
             }
+    }
+
+    /// Whether it is a copy of a version that has not come back from the members. They may be holding that version's text back.
+    private func hidesItsPast(_ change: Change, in document: Document) -> Bool {
+        ledger.roster.hasMembers && document.lacksOrigin(of: change)
     }
 
     /// Whether it may add text that was saved before the sharing, overwritten, and never seen by anybody.
