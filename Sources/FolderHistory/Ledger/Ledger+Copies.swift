@@ -12,6 +12,10 @@ extension Ledger {
     package func areOne(_ one: Entry, _ other: Entry, byLikeness: Bool) throws -> Bool {
         guard one.tie == nil, other.tie == nil, one.node.blob == other.node.blob else { return false }
         if one.isAttachment { return true }
+        // While a lost history is not all back, the rename that parted them may be among what is missing.
+        if try [one, other].contains(where: { try document(of: $0).lacksAnOrigin }) {
+            return try areCopies(one, other)
+        }
         func directory(of entry: Entry) -> ID { entry.node.place(in: tree)?.directory ?? .zero }
         let moved = [one, other].count { $0.node.isRenamed || tree.hasMoved(directory(of: $0)) }
         let shareDirectory = directory(of: one) == directory(of: other)
