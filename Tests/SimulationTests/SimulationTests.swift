@@ -66,6 +66,7 @@ import Testing
 
     static let postalSeedsThatOnceFailed: [Int] = [
         4_344_936, 4_800_764, 4_900_210, 5_000_679, 5_224_599, 5_237_601, 5_401_285, 5_403_372, 5_403_804,
+        5_422_405,
     ]
 
     @Test(

@@ -7,16 +7,11 @@ extension Audit {
         in merge: inout ThreeWayMerge, heads: [Bytes], twins: [Node: [Node]] = [:],
         textAfter: ((Node) -> Bytes)? = nil, floor: () -> Bytes
     ) {
-        func census(_ text: Bytes) -> [Int: Int] {
-            text.lineRanges(in: text.indices).filter(text.hasWords).reduce(into: [:]) {
-                $0[text.key($1), default: 0] += 1
-            }
-        }
         let text = merge.draft.bytes
-        let counts = census(text).filter { $1 > 1 }
+        let counts = text.lineCensus.filter { $1 > 1 }
         guard !counts.isEmpty else { return }
         var allowed: [Int: Int] = [:]
-        for head in heads { allowed.merge(census(head), uniquingKeysWith: max) }
+        for head in heads { allowed.merge(head.lineCensus, uniquingKeysWith: max) }
         let surplus = counts.filter { $1 > allowed[$0] ?? 1 }
         guard !surplus.isEmpty, JSONTree(text) == nil else { return }
         let index = LineIndex(text)
@@ -34,5 +29,12 @@ extension Audit {
         let passage = thinning.passage(of: merge.draft)
         merge.draft = passage.draft
         merge.disputes += passage.disputes
+    }
+}
+
+extension [UInt8] {
+    /// How often each line with words occurs, by its key.
+    var lineCensus: [Int: Int] {
+        lineRanges(in: indices).filter(hasWords).reduce(into: [:]) { $0[key($1), default: 0] += 1 }
     }
 }

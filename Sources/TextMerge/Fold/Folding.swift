@@ -167,11 +167,15 @@ struct Folding {
             let ancestors = twin(among: holders, after: common) ?? copied ?? common
             let copies =
                 ancestors == common && !common.isEmpty ? Kinship.copies(across: holders, in: history) : []
-            let joined = copies.isEmpty ? nil : union(of: common, with: copies, budget: share)
+            let next = merged(versions.right, budget: 0).draft
+            let sides = [result.draft.bytes, next.bytes]
+            let joined = copies.isEmpty ? nil : union(of: common, with: copies, for: sides, budget: share)
             let base =
                 ancestors.isEmpty
-                ? nil : joined?.base ?? merged(ancestors, budget: share, wasShown: ancestors == copied)
-            let next = merged(versions.right, budget: 0).draft
+                ? nil
+                : joined?.base
+                    ?? (ancestors == copied
+                        ? shown(ancestors, for: sides, budget: share) : merged(ancestors, budget: share))
             if isWhole { texts.append((order[count], next.bytes)) }
             if isWhole, involvesTyping, case let old = base?.draft.bytes ?? [] {
                 byLetter = Echoes.mergeByLetter(
@@ -207,17 +211,34 @@ struct Folding {
         return result
     }
 
+    /// The version that a root began as. What the root lacks of it counts as removed, so it must not have the spare copies of lines that
+    /// a short budget can leave.
+    private mutating func shown(_ version: [Node], for sides: [Bytes], budget: Int) -> ThreeWayMerge {
+        var result = merged(version, budget: budget, wasShown: true)
+        guard version.count > 1 else { return result }
+        let index = LineIndex(result.draft.bytes)
+        let most = sides.map(\.lineCensus).reduce([:]) { $0.merging($1, uniquingKeysWith: max) }
+        var spare = index.text.lineCensus
+        for (key, count) in spare { spare[key] = count - (most[key] ?? 1) }
+        var thinning = Thinning(index, disputes: [], spare: spare)
+        thinning.dropCopies { _ in true }
+        result.draft = thinning.passage(of: result.draft).draft
+        return result
+    }
+
     /// The base for a side that began as a copy, and has had only part of the history that led to it. Its file held the
     /// copy and that part as strangers, side by side. So the base has both, though the part is the older.
     /// - Returns: Also the words that the copies had lost by the time they became roots.
-    private mutating func union(of common: [Node], with copies: [(root: Node, version: [Node])], budget: Int)
+    private mutating func union(
+        of common: [Node], with copies: [(root: Node, version: [Node])], for sides: [Bytes], budget: Int
+    )
         -> (base: ThreeWayMerge, leftOut: [Int])
     {
         let share = budget / (copies.count + 1)
         var (base, leftOut) = (merged(common, budget: share), [Int]())
         for (root, version) in copies {
             let (copied, own) = (
-                merged(version, budget: share, wasShown: true).draft, draft(at: [root]).bytes
+                shown(version, for: sides, budget: share).draft, draft(at: [root]).bytes
             )
             base.draft =
                 ThreeWayMerge.merge(
