@@ -17,9 +17,13 @@ extension Ledger {
             return try areCopies(one, other)
         }
         func directory(of entry: Entry) -> ID { entry.node.place(in: tree)?.directory ?? .zero }
-        let moved = [one, other].count { $0.node.isRenamed || tree.hasMoved(directory(of: $0)) }
+        // A note that a sidecar has brought back at another path was renamed, though the record may be yet to come.
+        func isRenamed(_ entry: Entry) -> Bool {
+            entry.node.isRenamed || Set(entry.node.birthplaces.compactMap(tree.path)).count > 1
+        }
+        let moved = [one, other].count { isRenamed($0) || tree.hasMoved(directory(of: $0)) }
         let shareDirectory = directory(of: one) == directory(of: other)
-        let renamed = [one, other].count(where: \.node.isRenamed)
+        let renamed = [one, other].count(where: isRenamed)
         if moved == 0 || (shareDirectory && renamed == 0) { return true }
         return try moved == 1 && ((byLikeness && haveRelatedText(one, other)) || areCopies(one, other))
     }
