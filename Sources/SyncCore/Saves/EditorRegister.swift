@@ -203,9 +203,11 @@ package struct EditorRegister: Sendable {
         var open = known.filter { $0.closedMillis == nil }
         // One that quit as it saved has left the others a version behind.
         let isMissed = known.filter { $0.closedMillis == nil || $0.closedInSave }.map(\.editor).leastCount > 1
+        // After a load that no look has followed, the saver may be none of them.
+        let mayBeStranger = loadsSinceLook[note.hashValue] != nil
         for index in open.indices {
             (open[index].editor.hasTyped, open[index].openedInSave) = (false, false)
-            open[index].hasMissedVersion = isMissed
+            open[index].hasMissedVersion = isMissed || (mayBeStranger && open[index].hasMissedVersion)
         }
         items[note] = open.isEmpty ? nil : open
     }
