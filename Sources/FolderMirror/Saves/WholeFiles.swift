@@ -8,6 +8,9 @@ import SyncCore
 
 /// Records files that are carried whole. They are hashed a few pieces at a time, so that saves pass in between.
 final class WholeFiles: MirrorPart {
+    /// Stores the number of the last attachment that was found here after the history had been lost.
+    static let recoveredKey: String = "recovered attachments"
+
     private struct Hashing {
         let path: Path
         let status: FileStatus
@@ -118,6 +121,9 @@ final class WholeFiles: MirrorPart {
             try found
             ?? ledger.createAttachment(
                 blob, at: path, timeMillis: records.timeMillis(of: status.modifiedNanos), modes: modes)
+        if found == nil, agenda.isStarting, rules.isNewFolder, ledger.roster.hasMembers {
+            try store.setNumber(entry.number, for: WholeFiles.recoveredKey)
+        }
         if found == nil, replaced != nil {
             store[disk: entry].shown.modesOnDisk = attributes.modes(of: status, at: path)
             store[disk: entry].shown.modesInHistory = modes.intersection(entry.disk.shown.modesOnDisk)

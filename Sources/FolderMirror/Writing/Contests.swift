@@ -42,16 +42,14 @@ struct Contests: MirrorPart {
     /// deletion. Returns whether the entry can go on.
     func resolveCopies(of entry: Entry) throws -> Bool {
         let (copy, isDeleted) = try (predecessor(of: entry), ledger.livesOnlyAsCopy(entry))
-        // An attachment has no sidecar to be known by, and the rival that gave it a suffix may have gone since.
-        let suffixed =
-            try entry.isAttachment && entry.isLive && entry.file == nil ? self.copy(of: entry) : nil
-        guard copy != nil || isDeleted || suffixed != nil else { return true }
+        let recovered = try recoveredCopy(of: entry)
+        guard copy != nil || isDeleted || recovered != nil else { return true }
         if isCatchingUp {
             progress.wait(entry)
         } else if isDeleted {
             try ledger.delete(entry, seen: entry.node.version)
-        } else if let suffixed {
-            return try !ledger.uniteIfSafe(entry, suffixed)
+        } else if let recovered {
+            return try !ledger.uniteIfSafe(entry, recovered)
         } else if let copy, try ledger.areCopies(entry, copy) {
             return try !ledger.uniteIfSafe(entry, copy)
         } else {
@@ -104,6 +102,24 @@ struct Contests: MirrorPart {
         return try ledger.claimants(of: Names.suffixed(wanted, for: entry.id)).first {
             try $0.tie == nil && $0.disk.intent == nil && $0.node.blob == entry.node.blob
                 && (entry.isAttachment || ledger.haveRelatedText(entry, $0))
+        }
+    }
+
+    /// An attachment has no sidecar, so its file is recorded anew after a loss of history. Finds that record where the two no
+    /// longer want one name: the file had a suffix for a rival that has gone, or has been moved since.
+    private func recoveredCopy(of entry: Entry) throws -> Entry? {
+        guard entry.isAttachment, entry.isLive, entry.file == nil, entry.tie == nil,
+            let blob = entry.node.blob
+        else { return nil }
+        if let suffixed = try copy(of: entry) { return suffixed }
+        let last = try store.number(for: WholeFiles.recoveredKey)
+        guard last > 0, entry.number > last else { return nil }
+        return try ledger.entries(store.entries(withBlob: blob.id)).first {
+            $0.number <= last && $0.isLive && $0.tie == nil && $0.disk.intent == nil
+                && $0.wanted != entry.wanted
+                && $0.node.birthplaces.map(ledger.tree.firstPath) == [entry.wanted]
+                // A newer file is a copy that somebody has made under the old name.
+                && entry.node.created?.timeMillis ?? .max <= $0.node.created?.timeMillis ?? .min
         }
     }
 
