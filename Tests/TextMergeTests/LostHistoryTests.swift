@@ -85,4 +85,17 @@ struct LostHistoryTests {
         #expect(laptop.text == "List\ntea\nrice\noil\n")
         #expect(!laptop.lacksAnOrigin && laptop.conflicts.isEmpty)
     }
+
+    @Test func aLineThatTheCopiedMergeReallyRepeatsIsNoSpare() throws {
+        func minutes(_ days: String...) -> String { days.map { "# \($0)\nAgreed.\n" }.joined() }
+        var desk = try merged2(
+            minutes("Mon", "Tue"), [minutes("Sun", "Mon", "Tue"), minutes("Mon", "Tue", "Wed")])
+        var laptop = Document()
+        _ = try laptop.addRoot(
+            Bytes("Minutes\n") + desk.content, copyOf: desk.version, author: Bytes("laptop"), timeMillis: 2)
+        try laptop.save2("Minutes\n" + minutes("Sun", "Mon", "Tue"), by: "laptop")
+        try desk.save2(minutes("Mon", "Tue", "Wed"), by: "desk")
+        try desk.merge(laptop)
+        #expect(desk.text == "Minutes\n" + minutes("Mon", "Tue"))
+    }
 }

@@ -168,7 +168,9 @@ struct Folding {
             let copies =
                 ancestors == common && !common.isEmpty ? Kinship.copies(across: holders, in: history) : []
             let next = merged(versions.right, budget: 0).draft
-            let sides = [result.draft.bytes, next.bytes]
+            let roots = history.copies.keys.filter { holders[$0] == 1 || holders[$0] == 2 }
+            let isCopy = ancestors == copied || !copies.isEmpty
+            let sides = isCopy ? [result.draft.bytes, next.bytes] + roots.map { draft(at: [$0]).bytes } : []
             let joined = copies.isEmpty ? nil : union(of: common, with: copies, for: sides, budget: share)
             let base =
                 ancestors.isEmpty
@@ -213,9 +215,10 @@ struct Folding {
 
     /// The version that a root began as. What the root lacks of it counts as removed, so it must not have the spare copies of lines that
     /// a short budget can leave.
+    /// - Parameter sides: The texts that are being merged, and their roots'. No line stands more often than in one of them.
     private mutating func shown(_ version: [Node], for sides: [Bytes], budget: Int) -> ThreeWayMerge {
         var result = merged(version, budget: budget, wasShown: true)
-        guard version.count > 1 else { return result }
+        guard version.count > 1, JSONTree(result.draft.bytes) == nil else { return result }
         let index = LineIndex(result.draft.bytes)
         let most = sides.map(\.lineCensus).reduce([:]) { $0.merging($1, uniquingKeysWith: max) }
         var spare = index.text.lineCensus
