@@ -6,7 +6,8 @@ import TextMerge
 /// Keeps the keystrokes that editors have been shown and the log lacks, so that they outlast a crash.
 ///
 /// An editor outlasts it too. Were they lost, it would attach again with the others' letters, and those would be recorded
-/// a second time as its own. They need no sync, since a power cut ends the editor as well.
+/// a second time as its own. They are not synced, which would cost a sync for each key: a power cut ends the editor as
+/// well, unless it is a browser on another device.
 struct ShownKeystrokes {
     private static let key: String = "shownKeystrokes"
 

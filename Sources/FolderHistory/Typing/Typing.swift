@@ -256,6 +256,8 @@ package final class Typing: LedgerFollower {
         for note in due { try note.record(in: ledger) }
         try mendCrossed(in: ledger)
         try CutOffs(in: ledger).note(left)
+        // An editor that has only just come is shown the typing at the end of this turn.
+        if notes.contains(where: { $0.dueMillis != nil && !$0.isShown }) { try refreshCompany(from: ledger) }
         for note in notes { note.isShown = note.dueMillis != nil && (note.isShown || hasCompany(note)) }
         try shown.keep(from: notes.filter(\.isShown), in: ledger)
     }
@@ -270,7 +272,7 @@ package final class Typing: LedgerFollower {
     }
 
     private func hasCompany(_ note: LiveNote) -> Bool {
-        isOpen(note.entry.number) && company.seats.count { $0.presence.note == note.entry.id } > 1
+        buffers.contains { $0.note === note } && company.seats.count { $0.presence.note == note.entry.id } > 1
     }
 
     /// See `LiveNote.patience`.
@@ -322,6 +324,10 @@ package final class Typing: LedgerFollower {
             drop(note)
         }
         try answerSaves(from: ledger)
+        try refreshCompany(from: ledger)
+    }
+
+    private func refreshCompany(from ledger: Ledger) throws {
         guard company.isStale else { return }
         try company.refresh(from: ledger)
         ledger.documents.pinned = Set(notes.map(\.entry.number))
