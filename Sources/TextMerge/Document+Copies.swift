@@ -37,22 +37,22 @@ extension Document {
     /// Whether some head is a root by `author` that began as a version which is here too.
     package func hasCopyAsHead(by author: Bytes) -> Bool {
         history.graph.heads.contains {
-            history.entries[$0].author == author && history.copies[$0]?.heads.allSatisfy(contains) == true
+            history.entries[$0].author == author && history.copies[$0].map(hasHeads) == true
         }
     }
 
     /// Whether some root began as a version that is not here.
     package var lacksAnOrigin: Bool {
-        history.copies.values.contains { !$0.heads.allSatisfy(contains) }
+        history.copies.values.contains { !hasHeads(of: $0) }
     }
 
     /// Whether the change is such a root.
     package func lacksOrigin(of change: Change) -> Bool {
-        !change.copyOf.heads.allSatisfy(contains)
+        !hasHeads(of: change.copyOf)
     }
 
     /// What a change was made on: its parents, or for a root the version that it is known to have begun as.
     package func origin(of change: Change) -> Version {
-        change.isRoot && change.copyOf.heads.allSatisfy(contains) ? change.copyOf : change.parents
+        change.isRoot && hasHeads(of: change.copyOf) ? change.copyOf : change.parents
     }
 }

@@ -161,23 +161,12 @@ struct Folding {
         for count in 1..<order.count {
             let versions = Sides(Array(order[..<count]), [order[count]])
             let holders = history.graph.holders([versions.left, versions.right], after: floor)
-            let common = history.graph.commonAncestors(versions.left, versions.right)
-            let copied =
-                common.isEmpty ? kinship.start(of: order[count], among: versions.left, in: history) : nil
-            let ancestors = twin(among: holders, after: common) ?? copied ?? common
-            let copies =
-                ancestors == common && !common.isEmpty ? Kinship.copies(across: holders, in: history) : []
-            let next = merged(versions.right, budget: 0).draft
-            let roots = history.copies.keys.filter { holders[$0] == 1 || holders[$0] == 2 }
-            let isCopy = ancestors == copied || !copies.isEmpty
-            let sides = isCopy ? [result.draft.bytes, next.bytes] + roots.map { draft(at: [$0]).bytes } : []
-            let joined = copies.isEmpty ? nil : union(of: common, with: copies, for: sides, budget: share)
-            let base =
-                ancestors.isEmpty
-                ? nil
-                : joined?.base
-                    ?? (ancestors == copied
-                        ? shown(ancestors, for: sides, budget: share) : merged(ancestors, budget: share))
+            let ancestry = Ancestry(of: versions, holders: holders, kinship: kinship, in: history) {
+                twin(among: holders, after: $0)
+            }
+            let (ancestors, next) = (ancestry.version, merged(versions.right, budget: 0).draft)
+            let (base, leftOut) = base(
+                by: ancestry, of: [result.draft.bytes, next.bytes], holders: holders, budget: share)
             if isWhole { texts.append((order[count], next.bytes)) }
             if isWhole, involvesTyping, case let old = base?.draft.bytes ?? [] {
                 byLetter = Echoes.mergeByLetter(
@@ -200,8 +189,10 @@ struct Folding {
                 draft: step.draft, disputes: step.disputes + result.disputes,
                 retired: result.retired + step.retired)
             // A root that began as a known version left words out of it, though no edit of its own deletes them.
-            result.retired += joined?.leftOut ?? []
-            if ancestors == copied, let text = base?.draft.bytes, ancestors.allSatisfy({ holders[$0] == 1 }) {
+            result.retired += leftOut
+            if case .copied = ancestry, let text = base?.draft.bytes,
+                ancestors.allSatisfy({ holders[$0] == 1 })
+            {
                 let merged = step.draft.bytes.words(in: step.draft.bytes.indices)
                 // A poor base can have a line twice, so that each side seems to have left out one.
                 let vanished = Set(next.bytes.words(in: next.bytes.indices)).subtracting(merged)
@@ -211,6 +202,37 @@ struct Folding {
             }
         }
         return result
+    }
+
+    /// Nil for strangers. `leftOut` has the words that copies had lost by the time they became roots.
+    private mutating func base(by ancestry: Ancestry, of texts: [Bytes], holders: Holders, budget: Int)
+        -> (base: ThreeWayMerge?, leftOut: [Int])
+    {
+        if case .shared(let version) = ancestry {
+            return (version.isEmpty ? nil : merged(version, budget: budget), [])
+        }
+        let roots = Dictionary(
+            uniqueKeysWithValues: Kinship.copiedRoots(onOneSideOf: holders, in: history).map {
+                ($0, draft(at: [$0]).bytes)
+            })
+        let sides = texts + roots.values
+        guard case .partlyCopied(let common, let copies) = ancestry else {
+            return (shown(ancestry.version, for: sides, budget: budget), [])
+        }
+        // The copy's file held it and the part of the history that had come back as strangers, side by side. So the base has
+        // both, though that part is the older.
+        let share = budget / (copies.count + 1)
+        var (base, leftOut) = (merged(common, budget: share), [Int]())
+        for (root, version) in copies {
+            let (copied, own) = (shown(version, for: sides, budget: share).draft, roots[root] ?? [])
+            base.draft =
+                ThreeWayMerge.merge(
+                    base: nil, Sides(base.draft, copied), open: ThreeWayMerge.Disputes(),
+                    witness: witness(history.graph.holders([common, version], after: floor), isFinal: false)
+                ).draft
+            leftOut += copied.bytes.words(in: copied.bytes.indices).removing(own.words(in: own.indices))
+        }
+        return (base, leftOut)
     }
 
     /// The version that a root began as. What the root lacks of it counts as removed, so it must not have the spare copies of lines that
@@ -227,30 +249,6 @@ struct Folding {
         thinning.dropCopies { _ in true }
         result.draft = thinning.passage(of: result.draft).draft
         return result
-    }
-
-    /// The base for a side that began as a copy, and has had only part of the history that led to it. Its file held the
-    /// copy and that part as strangers, side by side. So the base has both, though the part is the older.
-    /// - Returns: Also the words that the copies had lost by the time they became roots.
-    private mutating func union(
-        of common: [Node], with copies: [(root: Node, version: [Node])], for sides: [Bytes], budget: Int
-    )
-        -> (base: ThreeWayMerge, leftOut: [Int])
-    {
-        let share = budget / (copies.count + 1)
-        var (base, leftOut) = (merged(common, budget: share), [Int]())
-        for (root, version) in copies {
-            let (copied, own) = (
-                shown(version, for: sides, budget: share).draft, draft(at: [root]).bytes
-            )
-            base.draft =
-                ThreeWayMerge.merge(
-                    base: nil, Sides(base.draft, copied), open: ThreeWayMerge.Disputes(),
-                    witness: witness(history.graph.holders([common, version], after: floor), isFinal: false)
-                ).draft
-            leftOut += copied.bytes.words(in: copied.bytes.indices).removing(own.words(in: own.indices))
-        }
-        return (base, leftOut)
     }
 
     private func witness(_ holders: Holders, isFinal: Bool) -> Witness {

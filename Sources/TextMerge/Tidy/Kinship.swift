@@ -53,11 +53,16 @@ struct Kinship {
         return nil
     }
 
-    /// The roots that only one of two sides has, and that began as a version which only the other side has whole.
-    static func copies(across holders: Holders, in history: History) -> [(root: Node, version: [Node])] {
+    /// The roots that began as a version, and that only one of two sides has.
+    static func copiedRoots(onOneSideOf holders: Holders, in history: History) -> [Node] {
         history.copies.keys.filter { holders[$0] == 1 || holders[$0] == 2 }.sorted {
             history.entries[$0].id < history.entries[$1].id
-        }.compactMap { root in
+        }
+    }
+
+    /// Those of them whose version only the other side has whole.
+    static func copies(across holders: Holders, in history: History) -> [(root: Node, version: [Node])] {
+        copiedRoots(onOneSideOf: holders, in: history).compactMap { root in
             let other = holders.all & ~holders[root]
             guard let copied = history.copies[root], let nodes = try? history.nodes(of: copied),
                 nodes.allSatisfy({ holders[$0] & other != 0 }),

@@ -15,7 +15,12 @@ extension Document {
     package var changeCount: Int { history.entries.count }
 
     package func holds(_ version: Version) -> Bool {
-        version.heads.allSatisfy(contains) && !(isTail && version == .empty)
+        hasHeads(of: version) && !(isTail && version == .empty)
+    }
+
+    /// As `holds`, but always true of the empty version.
+    func hasHeads(of version: Version) -> Bool {
+        version.heads.allSatisfy(contains)
     }
 
     /// True unless this is a tail, and one of the changes needs what came before it.
