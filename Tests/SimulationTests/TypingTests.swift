@@ -18,6 +18,7 @@ import TextMerge
             1_204_242, 1_802_106, 1_802_537, 1_802_614, 1_805_640, 1_805_696, 1_806_498, 1_203_580, 1_601_207,
             1_603_413, 2_002_993, 2_003_348, 2_322_007, 2_432_098, 2_004_517, 2_401_664, 2_432_010, 2_636_689,
             2_652_164, 2_662_390, 2_961_757, 2_967_379, 3_414_047, 3_506_420, 4_802_297, 4_803_918, 4_804_439,
+            5_716_729,
         ])
     func typingKeepsEveryLetter(seed: Int) {
         let simulation = TypingSimulation(seed: seed)
@@ -133,6 +134,20 @@ import TextMerge
             try desk.attach(one)
         }
         #expect(try desk.outcome() == Self.trip + "Hiall\n")
+    }
+
+    @Test func aConflictThatOnlyAnEditorHadAtACrashIsListed() throws {
+        let desk = try Desk()
+        let editor = try desk.open(on: desk.scene.a)
+        try desk.type("5", after: "1,2", in: editor)
+        try desk.scene.a.filter("n.txt", to: Bytes(Self.trip.replacing("1,200", with: "900")))
+        try desk.rest(millis: 300)
+        try #require(editor.string.contains("Pay 1,2500 for") && editor.string.contains("Pay 900 for"))
+        desk.scene.cluster.stop(desk.scene.a)
+        try desk.scene.cluster.start(desk.scene.a)
+        try desk.attach(editor)
+        #expect(desk.scene.agreed == ["n.txt": editor.string])
+        #expect(try desk.ask(["command": "review"])["items"].array?.count == 1)
     }
 
     @Test(arguments: [Format.first, .current], [false, true])

@@ -38,7 +38,7 @@ final class LiveNote {
     /// Whether the ledger may have something that the copy lacks.
     var isStale: Bool = false
     var isWatchedAcrossShare: Bool = false
-    /// Whether a second editor may have keystrokes that the ledger lacks. That editor may have gone since.
+    /// Whether keystrokes that the ledger lacks may have reached a second editor, or come back to the first in a merge.
     var isShown: Bool = false
     private(set) var dueMillis: Int64?
     /// A version of the ledger's history and one of the copy, which have the same text.
@@ -79,6 +79,9 @@ final class LiveNote {
     var hasUnrecorded: Bool {
         isApart ? document.version != committedTie.own : unrecorded.contains { !$0.change.isRepair }
     }
+
+    /// Whether the editors are about to be shown a merge. Its conflicts are listed only once its keystrokes are recorded.
+    var isMerging: Bool { isStale || document.version.heads.count > 1 }
 
     /// The keystrokes that the ledger lacks, parents first. Empty in format 1.
     var pendingChanges: [Change] { isApart ? [] : unrecorded.prefix(PackedChanges.limit).map(\.change) }

@@ -258,7 +258,9 @@ package final class Typing: LedgerFollower {
         try CutOffs(in: ledger).note(left)
         // An editor that has only just come is shown the typing at the end of this turn.
         if notes.contains(where: { $0.dueMillis != nil && !$0.isShown }) { try refreshCompany(from: ledger) }
-        for note in notes { note.isShown = note.dueMillis != nil && (note.isShown || hasCompany(note)) }
+        for note in notes {
+            note.isShown = note.dueMillis != nil && (note.isShown || note.isMerging || hasCompany(note))
+        }
         try shown.keep(from: notes.filter(\.isShown), in: ledger)
     }
 
