@@ -41,6 +41,17 @@ extension Document {
         }
     }
 
+    /// The head, if any, that is a root by `author` and began as a version which has all the other heads. Nothing has happened
+    /// beside it, so its text is the right merge.
+    package func copyAheadOfAll(by author: Bytes) -> Version? {
+        version.heads.first { head in
+            guard let root = change(head), root.author == author, root.copyOf != .empty,
+                hasHeads(of: root.copyOf)
+            else { return false }
+            return changes(in: Version(version.heads.filter { $0 != head }), notIn: root.copyOf).isEmpty
+        }.map { Version([$0]) }
+    }
+
     /// Whether some root began as a version that is not here.
     package var lacksAnOrigin: Bool {
         history.copies.values.contains { !hasHeads(of: $0) }

@@ -228,6 +228,24 @@ private let byBus = "Trip\nBook the bus.\nPack two jumpers.\nWater the plants.\n
         #expect(scene.agreed == ["m.txt": byBus + "Lock up.\n", "n.txt": "Other\n"])
     }
 
+    /// The order of format 1's merge goes by the ids of changes, which the title varies.
+    @Test(arguments: 0..<12) func lostHistoriesDoubleNothingInFormat1(title: Int) throws {
+        let scene = try Scene(["n.txt": "List \(title)\ntea\noil\nrice\n"], paired: false)
+        let old = Computer(name: "old")
+        old.format = .first
+        try scene.cluster.add(old)
+        try scene.cluster.pair(old, scene.a)
+        try scene.pair()
+        try scene.whileStopped(scene.b, losingHistory: true) {}
+        let texts = ["tea\noil\nrice\nsalt\n", "tea\nsalt\n"].map { "List \(title)\n" + $0 }
+        for (computer, text) in zip([scene.a, scene.b], texts) {
+            try scene.whileStopped(computer, losingHistory: true) {
+                try computer.files.put(Bytes(text), at: "n.txt")
+            }
+        }
+        #expect(scene.agreed == ["n.txt": texts[1]])
+    }
+
     @Test func lostHistoryRevivesNoDeletedNote() throws {
         let scene = try Scene(["n.txt": trip, "d.txt": "Done with.\n"])
         try scene.whileStopped(scene.a, losingHistory: true) {
