@@ -52,7 +52,7 @@ import Testing
         arguments: chosenSeeds.map(Array.init) ?? Array(0..<60) + [
             100149, 100770, 102360, 102690, 140156, 140241, 140673, 200132, 200253, 712721, 1_282_186,
             2_324_325, 2_449_543, 2_604_431, 2_604_543, 2_954_533, 3_209_362, 3_304_449, 3_512_341, 4_504_259,
-            4_514_295, 5_106_577,
+            4_514_295, 5_106_577, 5_806_574,
         ])
     func aVaultKeepsThePromisesAndCanBeUndone(seed: Int) {
         check(Simulation(seed: seed, isVault: true), seed: seed)

@@ -28,7 +28,7 @@ struct Suspicions {
         return try removesUnderUnknownHint() || mayPredateHistory(index) || removesUnread(index)
             || mayBeOnDropped(index)
             || mayBeStillOlder() || removesUnloaded(index) || removesAfterGap(index) || mayBeByStray(index)
-            || mayBeOnLastSave(index) || sharesOnlyRemovals(index)
+            || mayBeOnLastSave(index) || sharesOnlyRemovals(index) || sharesOnlyLaterLines(index)
     }
 
     /// Whether the save has lines of a note that was joined with its base's. Its editor may have had only that note.
@@ -223,6 +223,15 @@ struct Suspicions {
                 let gained = try had.subtracting(lines(at: $0.version))
                 return gained.isDisjoint(with: saved) && !gained.isDisjoint(with: unlisted)
             }
+    }
+
+    /// The save has no line of its base, and some of a later version. Its editor may hold a note that had this name before, and has been
+    /// joined with this one since.
+    private func sharesOnlyLaterLines(_ index: Int) throws -> Bool {
+        guard index < lineage.all.count - 1, isByUnnamedBuffer, case let had = try lines(at: base.version),
+            !had.isEmpty, had.isDisjoint(with: savedLines)
+        else { return false }
+        return try hasLine(beyond: base.version, from: [lineage.onDisk.version])
     }
 
     /// An unknown editor may be stale, and the save has nothing of what the older of its two supposed bases added either.
