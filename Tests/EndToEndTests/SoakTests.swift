@@ -9,7 +9,7 @@ import TextMerge
 struct SoakTests {
     /// What a process holds.
     private struct Usage: CustomStringConvertible {
-        let residentKiB: Int
+        var residentKiB: Int
         let descriptors: Int
         let watches: Int
 
@@ -44,17 +44,25 @@ struct SoakTests {
             let children = "/proc/\(daemons[0])/task/\(daemons[0])/children"
             let server = try #require(
                 String(contentsOfFile: children, encoding: .utf8).split(separator: " ").first)
+            let processes = daemons + [String(server)]
             var round = 0
             let samples = try (1...6).map { sixth in
                 let end = ContinuousClock.now + .seconds(seconds / 6)
+                var rounds: [[Usage]] = []
                 repeat {
                     round += 1
                     let machines = round.isMultiple(of: 2) ? (a, b) : (b, a)
                     try type(round, on: machines, and: browser)
                     try churn(round, names: names, on: machines)
+                    rounds.append(try processes.map(Usage.init))
                 } while ContinuousClock.now < end
                 for machine in [a, b] { try machine.run("sync") }
-                let usages = try (daemons + [String(server)]).map(Usage.init)
+                var usages = try processes.map(Usage.init)
+                // A heap swings by over 2 MiB within a second, as caches are dropped and filled. Its mean shows the trend.
+                rounds.append(usages)
+                for index in usages.indices {
+                    usages[index].residentKiB = rounds.reduce(0) { $0 + $1[index].residentKiB } / rounds.count
+                }
                 print("After \(sixth)/6 of the time and \(round) rounds: \(usages)")
                 return usages
             }
