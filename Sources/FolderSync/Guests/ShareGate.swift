@@ -44,24 +44,27 @@ struct ShareGate {
                 || hidesItsPast(change, in: document) || revives(change, after: base, in: document)
                 || mayPredateShare(change, in: document)
             {
-                try hold(change)
+                try hold(change, in: document)
             }
-            // No one change is to blame for what a merge does. They wait together, under the latest.
-            if let last = waiting.last(where: { !$0.isRepair }),
+            // No one change is to blame for what a merge does. They wait together, under the latest. A merge
+            // that is redone by newer rules comes alone.
+            if let last = waiting.last(where: { !$0.isRepair }) ?? waiting.last,
                 !document.changes(since: base).contains(where: {
                     ledger.reviews.hasAsked(about: $0.id, for: share.id)
                 }), try mergeRevives(in: document)
             {
-                try hold(last)
+                try hold(last, in: document)
             }
         }
     }
 
-    private func hold(_ change: Change) throws {
+    private func hold(_ change: Change, in document: Document) throws {
+        // A repair has no author or time, so the latest of the changes that it merges lends them.
+        let merged = change.isRepair ? change.parents.heads.compactMap(document.change) : []
         try ledger.add(
             Guess(
                 note: note.id, subject: .audience(share: share.id, change: change.id),
-                signature: Signature(of: change)))
+                signature: merged.map(Signature.init(of:)).max() ?? Signature(of: change)))
     }
 
     /// As `listDoubtfulChanges`, for a note that the guest is yet to get. A person may remove text and move the note in, and
