@@ -38,13 +38,15 @@ def test_a_lost_save_is_not_doubled_by_more_typing_and_a_reload(desk, visit, arr
     desk.stop()
     tab.type("One. ", at="End")
     desk.write("trip.txt", TRIP.replace("train", "bus"))
+    # The page tries again at any news, so every save after the first is kept from the machine too.
+    tab.page.route("**/api/save", lambda route: route.abort())
     lost = tab.lose("save", arrives=arrives)
     desk.start()
     tab.until(lambda: lost)
     expect(tab.delivery).to_contain_text("Not sent")
-    tab.lose("save", arrives=False)
     tab.type("Two.")
     tab.page.reload()
+    tab.page.unroute("**/api/save")
     tab.holds(desk, "trip.txt", TRIP.replace("train", "bus") + "One. Two.")
 
 
