@@ -9,7 +9,7 @@ import TextMerge
 struct SoakTests {
     /// What a process holds.
     private struct Usage: CustomStringConvertible {
-        var residentKiB: Int
+        let residentKiB: Int
         let descriptors: Int
         let watches: Int
 
@@ -57,16 +57,17 @@ struct SoakTests {
                     rounds.append(try processes.map(Usage.init))
                 } while ContinuousClock.now < end
                 for machine in [a, b] { try machine.run("sync") }
-                var usages = try processes.map(Usage.init)
-                // A heap swings by over 2 MiB within a second, as caches are dropped and filled. Its mean shows the trend.
+                let usages = try processes.map(Usage.init)
                 rounds.append(usages)
-                for index in usages.indices {
-                    usages[index].residentKiB = rounds.reduce(0) { $0 + $1[index].residentKiB } / rounds.count
+                let means = usages.indices.map { index in
+                    rounds.reduce(0) { $0 + $1[index].residentKiB } / rounds.count
                 }
-                print("After \(sixth)/6 of the time and \(round) rounds: \(usages)")
-                return usages
+                print("After \(sixth)/6 of the time and \(round) rounds: \(usages); mean heaps: \(means)")
+                return (usages: usages, means: means)
             }
-            for (halfway, last) in zip(samples[2], samples[5]) {
+            // A heap swings as caches are dropped and filled. Its mean shows the trend, and its last sample a late jump.
+            for (halfway, last) in zip(samples[2].means, samples[5].means) { #expect(last <= halfway + 2048) }
+            for (halfway, last) in zip(samples[2].usages, samples[5].usages) {
                 #expect(last.descriptors <= halfway.descriptors + 2 && last.watches <= halfway.watches + 8)
                 #expect(last.residentKiB <= halfway.residentKiB + 2048)
             }
