@@ -18,7 +18,7 @@ import TextMerge
             1_204_242, 1_802_106, 1_802_537, 1_802_614, 1_805_640, 1_805_696, 1_806_498, 1_203_580, 1_601_207,
             1_603_413, 2_002_993, 2_003_348, 2_322_007, 2_432_098, 2_004_517, 2_401_664, 2_432_010, 2_636_689,
             2_652_164, 2_662_390, 2_961_757, 2_967_379, 3_414_047, 3_506_420, 4_802_297, 4_803_918, 4_804_439,
-            5_716_729,
+            5_716_729, 6_025_829,
         ])
     func typingKeepsEveryLetter(seed: Int) {
         let simulation = TypingSimulation(seed: seed)
@@ -263,6 +263,30 @@ import TextMerge
         try desk.type("wool and silk ", in: editor)
         try desk.scene.a.files.put(Bytes(own), at: "n.txt")
         #expect(try desk.outcome() == Self.trip.replacing("two ", with: "two warm wool and silk "))
+    }
+
+    /// The editor saves over the word before it has been shown it, and `watch` dies before it has seen that save.
+    /// Typing that the file never had shows whose save it is, and then the word stays too.
+    @Test(arguments: ["", "thick woolen "], ["", "!"])
+    func aWordFromSedThatACutOffEditorNeverHadIsListed(sent: String, unsent: String) throws {
+        let desk = try Desk()
+        let (a, cluster, editor) = try (desk.scene.a, desk.scene.cluster, desk.open(on: desk.scene.a))
+        _ = try desk.open(on: desk.scene.b)
+        try desk.type("early ", after: "Book the ", in: editor)
+        try desk.rest()
+        try a.filter("n.txt", to: Bytes("Alpine " + editor.string))
+        try cluster.turn(a)
+        try #require(try desk.scene.current("n.txt", on: a).content.starts(with: "Alpine".utf8))
+        editor.place(after: "two ")
+        editor.type(sent)
+        for queue in [0, 1] { try editor.move(from: queue) }
+        cluster.stop(a)
+        editor.type(unsent)
+        try a.files.put(Bytes(editor.string), at: "n.txt")
+        try desk.scene.step { try cluster.start(a) }
+        let review = try desk.scene.perform(["command": "review"], on: a).encoded().printable
+        #expect(desk.scene.agreed == ["n.txt": (sent.isEmpty ? "" : "Alpine ") + editor.string])
+        #expect(review.contains("Alpine"))
     }
 
     @Test func sedTakesTypingBack() throws {

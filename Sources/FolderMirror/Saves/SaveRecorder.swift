@@ -137,12 +137,8 @@ final class SaveRecorder {
 
     private func chooseBase(of save: Save) throws -> Base {
         let (lineage, evidence) = (save.file.lineage, save.evidence)
-        // Where all the typing was at the end, a live editor's save looks like an append.
-        if evidence.manner.keepsBuffer || evidence.manner == .append,
-            let typed = try typing.heldVersion(of: save.note, readingAs: save.bytes, in: ledger)
-        {
-            return Base(version: typed, isEqual: try ledger.content(of: save.note, at: typed) == save.bytes)
-        }
+        let live = LiveSave(save: save, ledger: ledger, typing: typing)
+        if let held = try live.heldBase() { return held }
         if let hint = evidence.hint, !evidence.mayBeSeveral, lineage.index(namedBy: hint) == nil,
             lineage.unseenSaves.isEmpty,
             let version = try version(of: save.note, withFingerprint: hint.loadedFingerprint)
@@ -155,37 +151,11 @@ final class SaveRecorder {
             text: { try self.text(of: save.note, at: $0) },
             hasPeerChange: { (try? peerChanges(of: save.note, from: $0, to: $1).isEmpty) != true })
         let all = lineage.all
-        if evidence.manner.keepsBuffer, let typed = try typedBase(of: save, than: all[choice.index].version) {
-            return Base(version: typed, isEqual: try ledger.content(of: save.note, at: typed) == save.bytes)
-        }
-        return Base(
+        let onDisk = Base(
             version: all[choice.index].version, index: choice.index,
             isEqual: all[choice.index].fingerprint == evidence.fingerprint,
             doubt: choice.other.map { (choice.isOverruled ? .stale : .removal, all[$0].version) })
-    }
-
-    /// A version that never came to the disk, and that a live editor's save goes on from. The editor is attached, or was until
-    /// we stopped.
-    private func typedBase(of save: Save, than chosen: Version) throws -> Version? {
-        guard !typing.isOpen(save.note.number) else {
-            return try typing.heldVersion(of: save.note, continuedBy: save.bytes, than: chosen, in: ledger)
-        }
-        // It may have saved while we were stopped, or since then and before attaching again.
-        let wasUnwatched = save.evidence.wasUnwatched
-        guard wasUnwatched || chosen != save.note.node.version,
-            case let cutOff = try CutOffs(in: ledger).version(of: save.note), cutOff != .empty,
-            try wasUnwatched || !ledger.document(of: save.note).changes(in: cutOff, notIn: chosen).isEmpty
-        else { return nil }
-        let (plain, document, rival) = try (
-            NoteText.plain(save.bytes), ledger.document(of: save.note), text(of: save.note, at: chosen)
-        )
-        return try Ledger.trusting {
-            let near = try NearestVersion(
-                to: plain, near: chosen, upTo: cutOff, in: document, machine: context.machine.id.bytes,
-                isSoleEditor: false)
-            return try near.isEarlier
-                ? nil : NearestVersion.continued(by: plain, among: [near.version], in: document, than: rival)
-        }
+        return try live.base(than: onDisk)
     }
 
     /// Deals with a save that is an old version. Returns that version if the save is applied without being
