@@ -47,10 +47,11 @@ package final class Store {
         }
         // This can only be chosen while the file is empty. Without it, freed pages wait to be used again.
         if format == 0 { try database.runScript("PRAGMA auto_vacuum = INCREMENTAL") }
+        // The kernel caches the file too, so few pages are kept. A transaction may hold more, or it would write some twice.
         try database.runScript(
             """
             PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 16000;
-            PRAGMA journal_size_limit = \(Store.logBytes); PRAGMA cache_size = -2000;
+            PRAGMA journal_size_limit = \(Store.logBytes); PRAGMA cache_size = -500; PRAGMA cache_spill = 500;
             """)
         try setUp(from: format)
         // A crash may have interrupted `scrub`.
