@@ -208,31 +208,29 @@ struct Folding {
     private mutating func base(by ancestry: Ancestry, of texts: [Bytes], holders: Holders, budget: Int)
         -> (base: ThreeWayMerge?, leftOut: [Int])
     {
-        if case .shared(let version) = ancestry {
-            return (version.isEmpty ? nil : merged(version, budget: budget), [])
+        func sides() -> [Bytes] {
+            texts + Kinship.copiedRoots(onOneSideOf: holders, in: history).map { draft(at: [$0]).bytes }
         }
-        let roots = Dictionary(
-            uniqueKeysWithValues: Kinship.copiedRoots(onOneSideOf: holders, in: history).map {
-                ($0, draft(at: [$0]).bytes)
-            })
-        let sides = texts + roots.values
-        guard case .partlyCopied(let common, let copies) = ancestry else {
-            return (shown(ancestry.version, for: sides, budget: budget), [])
+        switch ancestry {
+        case .shared(let version): return (version.isEmpty ? nil : merged(version, budget: budget), [])
+        case .copied: return (shown(ancestry.version, for: sides(), budget: budget), [])
+        case .partlyCopied(let common, let copies):
+            // The copy's file held it and the part of the history that had come back as strangers, side by side. So the base
+            // has both, though that part is the older.
+            let (share, sides) = (budget / (copies.count + 1), sides())
+            var (base, leftOut) = (merged(common, budget: share), [Int]())
+            for (root, version) in copies {
+                let (copied, own) = (shown(version, for: sides, budget: share).draft, draft(at: [root]).bytes)
+                let holders = history.graph.holders([common, version], after: floor)
+                base.draft =
+                    ThreeWayMerge.merge(
+                        base: nil, Sides(base.draft, copied), open: ThreeWayMerge.Disputes(),
+                        witness: witness(holders, isFinal: false)
+                    ).draft
+                leftOut += copied.bytes.words(in: copied.bytes.indices).removing(own.words(in: own.indices))
+            }
+            return (base, leftOut)
         }
-        // The copy's file held it and the part of the history that had come back as strangers, side by side. So the base has
-        // both, though that part is the older.
-        let share = budget / (copies.count + 1)
-        var (base, leftOut) = (merged(common, budget: share), [Int]())
-        for (root, version) in copies {
-            let (copied, own) = (shown(version, for: sides, budget: share).draft, roots[root] ?? [])
-            base.draft =
-                ThreeWayMerge.merge(
-                    base: nil, Sides(base.draft, copied), open: ThreeWayMerge.Disputes(),
-                    witness: witness(history.graph.holders([common, version], after: floor), isFinal: false)
-                ).draft
-            leftOut += copied.bytes.words(in: copied.bytes.indices).removing(own.words(in: own.indices))
-        }
-        return (base, leftOut)
     }
 
     /// The version that a root began as. What the root lacks of it counts as removed, so it must not have the spare copies of lines that
