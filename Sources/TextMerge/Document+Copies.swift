@@ -34,22 +34,22 @@ extension Document {
         return Set(repeated.map { history.entries[$0].id })
     }
 
-    /// Whether some head is a root by `author` that began as a version which is here too.
-    package func hasCopyAsHead(by author: Bytes) -> Bool {
-        history.graph.heads.contains {
-            history.entries[$0].author == author && history.copies[$0].map(hasHeads) == true
+    /// The heads that are roots by `author`, and began as a version which is here too.
+    package func copiedHeads(by author: Bytes) -> [(id: ChangeID, origin: Version)] {
+        history.graph.heads.compactMap { node in
+            guard history.entries[node].author == author, let origin = history.copies[node],
+                hasHeads(of: origin)
+            else { return nil }
+            return (history.entries[node].id, origin)
         }
     }
 
-    /// The head, if any, that is a root by `author` and began as a version which has all the other heads. Nothing has happened
-    /// beside it, so its text is the right merge.
+    /// The one of `copiedHeads` whose origin has all the other heads. Nothing has happened beside it, so its text is the right
+    /// merge.
     package func copyAheadOfAll(by author: Bytes) -> Version? {
-        version.heads.first { head in
-            guard let root = change(head), root.author == author, root.copyOf != .empty,
-                hasHeads(of: root.copyOf)
-            else { return false }
-            return changes(in: Version(version.heads.filter { $0 != head }), notIn: root.copyOf).isEmpty
-        }.map { Version([$0]) }
+        copiedHeads(by: author).filter { copy in
+            changes(in: Version(version.heads.filter { $0 != copy.id }), notIn: copy.origin).isEmpty
+        }.map(\.id).min().map { Version([$0]) }
     }
 
     /// Whether some root began as a version that is not here.

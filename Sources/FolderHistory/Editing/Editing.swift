@@ -53,7 +53,7 @@ extension History {
 
     private func has(_ version: Version, of note: Entry) throws -> Bool {
         try version != .empty
-            && version.heads.allSatisfy(ledger.document(of: note, holding: [version]).contains)
+            && ledger.document(of: note, holding: [version]).hasHeads(of: version)
     }
 
     /// Records a client's save. A client says which version it had, so unlike a file's save this needs no

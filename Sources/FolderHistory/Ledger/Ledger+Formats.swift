@@ -86,12 +86,23 @@ extension Ledger {
     /// As `raiseRules`, where our edited copy has met the history that we had lost. Other machines leave it to us:
     /// one that is catching up passes through such states long after they were merged.
     package func raiseRules(ofRejoined note: Entry) throws {
-        guard note.node.version.heads.count > 1,
-            try document(of: note, holding: []).hasCopyAsHead(by: context.machine.id.bytes)
-        else {
-            return
-        }
-        try raiseRules(of: note)
+        if try isRejoined(note) { try raiseRules(of: note) }
+    }
+
+    /// The same mend for a group that is still in format 1. Where all of a note's roots are copies of each other, its merge can
+    /// take our file for a stranger.
+    func followCopy(ofRejoined note: Entry) throws {
+        // An edit would keep a note that is about to be deleted again.
+        guard try isRejoined(note), try !livesOnlyAsCopy(note),
+            let copy = try document(of: note).copyAheadOfAll(by: context.machine.id.bytes),
+            case let own = try content(of: note, at: copy), try own != content(of: note)
+        else { return }
+        try edit(note, to: own, message: Repeats.message)
+    }
+
+    private func isRejoined(_ note: Entry) throws -> Bool {
+        try note.node.version.heads.count > 1
+            && !document(of: note, holding: []).copiedHeads(by: context.machine.id.bytes).isEmpty
     }
 
     /// Has two notes that were begun apart under one name merged by the group's rules. First versions are of

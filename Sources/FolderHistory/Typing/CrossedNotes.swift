@@ -17,20 +17,9 @@ struct CrossedNotes {
             guard let note = try ledger.noteWithText(id: id), note.isLive else { continue }
             try removeRevivedCopies(from: note, in: ledger)
             guard ledger.rules(for: note) == .format1 else { continue }
-            try followOwnCopy(of: note, in: ledger)
+            try ledger.followCopy(ofRejoined: note)
             try EchoRemover.work(on: note, in: ledger, openSince: openSince(note))
         }
-    }
-
-    /// Where all of a note's roots are copies of each other, that merge can take our file, which outlived its history, for a stranger.
-    private func followOwnCopy(of note: Entry, in ledger: Ledger) throws {
-        let own = ledger.context.machine.id.bytes
-        guard note.node.version.heads.count > 1,
-            try ledger.document(of: note, holding: []).hasCopyAsHead(by: own),
-            let copy = try ledger.document(of: note).copyAheadOfAll(by: own),
-            case let content = try ledger.content(of: note, at: copy), try content != ledger.content(of: note)
-        else { return }
-        try ledger.edit(note, to: content, message: Repeats.message)
     }
 
     /// Saves of format 1 may meet only after the group has been upgraded.

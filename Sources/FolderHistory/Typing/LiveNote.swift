@@ -128,7 +128,7 @@ final class LiveNote {
 
     private func admit(_ changes: [(change: Change, source: ID)], at now: Int64) {
         for (change, source) in changes where unrecorded.count < LiveNote.mostUnrecorded {
-            if !change.parents.heads.allSatisfy(document.contains) || !document.canTake([change]) {
+            if !document.hasHeads(of: change.parents) || !document.canTake([change]) {
                 if early.count < Ledger.keystrokesPerRecord { early.append((change, source)) }
             } else if (try? document.apply(change)) == true {
                 queue(change, from: source, at: now)

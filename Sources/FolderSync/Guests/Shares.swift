@@ -230,7 +230,7 @@ final class Shares: LedgerFollower {
         guard min(ledger.roster.format(of: guest), context.format) > .first,
             case .lent(let base, entry.node.version) = entry.tie, base != .empty,
             entry.node.version != .empty,
-            try partnerHas[entry.id]?.heads.allSatisfy(ledger.document(of: entry).contains) == true,
+            let known = partnerHas[entry.id], try ledger.document(of: entry).hasHeads(of: known),
             try ledger.document(of: entry).changes(since: confirmed(of: entry.id)).allSatisfy({
                 $0.isRepair || $0.author == guest.bytes
             })

@@ -259,7 +259,7 @@ final class Collector {
             let note = try ledger.entry(id: id).map(ledger.principal), note.isNote, note.node.purged == nil
         else { return false }
         let document = try ledger.document(of: note)
-        return !seen.heads.allSatisfy(document.contains)
+        return !document.hasHeads(of: seen)
     }
 
     /// Gives up on what is damaged or missing. Returns whether that lets a segment go on.

@@ -19,7 +19,7 @@ extension Document {
     }
 
     /// As `holds`, but always true of the empty version.
-    func hasHeads(of version: Version) -> Bool {
+    package func hasHeads(of version: Version) -> Bool {
         version.heads.allSatisfy(contains)
     }
 
