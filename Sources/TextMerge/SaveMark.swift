@@ -13,8 +13,13 @@ package enum SaveMark {
     /// As `unseen`, where the save that may have overwritten the earlier one is this one's base.
     package static let onUnseen: String = "follows a save that was not seen"
 
+    /// Whether a save with this message may have lines of one that was never seen.
+    package static func followsUnseen(_ message: Bytes) -> Bool {
+        [unseen, onUnseen].contains { message.elementsEqual($0.utf8) }
+    }
+
     /// Whether a save with this message may have put back lines that had been removed.
     package static func mayRevive(_ message: Bytes) -> Bool {
-        [revival, unseen, onUnseen].contains { message.elementsEqual($0.utf8) }
+        message.elementsEqual(revival.utf8) || followsUnseen(message)
     }
 }

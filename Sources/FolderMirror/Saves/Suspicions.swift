@@ -175,10 +175,12 @@ struct Suspicions {
     /// and not the rest.
     private func removesAfterGap(_ index: Int) throws -> Bool {
         guard let held = lineage.all[...index].last(where: \.isSave), isByUnnamedBuffer,
-            base.doubt?.kind ?? .stale == .stale, held.version.heads.count == 1,
-            let change = try ledger.document(of: save.note).change(held.version.heads[0]),
-            change.parents != .empty,
-            held.followsGap || change.message == Bytes(SaveMark.onUnseen), try lacksLine(of: base.version)
+            base.doubt?.kind ?? .stale == .stale,
+            // Its other heads are copies of the file, from machines that were paired later.
+            case let saves = try held.version.heads.compactMap(ledger.document(of: save.note).change).filter({
+                $0.parents != .empty
+            }), saves.count == 1, case let change = saves[0],
+            held.followsGap || SaveMark.followsUnseen(change.message), try lacksLine(of: base.version)
         else { return false }
         let editors = witness.editors(of: save.file.path, before: evidence.timeMillis)
         guard !editors.account(for: evidence.manner) || editors.leastCount > 1 else { return false }

@@ -113,7 +113,7 @@ struct ShareGate {
     /// Whether it may add text that was saved before the sharing, overwritten, and never seen by anybody.
     private func mayPredateShare(_ change: Change, in document: Document) throws -> Bool {
         let isOnUnseen = change.message == Bytes(SaveMark.onUnseen)
-        guard isOnUnseen || change.message == Bytes(SaveMark.unseen), change.extent.added > 0 else {
+        guard SaveMark.followsUnseen(change.message), change.extent.added > 0 else {
             return false
         }
         let first = if case .since(let first) = past { first } else { base }
