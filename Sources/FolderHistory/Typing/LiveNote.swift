@@ -317,7 +317,7 @@ final class LiveNote {
         return try found.flatMap { try logged($0, of: note, in: ledger) }
     }
 
-    /// A save has been recorded on a version from `heldVersion(continuedBy:)`.
+    /// A save has been recorded that may be a live editor's, ahead of its keystrokes.
     func noteEarly(_ save: Change, of note: Entry, in ledger: Ledger) throws {
         if isApart { earlySave = try EarlySave(save, of: note, in: ledger) }
     }

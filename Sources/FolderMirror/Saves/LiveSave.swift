@@ -10,10 +10,17 @@ struct LiveSave {
     let ledger: Ledger
     let typing: Typing
 
+    /// Where all the typing was at the end, a live editor's save looks like an append.
+    private var mayBeByEditor: Bool { save.evidence.manner.keepsBuffer || save.evidence.manner == .append }
+
+    /// The save has been recorded as `change`. It may have overtaken the keystrokes that typed its new letters.
+    func noteRecorded(as change: Change) throws {
+        if mayBeByEditor { try typing.noteEarly(change, of: save.note, in: ledger) }
+    }
+
     /// The version with the very text of the save, if an editor here has had it lately.
     func heldBase() throws -> Save.Base? {
-        // Where all the typing was at the end, a live editor's save looks like an append.
-        guard save.evidence.manner.keepsBuffer || save.evidence.manner == .append else { return nil }
+        guard mayBeByEditor else { return nil }
         return try typing.heldVersion(of: save.note, readingAs: save.bytes, in: ledger).map(base)
     }
 

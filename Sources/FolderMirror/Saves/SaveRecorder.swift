@@ -85,7 +85,7 @@ final class SaveRecorder {
             if extendsDisk, base.version == file.version, before != file.version {
                 try keepOrder(ofAppend: change, save, before: before, by: signature)
             }
-            if base.index == nil { try typing.noteEarly(change, of: note, in: ledger) }
+            try LiveSave(save: save, ledger: ledger, typing: typing).noteRecorded(as: change)
             let mending = try ledger.restore(footing, after: change, in: note)
             recorded = Version([change.id] + (mending.map { [$0.id] } ?? []))
             context.reporter.report(.saved, "Saved \(file.path).", path: file.path)
