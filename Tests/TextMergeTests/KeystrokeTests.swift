@@ -134,6 +134,21 @@ struct KeystrokeTests {
         #expect(left.content == Bytes("bobcats\nrest\nmore\n") && left.conflicts.isEmpty)
     }
 
+    /// The save outlasted a power cut, and its first keystrokes came back from a peer.
+    @Test(arguments: [("Sw ", "a", true), ("Sw ", "b", false), ("Tw ", "a", false)])
+    func aLineThatOneMachineBeganByTypingAndByASaveIsListed(typed: String, saver: String, isListed: Bool)
+        throws
+    {
+        var typist = try start("first\nlast\n")
+        var other = typist
+        try type("\n" + typed, at: 5, in: &typist, by: "a")
+        try other.change(
+            to: Bytes("first\nSell the goat\nlast\n"), author: Bytes(saver), timeMillis: 2, rules: .format2)
+        try typist.merge(other)
+        #expect(typist.content.count == "first\nSell the goat\nlast\n".count + typed.count + 1)
+        #expect(typist.conflicts.isEmpty != isListed)
+    }
+
     @Test func typingFollowsASectionThatASaveHasMoved() throws {
         let (first, second) = ("## Roof\nMend the slates.\n\n", "## Hay\nCut it in June.\nDry it well.\n\n")
         var typist = try start(first + second)

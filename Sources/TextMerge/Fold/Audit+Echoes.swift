@@ -15,7 +15,9 @@ extension Audit {
         let strays =
             erasedLetters(in: merge, raw: raw) + spareLetters(in: merge, beyond: byLetter)
             + Audit.halfTypedLines(in: merge.draft.bytes, held: held)
-        let pairs = Audit.doubledLetters(in: merge.draft) + strays.map { ($0, $0) }
+        let pairs =
+            Audit.doubledLetters(in: merge.draft) + strays.map { ($0, $0) }
+            + retypedLines(in: merge.draft, held: held)
         guard !pairs.isEmpty, JSONTree(merge.draft.bytes) == nil else { return [] }
         let index = LineIndex(merge.draft.bytes)
         var disputed = Set(index.place(merge.disputes + open).flatMap(\.lines))
@@ -57,6 +59,28 @@ extension Audit {
             long.line.count > short.line.count && long.line.starts(with: short.line)
                 && !zip(short.holders, long.holders).contains { $0 && $1 }
         }.map { $0.0.line.startIndex }
+    }
+
+    /// As `halfTypedLines`, where the typist went back over the end of the line before saving. Little may be left in common, so
+    /// this asks for neighbours that one machine has begun with the same letter, once by typing and once by a save.
+    private func retypedLines(in draft: Draft, held: [Set<Int>]) -> [(first: Int, second: Int)] {
+        let text = draft.bytes
+        func start(of line: Range<Int>) -> (text: ArraySlice<UInt8>, change: History.Entry)? {
+            guard let letter = text.firstLetter(in: line) else { return nil }
+            var writer = EventGraph.origin
+            draft.forEachSpan(in: letter) { _, _, node in writer = node }
+            // A root's author may yet change.
+            guard writer != EventGraph.origin, history.entries[writer].kind == .save else { return nil }
+            return (text[line.lowerBound..<letter.upperBound], history.entries[writer])
+        }
+        let lines = text.lineRanges(in: text.indices)
+        return zip(lines, lines.dropFirst()).filter { upper, lower in
+            guard !held.contains(where: { $0.contains(text.key(upper)) && $0.contains(text.key(lower)) }),
+                let one = start(of: upper), let other = start(of: lower)
+            else { return false }
+            return one.text == other.text && one.change.author == other.change.author
+                && one.change.isKeystroke != other.change.isKeystroke
+        }.map { ($0.lowerBound, $1.lowerBound) }
     }
 
     /// The offsets of the letters that the raw merge lacks, both by their place and by their count. The count leaves out

@@ -27,6 +27,13 @@ extension [UInt8] {
         return letters
     }
 
+    /// The first character that is no digit, sign or blank of ASCII.
+    func firstLetter(in range: Range<Int>) -> Range<Int>? {
+        range.first { self[$0] >= 0x80 || self[$0].isLetter }.map {
+            $0..<$0 + (scalar(at: $0, before: range.upperBound)?.length ?? 1)
+        }
+    }
+
     mutating func append(scalar value: UInt32) {
         if value < 0x80 { return append(UInt8(value)) }
         let trailing: UInt32 = value < 0x800 ? 1 : value < 0x10000 ? 2 : 3

@@ -12,6 +12,8 @@ struct CollisionScan {
     private var isSaved: Bool = false
     /// As `added`, apart for the lines that were typed and those that were saved.
     private var origins: (typed: [UInt64: UInt64], saved: [UInt64: UInt64]) = ([:], [:])
+    /// With keystrokes: the stretches of `segment` that some head lacks, and who wrote them.
+    private var writers: [(bytes: Range<Int>, author: Bytes)] = []
     /// The heads that are in the middle of a line.
     private var midLine: UInt64 = 0
     /// The heads that know every edit in the open segment, and what the raw merge shows of it.
@@ -38,7 +40,10 @@ struct CollisionScan {
             let isSaved = saves.map {
                 !$0.isDisjoint(with: weave.deleters(of: strand) + [weave.inserter(of: strand)])
             }
-            scan.take(strand, text, range, isSaved: isSaved == true)
+            let isNew = saves != nil && strand.survives && strand.knownBy != holders.all
+            scan.take(
+                strand, text, range, isSaved: isSaved == true,
+                author: isNew ? history.entries[weave.inserter(of: strand)].author : nil)
             return !scan.collides
         }
         scan.closeSegment()
@@ -46,7 +51,9 @@ struct CollisionScan {
         return scan.collides
     }
 
-    private mutating func take(_ strand: Strand, _ text: Bytes, _ range: Range<Int>, isSaved: Bool) {
+    private mutating func take(
+        _ strand: Strand, _ text: Bytes, _ range: Range<Int>, isSaved: Bool, author: Bytes?
+    ) {
         var start = range.lowerBound
         while start < range.upperBound {
             var end = text.first(newline, in: start..<range.upperBound).map { $0 + 1 } ?? range.upperBound
@@ -55,6 +62,7 @@ struct CollisionScan {
             {
                 end = last + 1
             } else if strand.survives {
+                if let author { writers.append((segment.count..<segment.count + end - start, author)) }
                 segment.append(start..<end, of: text)
             }
             knownBy &= strand.knownBy
@@ -92,18 +100,36 @@ struct CollisionScan {
         }
         (knownBy, isSaved) = (all, false)
         segment.removeAll(keepingCapacity: true)
+        writers.removeAll(keepingCapacity: true)
     }
 
-    /// A save collides with keystrokes in its own lines, and with a typed line that it has too.
+    /// A save collides with keystrokes in its own lines, and with a typed line that it has too or that its author began alike.
     private mutating func weighTyping() {
         if knownBy == 0, isSaved { collides = true }
         for line in segment.lineRanges(in: segment.indices) where segment.hasWords(in: line) {
-            let fingerprint = segment.fingerprint(line)
-            if let others = (isSaved ? origins.typed : origins.saved)[fingerprint], others & knownBy == 0 {
-                collides = true
+            for fingerprint in [segment.fingerprint(line), opening(of: line)].compactMap(\.self) {
+                if let others = (isSaved ? origins.typed : origins.saved)[fingerprint], others & knownBy == 0
+                {
+                    collides = true
+                }
+                if isSaved {
+                    origins.saved[fingerprint] = knownBy
+                } else {
+                    origins.typed[fingerprint] = knownBy
+                }
             }
-            if isSaved { origins.saved[fingerprint] = knownBy } else { origins.typed[fingerprint] = knownBy }
         }
+    }
+
+    /// A fingerprint of a line up to its first letter, and of who wrote that. Nil if all heads know the letter.
+    private func opening(of line: Range<Int>) -> UInt64? {
+        guard let letter = segment.firstLetter(in: line),
+            let writer = writers[writers.boundary(past: { $0.bytes.upperBound > letter.lowerBound })...]
+                .first,
+            writer.bytes.contains(letter.lowerBound)
+        else { return nil }
+        let key = writer.author + segment[line.lowerBound..<letter.upperBound]
+        return key.fingerprint(key.indices)
     }
 
     /// Blank lines from several heads are one edit made twice, unless each came with words.
