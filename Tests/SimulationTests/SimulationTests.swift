@@ -35,7 +35,7 @@ import Testing
 
     static let ordinarySeedsThatOnceFailed: [Int] = [
         56, 65, 67, 165, 188, 243, 304, 316, 639, 796, 834, 19319, 22072, 100305, 100737, 150981, 401399,
-        732088, 734298, 734810, 3_703_240, 3_713_395,
+        732088, 734298, 734810, 3_703_240, 3_713_395, 6_304_470,
     ]
 
     @Test(arguments: chosenSeeds.map(Array.init) ?? Array(0..<200) + seedsThatOnceFailed)

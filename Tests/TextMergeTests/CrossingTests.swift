@@ -126,6 +126,36 @@ struct CrossingTests {
         #expect(behind.text == "Plans\n" + ahead.text && behind.conflicts.isEmpty)
     }
 
+    /// One machine's merge moves `figs` out of a passage that was deleted, while another machine removes it.
+    @Test(arguments: Int64(0)..<12) func aLineThatARepairMovedAndASaveRemovedGoesOrIsListed(salt: Int64)
+        throws
+    {
+        var document = try Document("List\ndates\nkale\nrice\nnuts\n")
+        @discardableResult
+        func save(_ words: String, on bases: Version..., by author: String) throws -> Version {
+            let base = Version(bases.flatMap(\.heads))
+            return try document.save2(
+                "List \(words) ".replacing(" ", with: "\n"), on: base, by: author, at: salt)
+        }
+        let start = document.version
+        let figs = try save("dates figs kale rice nuts", on: start, by: "c")
+        let early = try save("milk dates kale rice", on: start, by: "a")
+        let late = try save(
+            "oats dates rice salt", on: save("milk oats dates rice", on: early, by: "a"), by: "a")
+        let bare = try save("tea jam oats salt", on: save("oats salt", on: late, by: "a"), by: "a")
+        let moved = try save("jam oats salt figs", on: bare, figs, by: "a")
+        try save("jam oats salt figs eggs", on: moved, by: "a")
+        try save("oats salt figs", on: moved, by: "a")
+        let stale = try save("leek milk dates figs kale rice", on: early, figs, by: "c")
+        let trimmed = try save("leek milk figs kale rice", on: stale, by: "c")
+        let removed = try save("leek oats rice salt", on: trimmed, late, by: "b")
+        let last = try save("leek oats salt peas", on: removed, by: "c")
+        try save("leek salt peas", on: last, by: "b")
+        try save("oats corn salt peas", on: last, by: "c")
+        let listed = document.conflicts.flatMap(\.versions).flatMap(\.text)
+        #expect(document.text.contains("figs") == String(decoding: listed, as: UTF8.self).contains("figs"))
+    }
+
     /// Every machine saves in every round before it hears of the others' last saves, so there is no quiet moment.
     @Test(arguments: ["fixed", "changed-by-#"], 0..<2) func repairsDieOutWhileSavesKeepCrossing(
         word: String, seed: Int

@@ -64,6 +64,12 @@ struct Draft {
         place(at: offset, in: spans[span(at: offset)])
     }
 
+    /// The change that wrote a byte. Nil if that is not known, or all the heads have it.
+    func writer(at offset: Int) -> Node? {
+        let node = Node(spans[span(at: offset)].node)
+        return node == EventGraph.origin ? nil : node
+    }
+
     /// Visits the stretches of `range` that lie together in the weave. Where they are cut depends on the
     /// weave's past, so no result may depend on it.
     func forEachSpan(in range: Range<Int>, visit: (_ part: Range<Int>, _ place: Int, _ node: Node) -> Void) {

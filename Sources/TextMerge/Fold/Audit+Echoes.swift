@@ -66,11 +66,10 @@ extension Audit {
     private func retypedLines(in draft: Draft, held: [Set<Int>]) -> [(first: Int, second: Int)] {
         let text = draft.bytes
         func start(of line: Range<Int>) -> (text: ArraySlice<UInt8>, change: History.Entry)? {
-            guard let letter = text.firstLetter(in: line) else { return nil }
-            var writer = EventGraph.origin
-            draft.forEachSpan(in: letter) { _, _, node in writer = node }
             // A root's author may yet change.
-            guard writer != EventGraph.origin, history.entries[writer].kind == .save else { return nil }
+            guard let letter = text.firstLetter(in: line), let writer = draft.writer(at: letter.lowerBound),
+                history.entries[writer].kind == .save
+            else { return nil }
             return (text[line.lowerBound..<letter.upperBound], history.entries[writer])
         }
         let lines = text.lineRanges(in: text.indices)

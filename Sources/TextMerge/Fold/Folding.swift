@@ -64,8 +64,8 @@ struct Folding {
         }
         audit.restoreWords(in: &merge, heads: texts, retyped: retyped)
         if audit.isCrossed {
-            let raw = draft(at: heads).bytes
-            audit.restoreOrder(in: &merge, heads: texts, raw: raw)
+            let raw = draft(at: heads)
+            audit.restoreOrder(in: &merge, heads: texts, raw: raw.bytes)
             audit.listRemovedLines(in: &merge, heads: texts, raw: raw)
         }
         if involvesTyping {
