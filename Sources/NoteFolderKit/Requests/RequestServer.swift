@@ -8,10 +8,13 @@ final class RequestServer {
     private static let flushMillis: Int64 = 2000
     /// An editor that has left this much unread is cut off.
     private static let backlogBytes: Int = 64 << 20
+    /// Working out a reply of this size takes memory of many times that.
+    private static let largeReplyBytes: Int = 64 << 10
 
     private let server: ControlServer
     private let poller: Poller
     private var pending: [ControlServer.Client: PendingRequest] = [:]
+    private var hasSentLargeReply: Bool = false
 
     init(home: FolderHome, queue: RequestQueue, poller: Poller) throws {
         self.poller = poller
@@ -48,6 +51,12 @@ final class RequestServer {
         }
     }
 
+    /// Hands back the memory that a large reply took. For when its request has been let go.
+    func tidy() {
+        if hasSentLargeReply { ThisProcess.trimMemory() }
+        hasSentLargeReply = false
+    }
+
     private func send(_ response: Response, to client: ControlServer.Client) {
         if let call = pending[client], call.isLive,
             server.unsentBytes(to: client) > RequestServer.backlogBytes
@@ -56,8 +65,10 @@ final class RequestServer {
             server.drop(client)
             return call.abandon()
         }
-        server.send(response.encoded, to: client)
+        let message = response.encoded
+        server.send(message, to: client)
         guard response.isFinal else { return }
+        if message.count >= RequestServer.largeReplyBytes { hasSentLargeReply = true }
         pending[client] = nil
         server.close(client)
     }

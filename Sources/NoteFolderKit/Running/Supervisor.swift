@@ -75,6 +75,7 @@ final class Supervisor {
             try recover(from: error, at: now)
         }
         collectEvents(at: now)
+        control?.tidy()
     }
 
     /// Records what is due, and closes everything.
