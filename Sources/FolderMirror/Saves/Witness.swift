@@ -331,6 +331,11 @@ final class Witness {
         lookout.register.noteSaved(path)
     }
 
+    /// A save that changed nothing has reached the file which we swapped out. It has used its hint up all the same.
+    func noteIdleSave(ofReplaced note: Path) {
+        hints.discard(of: note)
+    }
+
     /// A file has been recorded for the first time. Whoever made it may still have it open.
     /// - Parameter isFirstScan: Whether the folder has never been watched before.
     func noteFound(_ file: inout FileRecord, status: FileStatus, isFirstScan: Bool) {

@@ -121,6 +121,9 @@ final class Leftovers: MirrorPart {
             let reading = try disk.read(path, atMost: Limits.noteBytes)
             let digest = sha256(reading.bytes[...])
             watch.wasRead = digest == leftover.file.digest
+            if watch.wasRead, !stamp.isUnwritten(since: leftover.file.stamp) {
+                witness.noteIdleSave(ofReplaced: watch.note)
+            }
             let isWhole = isFinished && reading.writers != .present
             var facts = FileMeaning.Facts()
             (facts.isEmpty, facts.waitedMillis) = (reading.bytes.isEmpty, age)
