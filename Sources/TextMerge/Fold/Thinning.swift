@@ -32,6 +32,23 @@ struct Thinning {
                 dropped.insert(line)
             }
         }
+        for placed in disputes { dropRepeatedVersions(of: placed) }
+    }
+
+    /// Among three or more versions, one goes whole if another has all its lines. That leaves the other choices as they were.
+    private mutating func dropRepeatedVersions(of placed: LineIndex.Placed) {
+        var versions = (placed.dispute.rivals ?? []).map { rival in
+            rival.clamped(to: 0..<placed.lines.count).map { placed.lines.lowerBound + $0 }.filter {
+                !dropped.contains($0)
+            }
+        }.filter { !$0.isEmpty }
+        for number in versions.indices.reversed() where versions.count > 2 {
+            let keys = Set(versions[number].map(key))
+            guard keys.count == versions[number].count, keys.allSatisfy({ spare[$0] ?? 0 > 0 }),
+                versions.indices.contains(where: { $0 != number && keys.isSubset(of: versions[$0].map(key)) })
+            else { continue }
+            for line in versions.remove(at: number) where takeCopy(of: line) { dropped.insert(line) }
+        }
     }
 
     /// What is left of the text, with the disputes that have changed.
