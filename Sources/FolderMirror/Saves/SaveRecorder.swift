@@ -56,7 +56,8 @@ final class SaveRecorder {
             for: reading, digest: digest, replacing: file, sightings: sightings, extendsDisk: extendsDisk)
         evidence.isByLastSaver = isAppAgain(saving: reading.bytes, over: file, evidence)
         let save = Save(bytes: reading.bytes, note: note, file: file, evidence: evidence)
-        var base = try chooseBase(of: save)
+        let live = LiveSave(save: save, ledger: ledger, typing: typing)
+        var base = try chooseBase(of: live)
         let rollback = try weighRollback(save, base: &base)
         let unfooted = Suspicions(save: save, base: base, ledger: ledger, witness: witness)
         let mayBeOnUnknown = try unfooted.mayRemoveUnseenLines()
@@ -85,7 +86,7 @@ final class SaveRecorder {
             if extendsDisk, base.version == file.version, before != file.version {
                 try keepOrder(ofAppend: change, save, before: before, by: signature)
             }
-            try LiveSave(save: save, ledger: ledger, typing: typing).noteRecorded(as: change)
+            try live.noteRecorded(as: change)
             let mending = try ledger.restore(footing, after: change, in: note)
             recorded = Version([change.id] + (mending.map { [$0.id] } ?? []))
             context.reporter.report(.saved, "Saved \(file.path).", path: file.path)
@@ -135,9 +136,9 @@ final class SaveRecorder {
             && witness.editors(of: file.path, before: evidence.timeMillis).isEmpty
     }
 
-    private func chooseBase(of save: Save) throws -> Base {
+    private func chooseBase(of live: LiveSave) throws -> Base {
+        let save = live.save
         let (lineage, evidence) = (save.file.lineage, save.evidence)
-        let live = LiveSave(save: save, ledger: ledger, typing: typing)
         if let held = try live.heldBase() { return held }
         if let hint = evidence.hint, !evidence.mayBeSeveral, lineage.index(namedBy: hint) == nil,
             lineage.unseenSaves.isEmpty,
@@ -229,7 +230,14 @@ final class SaveRecorder {
         guard !missed.isEmpty, size == 0 || save.bytes[size - 1] == 0x0A else { return }
         let earlier = try ledger.content(of: save.note, at: Version(save.file.version.heads + missed))
         let (both, ordered) = (Version(missed + [change.id]), earlier + save.bytes[size...])
-        guard earlier.last == 0x0A, try ledger.content(of: save.note, at: both) != ordered else { return }
+        let merged = try ledger.content(of: save.note, at: both)
+        // The two texts come from different merges. Nothing else that those differ in may pass for somebody's edit.
+        func lines(_ text: Bytes) -> [ArraySlice<UInt8>] {
+            text.split(separator: 0x0A, omittingEmptySubsequences: false).sorted {
+                $0.lexicographicallyPrecedes($1)
+            }
+        }
+        guard earlier.last == 0x0A, merged != ordered, lines(merged) == lines(ordered) else { return }
         try ledger.edit(
             save.note, to: ordered, on: both, by: signature, message: "keep appended lines in order")
     }

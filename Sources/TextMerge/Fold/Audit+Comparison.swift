@@ -46,6 +46,24 @@ extension Audit {
             return counts.filter { $1 > 0 }
         }
 
+        /// Those of some lines of the head that the merge has in no form. Its rules may renumber a line, give it another column,
+        /// or unite it with another in the front matter.
+        func lostLines(startingAt offsets: Set<Int>) -> Set<Int> {
+            let (kept, start) = (Set(own.lines.map(\.key)), FrontMatter(own.draft).closing.upperBound)
+            let rewritten = Set(
+                gaps.flatMap(\.new).filter { !kept.contains(merged[$0].key) }.map {
+                    merged.words($0..<$0 + 1).sorted()
+                })
+            let held = Set(merged.lines.map(\.key))
+            return Set(
+                gaps.flatMap(\.old).filter { line in
+                    let offset = own.range(line).lowerBound
+                    return offsets.contains(offset) && offset >= start && own.hasWords(line)
+                        && !held.contains(own[line].key)
+                        && !rewritten.contains(own.words(line..<line + 1).sorted())
+                })
+        }
+
         /// `pairs`, and the lines that the merge reworded, known by a word that each text has in one such line only.
         var sameLines: [Match] {
             func homes(_ lines: [Int], in text: Outline) -> [Int: Int] {

@@ -1,16 +1,14 @@
 import Basics
 
-/// Holds a merge to two promises, whatever the shape of its history and however good its bases were.
+/// Holds a merge to three promises, whatever the shape of its history and however good its bases were.
 ///
 /// 1. A word that a head has is in the merge, unless a save which that head does not know removed it.
-/// 2. One author's lines are in the order that a head has them in, unless such a save moved lines.
+/// 2. So is a line that was only added and moved, however common its words are.
+/// 3. One author's lines are in the order that a head has them in, unless such a save moved lines.
 ///
 /// Every save is made on a head or on an audited merge. So, by induction, a word that nobody removed is in every
-/// later version. Where a promise is broken, the head's whole line is put back and listed.
+/// later version. Where a word is missing, the head's whole line is put back and listed.
 struct Audit {
-    /// Bounds the search for the line that a restored line is a version of.
-    private static let nearbyLines: Int = 64
-
     let history: History
     let deletions: Deletions
     let heads: [Node]
@@ -46,13 +44,37 @@ struct Audit {
         let carried = newDisputes(in: merge).flatMap(\.carriedWords)
         for (head, text) in texts where !text.matches(merged.bytes) {
             let comparison = Comparison(own: Outline(Draft(text)), merged: merged)
-            let lost = lostWords(
+            var lost = lostWords(
                 in: comparison, unknown: changes(unknownTo: head),
                 retired: merge.retired + carried + (retyped[head] ?? []))
             guard !lost.isEmpty else { continue }
-            restore(
-                lost, in: &merge, comparison: comparison, editors: Sides([head], heads.filter { $0 != head }))
+            let lines = comparison.gaps.flatMap(\.old).filter { line in
+                let words = comparison.own.words(line..<line + 1)
+                guard words.contains(where: { lost[$0] ?? 0 > 0 }) else { return false }
+                for word in words { lost[word]? -= 1 }
+                return true
+            }
+            restoration(of: head, by: comparison).putBack(Set(lines), in: &merge)
             merged = Outline(merge.draft)
+        }
+    }
+
+    /// Puts back the lines that nobody has touched. One is listed only beside a like line that no head has, into which the fold may
+    /// have merged it.
+    func restoreLines(
+        in merge: inout ThreeWayMerge, heads texts: [(node: Node, text: Bytes)], ledger: () -> LineLedger?
+    ) {
+        var present = Echoes.lineKeys(of: merge.draft.bytes)
+        for (head, text) in texts {
+            let absent = text.lineRanges(in: text.indices).filter {
+                !present.contains(text.key($0)) && ledger()?.isUntouched($0, of: text) == true
+            }
+            guard !absent.isEmpty, JSONTree(merge.draft.bytes) == nil else { continue }
+            let comparison = Comparison(own: Outline(Draft(text)), merged: Outline(merge.draft))
+            restoration(of: head, by: comparison).putBack(
+                comparison.lostLines(startingAt: Set(absent.map(\.lowerBound))), in: &merge,
+                sure: Set(texts.flatMap { Echoes.lineKeys(of: $0.text) }))
+            present = Echoes.lineKeys(of: merge.draft.bytes)
         }
     }
 
@@ -78,62 +100,12 @@ struct Audit {
         return missing.filter { $1 > 0 }
     }
 
-    private func restore(
-        _ words: [Int: Int], in merge: inout ThreeWayMerge, comparison: Comparison, editors: Sides<[Node]>
-    ) {
-        let (own, merged) = (comparison.own, comparison.merged)
-        let editors = Sides { editors[$0].map { history.entries[history.nearestSave(upTo: $0)].id } }
-        func choices(_ contents: Dispute.Content...) -> [Dispute.Choice] {
-            zip([editors.right, editors.left], contents).map { Dispute.Choice(editors: $0, content: $1) }
-        }
-        if let tree = JSONTree(merged.bytes), let whole = JSONTree(own.bytes)?[0].range {
-            // A line would break the JSON, so the head's whole text goes with the dispute.
-            let contents = choices(
-                .value(Bytes(merged.bytes[tree[0].range])), .value(Bytes(own.bytes[whole])))
-            merge.disputes.append(JSONIndex(tree).dispute(.jsonValue, at: 0, choices: contents))
-
-            return
-        }
-        var (wanted, disputedEnds) = (words, [Int: Int]())
-        for (lines, _) in LineIndex(merged.bytes).place(merge.disputes + open) {
-            for line in lines { disputedEnds[line] = lines.upperBound }
-        }
-        // By the line of the merge that they go before.
-        var restored: [Int: [(line: Int, hasRival: Bool)]] = [:]
-        for gap in comparison.gaps {
-            for line in gap.old {
-                let present = own.words(line..<line + 1)
-                guard present.contains(where: { wanted[$0] ?? 0 > 0 }) else { continue }
-                for word in present { wanted[word]? -= 1 }
-                let (distinct, expected) = (
-                    Set(present), min(gap.new.upperBound, gap.new.lowerBound + line - gap.old.lowerBound)
-                )
-                let rival = gap.new.clamped(to: expected - Self.nearbyLines..<expected + Self.nearbyLines)
-                    .map { (line: $0, shared: distinct.intersection(merged.words($0..<$0 + 1)).count) }
-                    .filter { 2 * $0.shared >= distinct.count }.max { $0.shared < $1.shared }?.line
-                let place = rival.map { $0 + 1 } ?? expected
-                restored[disputedEnds[place - 1] ?? place, default: []].append(
-                    (line, rival != nil && disputedEnds[place - 1] == nil))
+    private func restoration(of head: Node, by comparison: Comparison) -> Restoration {
+        let editors = Sides { side in
+            heads.filter { ($0 == head) == (side == 0) }.map {
+                history.entries[history.nearestSave(upTo: $0)].id
             }
         }
-        var (passage, next) = (Passage(), 0)
-        for (place, lines) in restored.sorted(by: { $0.key < $1.key }) {
-            passage.draft.append(merged.range(next..<place), of: merge.draft)
-            let hasRival = lines[0].hasRival
-            let start = passage.draft.count - (hasRival ? merged.range(place - 1).count : 0)
-            for (line, _) in lines { passage.draft.append(own.range(line), of: own.draft) }
-            let contents =
-                hasRival
-                ? choices(.lines(0..<1), .lines(1..<lines.count + 1))
-                : choices(.lines(0..<0), .lines(0..<lines.count)).reversed()
-            passage.findings.append(
-                Passage.Finding(
-                    reason: hasRival ? .overlap : .editInDeletedPassage, bytes: start..<passage.draft.count,
-                    choices: contents))
-            next = place
-        }
-        passage.draft.append(merged.range(next..<merged.count), of: merge.draft)
-        merge.draft = passage.draft
-        merge.disputes += passage.disputes
+        return Restoration(comparison: comparison, editors: editors, open: open)
     }
 }

@@ -56,31 +56,44 @@ struct Folding {
     mutating func tidy() -> Tidied {
         let retyped = retypedWords()
         var merge = fold(heads, budget: Self.budget)
+        let retired = merge.retired
+        // Each is worked out only if a check asks for it.
+        lazy var ledger = lineLedger(retired: retired)
+        lazy var raw = draft(at: heads)
         if mayCopyLines {
             audit.dropCopies(
                 in: &merge, heads: texts.map(\.text), twins: kinship.twins,
-                textAfter: { [self] in draft(at: [$0]).bytes },
+                textAfter: { [self] in draft(at: [$0]).bytes }, ledger: { ledger },
                 floor: { floor == EventGraph.origin ? [] : draft(at: [floor]).bytes })
         }
+        if audit.isCrossed { audit.restoreLines(in: &merge, heads: texts, ledger: { ledger }) }
         audit.restoreWords(in: &merge, heads: texts, retyped: retyped)
         if audit.isCrossed {
-            let raw = draft(at: heads)
             audit.restoreOrder(in: &merge, heads: texts, raw: raw.bytes)
             audit.listRemovedLines(in: &merge, heads: texts, raw: raw)
         }
         if involvesTyping {
             echoes = withOneChangePerAuthor(
-                audit.echoes(in: merge, heads: texts, raw: draft(at: heads), byLetter: byLetter))
+                audit.echoes(in: merge, heads: texts, raw: raw, byLetter: byLetter))
         }
         let disputes = withOneChangePerAuthor(audit.newDisputes(in: merge))
-        let retired = merge.retired + disputes.flatMap(\.carriedWords)
         return Tidied(
-            text: merge.draft.bytes, verdicts: Verdicts(disputes: disputes, retired: retired.sorted()))
+            text: merge.draft.bytes,
+            verdicts: Verdicts(
+                disputes: disputes, retired: (retired + disputes.flatMap(\.carriedWords)).sorted()))
     }
 
     /// After `tidy`: whether a text has some letter more often than a merge by letters would.
     func hasSpareLetters(_ text: Bytes) -> Bool {
         !byLetter.isEmpty && Echoes.letters(in: text, beyond: byLetter).values.contains { $0 > 0 }
+    }
+
+    /// Nil where lines may have changed by no edit of whole words: through keystrokes, or before a root was made.
+    private func lineLedger(retired: [Int]) -> LineLedger? {
+        guard floor != EventGraph.origin, !involvesTyping else { return nil }
+        return LineLedger(
+            of: audit.nodes, in: history, deletions: audit.deletions, floor: draft(at: [floor]).bytes,
+            heads: texts.map(\.text), retired: retired)
     }
 
     /// A keystroke can end a word without deleting it, as `s` ends `cat`. So what keystrokes did to words is read from
@@ -208,45 +221,51 @@ struct Folding {
     private mutating func base(by ancestry: Ancestry, of texts: [Bytes], holders: Holders, budget: Int)
         -> (base: ThreeWayMerge?, leftOut: [Int])
     {
-        func sides() -> [Bytes] {
-            texts + Kinship.copiedRoots(onOneSideOf: holders, in: history).map { draft(at: [$0]).bytes }
-        }
-        switch ancestry {
-        case .shared(let version): return (version.isEmpty ? nil : merged(version, budget: budget), [])
-        case .copied: return (shown(ancestry.version, for: sides(), budget: budget), [])
-        case .partlyCopied(let common, let copies):
-            // The copy's file held it and the part of the history that had come back as strangers, side by side. So the base
-            // has both, though that part is the older.
-            let (share, sides) = (budget / (copies.count + 1), sides())
-            var (base, leftOut) = (merged(common, budget: share), [Int]())
-            for (root, version) in copies {
-                let (copied, own) = (shown(version, for: sides, budget: share).draft, draft(at: [root]).bytes)
-                let holders = history.graph.holders([common, version], after: floor)
-                base.draft =
-                    ThreeWayMerge.merge(
-                        base: nil, Sides(base.draft, copied), open: ThreeWayMerge.Disputes(),
-                        witness: witness(holders, isFinal: false)
-                    ).draft
-                leftOut += copied.bytes.words(in: copied.bytes.indices).removing(own.words(in: own.indices))
+        if case .shared(let version) = ancestry {
+            guard !version.isEmpty else { return (nil, []) }
+            // Each side would seem to have removed another of the copies that a poor base can have, or to have reworded it.
+            var base = merged(version, budget: budget)
+            if isCrossed(version) {
+                base.draft = Thinning.thin(
+                    base.draft, toMostOf: texts + version.map { draft(at: [$0]).bytes })
             }
-            return (base, leftOut)
+            return (base, [])
         }
+        let roots = Dictionary(
+            uniqueKeysWithValues: Kinship.copiedRoots(onOneSideOf: holders, in: history).map {
+                ($0, draft(at: [$0]).bytes)
+            })
+        // What a root lacks of the version that it began as counts as removed, so that must have no spare copies of lines.
+        func shown(_ version: [Node], budget: Int) -> ThreeWayMerge {
+            var base = merged(version, budget: budget, wasShown: true)
+            if version.count > 1 { base.draft = Thinning.thin(base.draft, toMostOf: texts + roots.values) }
+            return base
+        }
+        guard case .partlyCopied(let common, let copies) = ancestry else {
+            return (shown(ancestry.version, budget: budget), [])
+        }
+        // The copy's file held it and the part of the history that had come back as strangers, side by side. So the base
+        // has both, though that part is the older.
+        let share = budget / (copies.count + 1)
+        var (base, leftOut) = (merged(common, budget: share), [Int]())
+        for (root, version) in copies {
+            let (copied, own) = (shown(version, budget: share).draft, roots[root]!)
+            let holders = history.graph.holders([common, version], after: floor)
+            base.draft =
+                ThreeWayMerge.merge(
+                    base: nil, Sides(base.draft, copied), open: ThreeWayMerge.Disputes(),
+                    witness: witness(holders, isFinal: false)
+                ).draft
+            leftOut += copied.bytes.words(in: copied.bytes.indices).removing(own.words(in: own.indices))
+        }
+        return (base, leftOut)
     }
 
-    /// The version that a root began as. What the root lacks of it counts as removed, so it must not have the spare copies of lines that
-    /// a short budget can leave.
-    /// - Parameter sides: The texts that are being merged, and their roots'. No line stands more often than in one of them.
-    private mutating func shown(_ version: [Node], for sides: [Bytes], budget: Int) -> ThreeWayMerge {
-        var result = merged(version, budget: budget, wasShown: true)
-        guard version.count > 1, JSONTree(result.draft.bytes) == nil else { return result }
-        let index = LineIndex(result.draft.bytes)
-        let most = sides.map(\.lineCensus).reduce([:]) { $0.merging($1, uniquingKeysWith: max) }
-        var spare = index.text.lineCensus
-        for (key, count) in spare { spare[key] = count - (most[key] ?? 1) }
-        var thinning = Thinning(index, disputes: [], spare: spare)
-        thinning.dropCopies { _ in true }
-        result.draft = thinning.passage(of: result.draft).draft
-        return result
+    /// Whether the merge of a version is more than one three-way merge on a sure base.
+    private func isCrossed(_ version: [Node]) -> Bool {
+        guard version.count == 2 else { return version.count > 2 }
+        let holders = history.graph.holders([version], after: history.graph.criticalNode(of: version))
+        return holders.nodes.contains { holders[$0] != 0 && history.graph.soleParent(of: $0) == nil }
     }
 
     private func witness(_ holders: Holders, isFinal: Bool) -> Witness {

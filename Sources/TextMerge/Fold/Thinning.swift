@@ -12,6 +12,18 @@ struct Thinning {
         (self.index, self.disputes, self.spare) = (index, disputes, spare)
     }
 
+    /// The draft with no line more often than one of the texts has it, or once if none does.
+    static func thin(_ draft: Draft, toMostOf texts: @autoclosure () -> [Bytes]) -> Draft {
+        var spare = draft.bytes.lineCensus.filter { $1 > 1 }
+        guard !spare.isEmpty else { return draft }
+        let most = texts().map(\.lineCensus).reduce([:]) { $0.merging($1, uniquingKeysWith: max) }
+        for (key, count) in spare { spare[key] = count - (most[key] ?? 1) }
+        guard spare.values.contains(where: { $0 > 0 }), JSONTree(draft.bytes) == nil else { return draft }
+        var thinning = Thinning(LineIndex(draft.bytes), disputes: [], spare: spare)
+        thinning.dropCopies { _ in true }
+        return thinning.passage(of: draft).draft
+    }
+
     /// Drops later copies, those outside disputes first. Inside one, only a line goes that a merge has put back, or
     /// that one version has twice.
     /// - Parameter wasRewritten: Whether a repair wrote the line.
