@@ -48,12 +48,14 @@ struct LiveSave {
             let near = try NearestVersion(
                 to: text, near: chosen, upTo: cutOff, in: document, machine: ledger.context.machine.id.bytes,
                 isSoleEditor: false)
+            // What came last before the cut may never have reached the editor, though the file had it.
+            guard !near.isEarlier || document.changes(in: chosen, notIn: cutOff).isEmpty else {
+                return onDisk
+            }
             let isContinued =
                 try NearestVersion.continued(by: text, among: [near.version], in: document, than: rival)
                 != nil
             guard near.isEarlier else { return isContinued ? try base(near.version) : onDisk }
-            // What came last before the cut may never have reached the editor, though the file had it.
-            guard document.changes(in: chosen, notIn: cutOff).isEmpty else { return onDisk }
             if isContinued, !document.changes(in: near.version, notIn: chosen).isEmpty {
                 var stale = try base(near.version)
                 stale.doubt = (.stale, try document.reduced(Version(chosen.heads + near.version.heads)))

@@ -51,10 +51,10 @@ final class RequestServer {
         }
     }
 
-    /// Hands back the memory that a large reply took. For when its request has been let go.
-    func tidy() {
-        if hasSentLargeReply { ThisProcess.trimMemory() }
-        hasSentLargeReply = false
+    /// Whether a large reply has been sent since the last call.
+    func takeLargeReply() -> Bool {
+        defer { hasSentLargeReply = false }
+        return hasSentLargeReply
     }
 
     private func send(_ response: Response, to client: ControlServer.Client) {

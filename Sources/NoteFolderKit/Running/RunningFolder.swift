@@ -150,8 +150,7 @@ final class RunningFolder {
             needsTurn = false
             for effect in try engine.turn(at: now) { apply(effect) }
             if hasSettled, now.uptimeMillis - trimmedMillis >= RunningFolder.trimMillis {
-                trimmedMillis = now.uptimeMillis
-                ThisProcess.trimMemory()
+                trimMemory(at: now)
             }
         }
         if !hasSettled && engine.isSettled {
@@ -220,6 +219,12 @@ final class RunningFolder {
         } catch {
             events.append(Event(.problem, "Cannot keep a relay's address: \(error)"))
         }
+    }
+
+    /// Hands freed memory back to the system, which a busy folder otherwise does every few seconds.
+    func trimMemory(at now: Now) {
+        trimmedMillis = now.uptimeMillis
+        ThisProcess.trimMemory()
     }
 
     private func apply(_ effect: Effect) {

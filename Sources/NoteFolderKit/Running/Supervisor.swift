@@ -75,7 +75,8 @@ final class Supervisor {
             try recover(from: error, at: now)
         }
         collectEvents(at: now)
-        control?.tidy()
+        // By now the request has been let go, and its reply with it.
+        if control?.takeLargeReply() == true { folder?.trimMemory(at: now) }
     }
 
     /// Records what is due, and closes everything.

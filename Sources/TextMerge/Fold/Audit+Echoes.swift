@@ -65,20 +65,24 @@ extension Audit {
     /// this asks for neighbours that one machine has begun with the same letter, once by typing and once by a save.
     private func retypedLines(in draft: Draft, held: [Set<Int>]) -> [(first: Int, second: Int)] {
         let text = draft.bytes
-        func start(of line: Range<Int>) -> (text: ArraySlice<UInt8>, change: History.Entry)? {
-            // A root's author may yet change.
-            guard let letter = text.firstLetter(in: line), let writer = draft.writer(at: letter.lowerBound),
-                history.entries[writer].kind == .save
-            else { return nil }
-            return (text[line.lowerBound..<letter.upperBound], history.entries[writer])
+        func start(of line: Range<Int>) -> (opening: UInt64, isTyped: Bool)? {
+            var isTyped = false
+            let opening = Echoes.opening(of: line, in: text) { offset in
+                // A root's author may yet change.
+                guard let writer = draft.writer(at: offset), history.entries[writer].kind == .save else {
+                    return nil
+                }
+                isTyped = history.entries[writer].isKeystroke
+                return history.entries[writer].author
+            }
+            return opening.map { ($0, isTyped) }
         }
         let lines = text.lineRanges(in: text.indices)
         return zip(lines, lines.dropFirst()).filter { upper, lower in
             guard !held.contains(where: { $0.contains(text.key(upper)) && $0.contains(text.key(lower)) }),
                 let one = start(of: upper), let other = start(of: lower)
             else { return false }
-            return one.text == other.text && one.change.author == other.change.author
-                && one.change.isKeystroke != other.change.isKeystroke
+            return one.opening == other.opening && one.isTyped != other.isTyped
         }.map { ($0.lowerBound, $1.lowerBound) }
     }
 

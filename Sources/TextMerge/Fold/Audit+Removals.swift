@@ -6,8 +6,11 @@ extension Audit {
     /// - Parameter raw: The raw merge of the heads. It has every word that somebody typed again, or moved.
     func listRemovedLines(in merge: inout ThreeWayMerge, heads texts: [(node: Node, text: Bytes)], raw: Draft)
     {
-        let lines = texts.map { Echoes.lineKeys(of: $0.text) }
-        let (text, raw) = (merge.draft.bytes, withoutOvertakenMoves(raw, held: lines))
+        lazy var lines = texts.map { Echoes.lineKeys(of: $0.text) }
+        let hasRepairs = nodes.contains { history.entries[$0].kind == .repair }
+        let (text, raw) = (
+            merge.draft.bytes, hasRepairs ? withoutOvertakenMoves(raw, held: lines) : raw.bytes
+        )
         let hunks = TextDiff.lines(from: raw, to: text)
         var surplus: [Int: Int] = [:]
         for hunk in hunks {

@@ -107,7 +107,8 @@ struct CollisionScan {
     private mutating func weighTyping() {
         if knownBy == 0, isSaved { collides = true }
         for line in segment.lineRanges(in: segment.indices) where segment.hasWords(in: line) {
-            for fingerprint in [segment.fingerprint(line), opening(of: line)].compactMap(\.self) {
+            let opening = Echoes.opening(of: line, in: segment, author: author(at:))
+            for fingerprint in [segment.fingerprint(line), opening].compactMap(\.self) {
                 if let others = (isSaved ? origins.typed : origins.saved)[fingerprint], others & knownBy == 0
                 {
                     collides = true
@@ -121,15 +122,10 @@ struct CollisionScan {
         }
     }
 
-    /// A fingerprint of a line up to its first letter, and of who wrote that. Nil if all heads know the letter.
-    private func opening(of line: Range<Int>) -> UInt64? {
-        guard let letter = segment.firstLetter(in: line),
-            let writer = writers[writers.boundary(past: { $0.bytes.upperBound > letter.lowerBound })...]
-                .first,
-            writer.bytes.contains(letter.lowerBound)
-        else { return nil }
-        let key = writer.author + segment[line.lowerBound..<letter.upperBound]
-        return key.fingerprint(key.indices)
+    /// Who wrote a byte of the segment. Nil if all heads know it.
+    private func author(at offset: Int) -> Bytes? {
+        let writer = writers[writers.boundary(past: { $0.bytes.upperBound > offset })...].first
+        return writer?.bytes.contains(offset) == true ? writer?.author : nil
     }
 
     /// Blank lines from several heads are one edit made twice, unless each came with words.

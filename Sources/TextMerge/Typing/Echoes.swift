@@ -36,6 +36,17 @@ enum Echoes {
         Set(text.lineRanges(in: text.indices).map { text.key($0) })
     }
 
+    /// A fingerprint of a line up to its first letter, and of who wrote that. A typed line and a saved one that agree in it may be
+    /// one line.
+    /// - Parameter author: Of the letter at an offset, or nil if that does not count.
+    static func opening(of line: Range<Int>, in text: Bytes, author: (Int) -> Bytes?) -> UInt64? {
+        guard let letter = text.firstLetter(in: line), let author = author(letter.lowerBound) else {
+            return nil
+        }
+        let key = author + text[line.lowerBound..<letter.upperBound]
+        return key.fingerprint(key.indices)
+    }
+
     /// The counts that stay above zero without the letters of the disputes that stand in the text.
     private static func subtracting(_ disputes: [Dispute], in text: Bytes, from counts: [Int: Int]) -> [Int:
         Int]
